@@ -1,0 +1,30 @@
+"""What a pass is."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import ClassVar, TypeVar
+
+from iree_reshape.bindings import ir
+from iree_reshape.bridge.blame import Stuck
+
+Value = TypeVar("Value", bool, int, str)
+
+
+def option(default: Value, help: str) -> Value:
+    """Declares a field of a pass as an option. `multi_use` is spelled `multi-use` on the command line."""
+    return field(default=default, metadata={"help": help})
+
+
+@dataclass(frozen=True)
+class Pass:
+    """A frozen dataclass whose fields are its options and whose docstring is its help."""
+
+    name: ClassVar[str]
+
+    def run(self, module: ir.Module) -> int:
+        """Rewrites `module` in place, and returns how many ops it changed."""
+        raise NotImplementedError
+
+    def explain(self, module: ir.Module) -> Iterable[Stuck]:
+        """Says what stayed in `module`, which `run` has just rewritten, and why."""
+        return ()
