@@ -3,7 +3,10 @@
 from typing import Any
 
 from iree.compiler import ir
+from iree.compiler._mlir_libs._mlir import globals as _mlir_globals
 from iree.compiler._mlir_libs._mlir import register_dialect, register_operation
+
+from iree_reshape.diagnostics import Diagnostic, Position
 
 __all__ = ["ir", "linalg_indexing_maps", "register_dialect", "register_operation"]
 
@@ -14,3 +17,50 @@ def linalg_indexing_maps(op: ir.Operation) -> Any:
     from iree.compiler._mlir_libs._mlirDialectsLinalg import get_indexing_maps
 
     return get_indexing_maps(op)
+
+
+def mlir_diagnostics(error: ir.MLIRError) -> list[Diagnostic]:
+    """The errors that MLIR reported, each followed by its notes."""
+    found = []
+    for entry in error.error_diagnostics:
+        found.append(Diagnostic("error", entry.message, Position.of(entry.location)))
+        found += [Diagnostic("note", note.message, Position.of(note.location)) for note in entry.notes]
+    return found or [Diagnostic("error", error.message)]
+
+
+def nested_ops(root: ir.Operation) -> list[ir.Operation]:
+    """`root` and every op inside it, in program order."""
+    ops = []
+    advance = ir.WalkResult.ADVANCE
+
+    def visit(op: ir.Operation) -> ir.WalkResult:
+        ops.append(op)
+        return advance
+
+    root.walk(visit, ir.WalkOrder.PRE_ORDER)
+    return ops
+
+
+def run_native_pass(name: str, module: ir.Module) -> None:
+    """Runs one of MLIR's own passes. The caller verifies the result."""
+    from iree.compiler.passmanager import PassManager
+
+    manager = PassManager.parse(f"builtin.module({name})", module.context)
+    manager.enable_verifier(False)
+    manager.run(module.operation)
+
+
+def iree_version() -> str:
+    """The release of the bindings, such as `3.14.0`."""
+    from iree.compiler.version import VERSION
+
+    return str(VERSION).partition("rc")[0]
+
+
+def stop_importing_dialect_modules() -> None:
+    """Keeps the bindings from importing a dialect's Python classes when they first meet one of its ops.
+
+    That takes 0.3 s on a model, and no pass needs them. It holds for the whole process, so only the
+    command calls this. A dialect module that is imported by name still works.
+    """
+    _mlir_globals.dialect_search_modules = []

@@ -1,8 +1,22 @@
 """The exceptions that this package raises."""
 
+from collections.abc import Iterable
+
+from iree_reshape.diagnostics import Diagnostic
+
 
 class ReshapeError(Exception):
-    """The base of every error of ours. Its text is ready to show to a user."""
+    """The base of every error of ours. Its text is ready to show to a user.
+
+    `diagnostics` holds the same as data: each error with its position, followed by its notes.
+    """
+
+    def __init__(self, *problems: str | Diagnostic) -> None:
+        super().__init__(*problems)
+        self.diagnostics = tuple(Diagnostic("error", p) if isinstance(p, str) else p for p in problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.args))
 
 
 class InputError(ReshapeError):
@@ -15,3 +29,13 @@ class UsageError(ReshapeError):
 
 class InternalError(ReshapeError):
     """A pass failed or left invalid IR. The original exception is its `__cause__`."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """The end of a message about the unknown `word`: the nearest choice, or else all of them."""
+    import difflib
+
+    names = sorted(choices)
+    if nearest := difflib.get_close_matches(word, names, n=1, cutoff=0.5):
+        return f"did you mean '{nearest[0]}'?"
+    return f"choose from {', '.join(names)}" if names else "there are none"

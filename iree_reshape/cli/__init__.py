@@ -1,0 +1,1 @@
+"""The `iree-reshape-opt` command."""

@@ -1,0 +1,75 @@
+"""Runs a pass, verifies what it leaves, and records what happened."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from iree_reshape.bindings import ir, mlir_diagnostics, nested_ops
+from iree_reshape.bridge.blame import OpFailure
+from iree_reshape.diagnostics import Diagnostic, Position
+from iree_reshape.errors import InternalError, ReshapeError
+from iree_reshape.passes.base import Pass
+from iree_reshape.remarks import Remark, remark_of
+
+RESHAPE_OPS = frozenset(
+    {"tensor.expand_shape", "tensor.collapse_shape", "tensor.reshape", "flow.tensor.reshape"}
+)
+
+
+@dataclass(frozen=True)
+class PassResult:
+    """What one pass did. `seconds` is the time of the rewrite alone."""
+
+    name: str
+    ops_changed: int
+    reshapes_before: int
+    reshapes_after: int
+    remarks: tuple[Remark, ...]
+    seconds: float
+
+
+def run_pass(pass_: Pass, module: ir.Module) -> tuple[int, float]:
+    """Rewrites and verifies `module`. Returns the ops changed and the seconds that the rewrite took."""
+    start = time.perf_counter()
+    with _inside(pass_, module):
+        changed = pass_.run(module)
+    seconds = time.perf_counter() - start
+    try:
+        module.operation.verify()
+    except ir.MLIRError as error:
+        first, *rest = mlir_diagnostics(error)
+        message = f"pass '{pass_.name}' left invalid IR: {first.message}"
+        raise InternalError(Diagnostic("error", message, first.position), *rest) from error
+    return changed, seconds
+
+
+def run_and_explain(pass_: Pass, module: ir.Module) -> PassResult:
+    """`run_pass`, and the counts and remarks, which take about as long again."""
+    before = _count_reshapes(module)
+    changed, seconds = run_pass(pass_, module)
+    with _inside(pass_, module):
+        remarks = tuple(remark_of(stuck, pass_.name) for stuck in pass_.explain(module))
+    return PassResult(pass_.name, changed, before, _count_reshapes(module), remarks, seconds)
+
+
+def _count_reshapes(module: ir.Module) -> int:
+    return sum(op.name in RESHAPE_OPS for op in nested_ops(module.operation))
+
+
+@contextmanager
+def _inside(pass_: Pass, module: ir.Module) -> Iterator[None]:
+    """Enters the module's context, and blames the pass for whatever it did not raise on purpose."""
+    try:
+        with module.context, ir.Location.unknown(module.context):
+            yield
+    except ReshapeError:
+        raise
+    except OpFailure as failure:
+        cause = failure.__cause__ or failure
+        if isinstance(cause, ReshapeError):
+            raise cause from cause.__cause__
+        message = f"pass '{pass_.name}' failed on {failure.op_name}: {type(cause).__name__}: {cause}"
+        raise InternalError(Diagnostic("error", message, Position.of(failure.location))) from cause
+    except Exception as error:
+        raise InternalError(f"pass '{pass_.name}' failed: {type(error).__name__}: {error}") from error

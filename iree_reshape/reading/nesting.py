@@ -1,0 +1,34 @@
+"""Refuses text that would overflow the stack of MLIR's recursive parser."""
+
+import re
+from itertools import accumulate
+
+from iree_reshape.diagnostics import Diagnostic, Position
+from iree_reshape.errors import InputError
+from iree_reshape.reading.source import Source
+
+MAX_NESTING = 500
+
+# Strings, comments, arrows and the comparisons of affine sets.
+_NOT_NESTING = rb'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|//.*|->|>=|<='
+_STEPS = dict.fromkeys(b"([{<", 1) | dict.fromkeys(b")]}>", -1)
+_OTHER_BYTES = bytes(byte for byte in range(256) if byte not in _STEPS)
+
+
+def check_nesting(source: Source) -> None:
+    brackets = re.sub(_NOT_NESTING, b"", source.data).translate(None, _OTHER_BYTES)
+    if max(accumulate(map(_STEPS.__getitem__, brackets)), default=0) > MAX_NESTING:
+        message = f"brackets are nested more than {MAX_NESTING} deep"
+        raise InputError(Diagnostic("error", message, _first_too_deep(source)))
+
+
+def _first_too_deep(source: Source) -> Position:
+    """The same count again, a token at a time: too slow for every run, but it knows the place."""
+    depth = offset = 0
+    for token in re.finditer(_NOT_NESTING + rb"|([][(){}<>])", source.data):
+        depth += _STEPS[token[1][0]] if token[1] else 0
+        if depth > MAX_NESTING:
+            offset = token.start()
+            break
+    line_start = source.data.rfind(b"\n", 0, offset)
+    return Position(source.name, source.data.count(b"\n", 0, offset) + 1, offset - line_start)

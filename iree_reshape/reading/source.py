@@ -1,0 +1,60 @@
+"""The bytes of an input, and where they came from."""
+
+import codecs
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from iree_reshape.errors import InputError
+
+# What MLIR's locations call text that was parsed from memory.
+IN_MEMORY = "-"
+SPLIT_MARKER = b"// -----"
+_BYTECODE_MAGIC = b"ML\xefR"
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    data: bytes
+    is_whole_file: bool = False
+    """Whether the file `name` holds exactly `data`, so that MLIR can read it from there."""
+
+    @staticmethod
+    def of(data: bytes, name: str = IN_MEMORY) -> "Source":
+        return Source(name, data.removeprefix(codecs.BOM_UTF8))
+
+    @staticmethod
+    def read(path: str) -> "Source":
+        """Reads a file, or standard input for `-`."""
+        try:
+            if path == "-":
+                return Source.of(sys.stdin.buffer.read(), "<stdin>")
+            data = Path(path).read_bytes()
+        except OSError as error:
+            raise InputError(f"cannot read '{path}': {error.strerror}") from error
+        if Path(path).is_file() and not data.startswith(codecs.BOM_UTF8):
+            return Source(path, data, is_whole_file=True)
+        return Source.of(data, path)
+
+    @property
+    def is_bytecode(self) -> bool:
+        return self.data.startswith(_BYTECODE_MAGIC)
+
+    def split(self) -> list["Source"]:
+        """The parts between `// -----` lines. Blank lines in front keep each part's line numbers."""
+        if self.is_bytecode:
+            return [self]
+        parts, lines_before = [], 0
+        for part in re.split(rb"(?m)^[ \t]*%b[ \t\r]*$" % SPLIT_MARKER, self.data):
+            parts.append(Source(self.name, b"\n" * lines_before + part))
+            lines_before += part.count(b"\n")
+        return parts
+
+    def line(self, number: int) -> bytes:
+        """The line `number`, counted from 1; empty if there is none."""
+        if self.is_bytecode or number < 1:
+            return b""
+        match = re.match(rb"(?:.*\n){%d}(.*)" % (number - 1), self.data)
+        return match[1].rstrip(b"\r") if match else b""

@@ -1,0 +1,65 @@
+"""What a pass left in place, and why, as plain data."""
+
+from dataclasses import dataclass, field
+
+from iree_reshape.bridge.blame import Stuck
+from iree_reshape.diagnostics import Diagnostic, Position
+
+
+@dataclass(frozen=True)
+class Remark:
+    """`op` stayed after the pass, because `blocker` refused for `reason`.
+
+    `blocker` is None when the reason is about `op` itself. `lifted_by` names the option of the pass
+    that would allow the rewrite.
+    """
+
+    pass_name: str
+    op: str
+    position: Position | None
+    blocker: str | None
+    blocker_position: Position | None
+    reason: str
+    lifted_by: str | None
+    # Tells apart the ops that share a position, without keeping a handle that a later pass may free.
+    _op_hash: int = field(default=0, repr=False, compare=False)
+
+    @property
+    def message(self) -> str:
+        verdict = f"is stopped by {self.blocker}{self._blocker_place()}" if self.blocker else "stays"
+        lift = f"; {self.lifted_by}=true lifts this" if self.lifted_by else ""
+        return f"{self.op} {verdict}: {self.reason}{lift} [{self.pass_name}]"
+
+    def _blocker_place(self) -> str:
+        place = self.blocker_position
+        if not place:
+            return ""
+        same_file = self.position and self.position.file == place.file
+        return f" on line {place.line}" if same_file else f" at {place}"
+
+    def __str__(self) -> str:
+        return str(Diagnostic("remark", self.message, self.position))
+
+
+def remark_of(stuck: Stuck, pass_name: str) -> Remark:
+    op, blocker = stuck.op.operation, stuck.blocker.operation
+    by_other = blocker != op
+    return Remark(
+        pass_name=pass_name,
+        op=op.name,
+        position=Position.of(op.location),
+        blocker=blocker.name if by_other else None,
+        blocker_position=Position.of(blocker.location) if by_other else None,
+        reason=stuck.refusal.reason,
+        lifted_by=stuck.refusal.lifted_by,
+        _op_hash=hash(op),
+    )
+
+
+def group_by_cause(remarks: tuple[Remark, ...]) -> list[list[Remark]]:
+    """Remarks with the same kind of blocker and the same reason, the commonest cause first."""
+    groups: dict[object, list[Remark]] = {}
+    for remark in remarks:
+        cause = (remark.blocker or remark.op, remark.reason, remark.lifted_by)
+        groups.setdefault(cause, []).append(remark)
+    return sorted(groups.values(), key=len, reverse=True)
