@@ -1,1 +1,57 @@
-"""Moves reshapes out of the way in MLIR, so that IREE can fuse the ops around them."""
+"""Moves reshapes out of the way in MLIR, so that IREE can fuse the ops around them.
+
+The names in `__all__` are the public API. Everything else may change in any release.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from iree_reshape.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from iree_reshape.api import Result, TextResult, rewrite_module, rewrite_text
+    from iree_reshape.bindings import ir
+    from iree_reshape.contraction import Contraction, infer_contraction
+    from iree_reshape.core.nest import Loop, Nest
+    from iree_reshape.core.policy import Move, register_policy
+    from iree_reshape.core.refusal import Refusal
+    from iree_reshape.errors import InputError, InternalError, ReshapeError, UsageError
+    from iree_reshape.ops.family import OpFamily, register_op
+    from iree_reshape.passes.base import Pass, option
+    from iree_reshape.passes.registry import register_pass
+    from iree_reshape.pipeline import PassResult
+    from iree_reshape.remarks import Remark
+
+# Each name is imported on first use, so that the command loads only what a run needs.
+_MODULES = {
+    "api": ("Result", "TextResult", "rewrite_module", "rewrite_text"),
+    "bindings": ("ir",),
+    "contraction": ("Contraction", "infer_contraction"),
+    "core.nest": ("Loop", "Nest"),
+    "core.policy": ("Move", "register_policy"),
+    "core.refusal": ("Refusal",),
+    "errors": ("InputError", "InternalError", "ReshapeError", "UsageError"),
+    "ops.family": ("OpFamily", "register_op"),
+    "passes.base": ("Pass", "option"),
+    "passes.registry": ("register_pass",),
+    "pipeline": ("PassResult",),
+    "remarks": ("Remark",),
+}
+
+__all__ = [
+    "Contraction", "InputError", "InternalError", "Loop", "Move", "Nest", "OpFamily", "Pass", "PassResult",
+    "Refusal", "Remark", "ReshapeError", "Result", "TextResult", "UsageError", "infer_contraction", "ir",
+    "option", "register_op", "register_pass", "register_policy", "rewrite_module", "rewrite_text",
+]  # fmt: skip
+
+# Hidden from type checkers, which would otherwise accept any name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,7 +1,9 @@
 """What a pass left in place, and why, as plain data."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from iree_reshape.bindings import ir
 from iree_reshape.bridge.blame import Stuck
 from iree_reshape.diagnostics import Diagnostic, Position
 
@@ -25,20 +27,31 @@ class Remark:
     _op_hash: int = field(default=0, repr=False, compare=False)
 
     @property
-    def message(self) -> str:
-        verdict = f"is stopped by {self.blocker}{self._blocker_place()}" if self.blocker else "stays"
-        lift = f"; {self.lifted_by}=true lifts this" if self.lifted_by else ""
-        return f"{self.op} {verdict}: {self.reason}{lift} [{self.pass_name}]"
-
-    def _blocker_place(self) -> str:
+    def verdict(self) -> str:
+        """Such as `is stopped by linalg.generic on line 7`."""
         place = self.blocker_position
+        if not self.blocker:
+            return "stays"
         if not place:
-            return ""
+            return f"is stopped by {self.blocker}"
         same_file = self.position and self.position.file == place.file
-        return f" on line {place.line}" if same_file else f" at {place}"
+        return f"is stopped by {self.blocker} " + (f"on line {place.line}" if same_file else f"at {place}")
+
+    @property
+    def remedy(self) -> str:
+        return f"{self.lifted_by}=true lifts this" if self.lifted_by else ""
+
+    @property
+    def message(self) -> str:
+        why = "; ".join(filter(None, [self.reason, self.remedy]))
+        return f"{self.op} {self.verdict}: {why} [{self.pass_name}]"
+
+    @property
+    def diagnostic(self) -> Diagnostic:
+        return Diagnostic("remark", self.message, self.position)
 
     def __str__(self) -> str:
-        return str(Diagnostic("remark", self.message, self.position))
+        return str(self.diagnostic)
 
 
 def remark_of(stuck: Stuck, pass_name: str) -> Remark:
@@ -56,7 +69,20 @@ def remark_of(stuck: Stuck, pass_name: str) -> Remark:
     )
 
 
-def group_by_cause(remarks: tuple[Remark, ...]) -> list[list[Remark]]:
+def by_op(remarks: Iterable[Remark]) -> Callable[[ir.Operation], Remark | None]:
+    """A look-up of the last remark on an op, if it is still the op that the remark was made on."""
+    latest = {remark._op_hash: remark for remark in remarks}
+
+    def find(op: ir.Operation) -> Remark | None:
+        remark = latest.get(hash(op))
+        return (
+            remark if remark and (remark.op, remark.position) == (op.name, Position.of(op.location)) else None
+        )
+
+    return find
+
+
+def group_by_cause(remarks: Iterable[Remark]) -> list[list[Remark]]:
     """Remarks with the same kind of blocker and the same reason, the commonest cause first."""
     groups: dict[object, list[Remark]] = {}
     for remark in remarks:

@@ -1,6 +1,7 @@
 """Refuses text that would overflow the stack of MLIR's recursive parser."""
 
 import re
+from collections.abc import Iterator
 from itertools import accumulate
 
 from iree_reshape.diagnostics import Diagnostic, Position
@@ -10,16 +11,25 @@ from iree_reshape.reading.source import Source
 MAX_NESTING = 500
 
 # Strings, comments, arrows and the comparisons of affine sets.
-_NOT_NESTING = rb'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|//.*|->|>=|<='
+_NOT_NESTING = rb'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|//[^\r\n]*|->|>=|<='
 _STEPS = dict.fromkeys(b"([{<", 1) | dict.fromkeys(b")]}>", -1)
 _OTHER_BYTES = bytes(byte for byte in range(256) if byte not in _STEPS)
 
 
 def check_nesting(source: Source) -> None:
-    brackets = re.sub(_NOT_NESTING, b"", source.data).translate(None, _OTHER_BYTES)
-    if max(accumulate(map(_STEPS.__getitem__, brackets)), default=0) > MAX_NESTING:
+    if max(accumulate(_steps(source)), default=0) > MAX_NESTING:
         message = f"brackets are nested more than {MAX_NESTING} deep"
         raise InputError(Diagnostic("error", message, _first_too_deep(source)))
+
+
+def is_left_open(source: Source) -> bool:
+    return sum(_steps(source)) > 0
+
+
+def _steps(source: Source) -> Iterator[int]:
+    """+1 for each opening bracket, and -1 for each closing one."""
+    brackets = re.sub(_NOT_NESTING, b"", source.data).translate(None, _OTHER_BYTES)
+    return map(_STEPS.__getitem__, brackets)
 
 
 def _first_too_deep(source: Source) -> Position:

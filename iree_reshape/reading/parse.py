@@ -1,25 +1,47 @@
 """Parses and verifies a source."""
 
-from iree_reshape.bindings import ir, mlir_diagnostics
+from iree_reshape.bindings import ir, iree_version, mlir_diagnostics
+from iree_reshape.diagnostics import Diagnostic
 from iree_reshape.errors import InputError
-from iree_reshape.reading.nesting import check_nesting
+from iree_reshape.reading.nesting import check_nesting, is_left_open
 from iree_reshape.reading.source import Source
 
 
-def new_context(*, allow_unregistered_dialects: bool = False) -> ir.Context:
+def parse(source: Source, *, allow_unregistered_dialects: bool = False) -> ir.Module:
+    """The verified module in `source`, in a context of its own."""
+    if not source.is_bytecode:
+        # MLIR's lexer takes NUL for a space, so a file of zeros would pass as an empty module.
+        if b"\0" in source.data:
+            raise _not_mlir(source)
+        check_nesting(source)
     context = ir.Context()
     context.allow_unregistered_dialects = allow_unregistered_dialects
-    return context
-
-
-def parse(source: Source, context: ir.Context) -> ir.Module:
-    """The verified module in `source`."""
-    if not source.is_bytecode:
-        check_nesting(source)
     try:
         # Only parseFile puts the file's name into the locations of the ops.
         if source.is_whole_file:
             return ir.Module.parseFile(source.name, context)
         return ir.Module.parse(source.data, context)
     except ir.MLIRError as error:
-        raise InputError(*mlir_diagnostics(error)) from None
+        diagnostics = mlir_diagnostics(error)
+        advice = _advice(source, diagnostics[0])
+        raise InputError(*diagnostics, *([Diagnostic("note", advice)] if advice else [])) from None
+    except (RuntimeError, UnicodeError):
+        # The bindings can't hand over an error that quotes bytes which are not UTF-8.
+        raise _not_mlir(source) from None
+
+
+def _not_mlir(source: Source) -> InputError:
+    return InputError(f"'{source.name}' is neither MLIR bytecode nor UTF-8 text; is it a binary, or UTF-16?")
+
+
+def _advice(source: Source, error: Diagnostic) -> str | None:
+    from iree_reshape.reading.releases import release_advice
+
+    if advice := release_advice(source.data, error.message, iree_version()):
+        return advice
+    if source.is_bytecode:
+        return f"the bytecode may be cut short, or written by another IREE release than {iree_version()}"
+    last_line = source.data.rstrip().count(b"\n") + 1
+    if error.position and error.position.line >= last_line and is_left_open(source):
+        return "the input ends inside an open bracket; is it cut short?"
+    return None

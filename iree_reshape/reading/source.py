@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from iree_reshape.diagnostics import Position
 from iree_reshape.errors import InputError
 
 # What MLIR's locations call text that was parsed from memory.
@@ -51,6 +52,12 @@ class Source:
             parts.append(Source(self.name, b"\n" * lines_before + part))
             lines_before += part.count(b"\n")
         return parts
+
+    def locate(self, position: Position | None) -> Position | None:
+        """`position` with this source's name, where MLIR did not know it."""
+        if position and position.file == IN_MEMORY and not self.is_whole_file:
+            return Position(self.name, position.line, position.column)
+        return position
 
     def line(self, number: int) -> bytes:
         """The line `number`, counted from 1; empty if there is none."""

@@ -1,0 +1,139 @@
+"""The flags, and the one place where an error becomes a message and an exit code."""
+
+import os
+import sys
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import click
+
+from iree_reshape.cli.console import show, show_error
+from iree_reshape.cli.files import check_writable
+from iree_reshape.cli.settings import PROGRAM, Settings
+from iree_reshape.diagnostics import Diagnostic
+from iree_reshape.errors import UsageError
+from iree_reshape.plugins import find_plugins
+from iree_reshape.version import __version__
+
+flag = partial(click.option, is_flag=True)
+path = partial(click.option, metavar="FILE")
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.argument("input", default="-")
+@path("-o", "output", default="-", help="Write here, not to stdout. A failed run leaves it untouched.")
+@click.option(
+    "--pass", "passes", multiple=True, metavar="PASS", help="Run NAME or 'NAME{OPTION=VALUE ...}'. Repeats."
+)
+@flag("--list-passes", help="Show the passes and their options.")
+@path("--load-plugin", "plugins", multiple=True, help="Load passes, policies or ops from Python. Repeats.")
+@flag("--explain", help="Say why each reshape stayed, and which option would move it.")
+@flag("--stats", help="Print a table for each pass.")
+@path("--report", help="Write statistics, remarks, contractions and verdicts as JSON.")
+@path("--graph", help="Draw the dataflow before and after, as .dot or .svg.")
+@flag("--check", help="Run the program before and after the passes, and compare the results.")
+@path("--check-against", help="Compare the input's results with those of this file.")
+@click.option("--function", metavar="NAME", help="Check or draw only this function.")
+@click.option(
+    "--input",
+    "arguments",
+    multiple=True,
+    metavar="VALUE",
+    help="An argument to check with: 2x8xf32, @file.npy or 5. Repeats.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Draw arguments from this seed.")
+@flag("--emit-bytecode", help="Write bytecode, not text.")
+@flag("--split-input-file", help="Treat the parts between '// -----' lines as separate inputs.")
+@flag("--verify-diagnostics", help="Compare diagnostics with the input's expected-... comments.")
+@flag("--allow-unregistered-dialect", help="Accept ops of dialects that IREE does not know.")
+@flag("--mlir-print-local-scope", help="Print maps and attributes in place, without aliases.")
+@flag("--mlir-print-op-generic", help="Print ops in the generic form.")
+@flag("--mlir-print-debuginfo", help="Print locations.")
+@flag("--mlir-print-ir-after-all", help="Print the IR to stderr after each pass.")
+@flag("--mlir-timing", help="Print the time of each step.")
+@flag("--traceback", help="Show Python's traceback with an error.")
+@flag("--version", help="Show our version and IREE's.")
+def command(**flags: Any) -> int:
+    """Move reshapes out of the way in MLIR, so that IREE can fuse the ops around them.
+
+    INPUT is MLIR text or bytecode; '-' or nothing reads stdin. With no pass it is verified and printed.
+
+    \b
+      iree-reshape-opt model.mlir --pass=bubble-up-expand --explain -o out.mlir
+
+    Exits with 0 on success, 1 on an error or a difference, and 3 when a check is undecided.
+    """
+    settings = Settings(**flags)
+    try:
+        return _start(settings)
+    except Exception as error:
+        show_error(error, with_traceback=settings.traceback)
+        return 1
+
+
+def run_command(words: Sequence[str]) -> int:
+    try:
+        return command.main(words, PROGRAM, standalone_mode=False)
+    except click.ClickException as error:
+        show(Diagnostic("error", error.format_message()))
+        return 1
+
+
+def _start(settings: Settings) -> int:
+    _check_flags(settings)
+    plugins = find_plugins(settings.plugins)
+    if not plugins:
+        _import_bindings_without_numpy()
+
+    from iree_reshape import bindings
+    from iree_reshape.cli.driver import Driver
+    from iree_reshape.cli.tables import describe_passes
+
+    if settings.version:
+        click.echo(f"{PROGRAM} {__version__}\nIREE {bindings.iree_version()}")
+        return 0
+    bindings.stop_importing_dialect_modules()
+    for plugin in plugins:
+        plugin.load()
+    if settings.list_passes:
+        click.echo(describe_passes())
+        return 0
+    return Driver(settings).run()
+
+
+def _import_bindings_without_numpy() -> None:
+    """Saves a quarter of a small run. The bindings take NumPy, if they find it, only for a few attribute
+    builders of the generated op classes, which a plugin may use but no pass of ours does."""
+    if "numpy" in sys.modules:
+        return
+    sys.modules["numpy"] = None  # type: ignore[assignment]
+    try:
+        import iree_reshape.bindings  # noqa: F401
+    finally:
+        del sys.modules["numpy"]
+
+
+def _check_flags(settings: Settings) -> None:
+    if settings.arguments and not settings.wants_verdicts:
+        raise UsageError(
+            "--input gives arguments to --check or --check-against; the input file needs no flag"
+        )
+    if settings.function and not (settings.wants_verdicts or settings.graph):
+        raise UsageError("--function needs --check, --check-against or --graph")
+    if settings.check and settings.check_against:
+        raise UsageError("give either --check or --check-against")
+    if settings.split_input_file and (settings.emit_bytecode or settings.check_against):
+        raise UsageError("--split-input-file does not work with --emit-bytecode or --check-against")
+    if settings.graph and not settings.graph.endswith((".dot", ".svg")):
+        raise UsageError(f"--graph takes a file that ends in .dot or .svg, not '{settings.graph}'")
+    check_writable(settings.output)
+    taken = [settings.input, settings.output, settings.check_against, *settings.plugins]
+    for name, file in ("--report", settings.report), ("--graph", settings.graph):
+        if not file:
+            continue
+        check_writable(file)
+        others = [os.path.realpath(other) for other in taken if other and other != "-"]
+        if os.path.realpath(file) in others or file == settings.output:
+            raise UsageError(f"{name} would overwrite '{file}', which this run also reads or writes")
+        taken.append(file)

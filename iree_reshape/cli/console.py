@@ -1,0 +1,60 @@
+"""Everything that goes to stderr."""
+
+import sys
+
+import click
+
+from iree_reshape.cli.settings import PROGRAM
+from iree_reshape.diagnostics import Diagnostic, Position
+from iree_reshape.errors import InternalError, ReshapeError
+from iree_reshape.reading.source import Source
+
+# Bytes shown on each side of the column: one line can hold all of a model's weights.
+_REACH = 120
+_ERASE_LINE = "\r\x1b[K"
+
+
+def say(text: str) -> None:
+    click.echo(text, err=True)
+
+
+def show(diagnostic: Diagnostic, source: Source | None = None) -> None:
+    """Prints `file:line:col: error: ...`, and the line itself if it is in `source`."""
+    position = source.locate(diagnostic.position) if source else diagnostic.position
+    say(f"{position or PROGRAM}: {diagnostic.severity}: {diagnostic.message}")
+    if source and position and position.file == source.name and (excerpt := _excerpt(source, position)):
+        say(excerpt)
+
+
+def show_error(error: Exception, source: Source | None = None, *, with_traceback: bool) -> None:
+    if with_traceback:
+        import traceback
+
+        traceback.print_exception(error)
+    if not isinstance(error, ReshapeError):
+        error = InternalError(f"{type(error).__name__}: {error}")
+    for diagnostic in error.diagnostics:
+        show(diagnostic, source)
+    if isinstance(error, InternalError) and not with_traceback:
+        show(Diagnostic("note", "this is an internal error; run again with --traceback to see where"))
+
+
+def _excerpt(source: Source, position: Position) -> str:
+    line = source.line(position.line)
+    if not line:
+        return ""
+    column = max(position.column - 1, 0)
+    start, end = max(column - _REACH, 0), column + _REACH
+    before = ("..." if start else "") + _printable(line[start:column])
+    after = _printable(line[column:end]) + ("..." if end < len(line) else "")
+    return f"{before}{after}\n{' ' * len(before)}^"
+
+
+def _printable(data: bytes) -> str:
+    return "".join(char if char.isprintable() else " " for char in data.decode(errors="replace"))
+
+
+def show_progress(message: str) -> None:
+    """Replaces the status line on a terminal. An empty message clears it."""
+    if sys.stderr.isatty():
+        click.echo(_ERASE_LINE + message, err=True, nl=False)

@@ -1,0 +1,112 @@
+"""The tensor dataflow of a module's functions, as plain data for --graph."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from iree_reshape.bindings import ir, nested_ops
+from iree_reshape.diagnostics import Position
+from iree_reshape.errors import UsageError, did_you_mean
+from iree_reshape.pipeline import RESHAPE_OPS
+from iree_reshape.remarks import Remark, by_op
+
+_FUNCTIONS = ("func.func", "util.func", "util.initializer")
+_CALLS = ("func.call", "util.call")
+# They only make a destination or a constant, and would double the size of the picture.
+_CLUTTER = ("tensor.empty", "linalg.fill", "arith.constant", "tensor.dim")
+
+
+@dataclass(frozen=True)
+class Node:
+    kind: Literal["argument", "op", "reshape"]
+    title: str
+    detail: str = ""
+    remark: Remark | None = None
+
+
+@dataclass
+class Dataflow:
+    """Nodes are in program order. An edge is (producer, consumer, shape), by index into `nodes`."""
+
+    function: str
+    nodes: list[Node] = field(default_factory=list)
+    edges: list[tuple[int, int, str]] = field(default_factory=list)
+
+    def add(self, node: Node) -> int:
+        self.nodes.append(node)
+        return len(self.nodes) - 1
+
+
+def read_dataflow(module: ir.Module, function: str | None, remarks: Iterable[Remark] = ()) -> list[Dataflow]:
+    """Every function, or else `function` and those it calls: an exported model's `@main` is a wrapper."""
+    functions = [op for op in nested_ops(module.operation) if op.name in _FUNCTIONS]
+    if function:
+        functions = _with_callees(function.removeprefix("@"), functions)
+    remark_on = by_op(remarks)
+    flows = [_read_function(op, remark_on) for op in functions]
+    return [flow for flow in flows if flow.nodes]
+
+
+def _name(function: ir.Operation) -> str:
+    return "initializer" if function.name == "util.initializer" else function.attributes["sym_name"].value
+
+
+def _with_callees(name: str, functions: list[ir.Operation]) -> list[ir.Operation]:
+    known = {_name(function) for function in functions}
+    if name not in known:
+        raise UsageError(f"there is no function '{name}'; {did_you_mean(name, known)}")
+    wanted = [name]
+    for caller in wanted:
+        bodies = (op for function in functions if _name(function) == caller for op in nested_ops(function))
+        wanted += {_callee(op) for op in bodies if op.name in _CALLS}.difference(wanted)
+    return [function for function in functions if _name(function) in wanted]
+
+
+def _callee(call: ir.Operation) -> str:
+    return call.attributes["callee"].value
+
+
+def _read_function(function: ir.Operation, remark_on: Callable[[ir.Operation], Remark | None]) -> Dataflow:
+    flow = Dataflow(_name(function))
+    node_of: dict[ir.Value, int] = {}
+    op_nodes: dict[ir.Operation, int] = {}
+    for op in nested_ops(function)[1:]:
+        inputs = list(dict.fromkeys(value for value in op.operands if _is_tensor(value)))
+        outputs = [value for value in op.results if _is_tensor(value)]
+        is_terminator = op.name.endswith(("return", "yield"))
+        if op.name in _CLUTTER or not (outputs or (inputs and not op.results)):
+            continue
+        # What a region yields is the result of the op that holds it.
+        node = op_nodes.get(op.parent) if is_terminator else None
+        if node is None:
+            kind: Literal["op", "reshape"] = "reshape" if op.name in RESHAPE_OPS else "op"
+            node = op_nodes[op] = flow.add(Node(kind, op.name, _detail(op), remark_on(op)))
+        for value in inputs:
+            if value not in node_of and isinstance(value.owner, ir.Block):
+                node_of[value] = flow.add(Node("argument", f"argument {ir.BlockArgument(value).arg_number}"))
+            if value in node_of:
+                flow.edges.append((node_of[value], node, _shape(value)))
+        node_of |= dict.fromkeys(outputs, node)
+    return flow
+
+
+def _is_tensor(value: ir.Value) -> bool:
+    return isinstance(value.type, ir.RankedTensorType)
+
+
+def _shape(value: ir.Value) -> str:
+    type_ = value.type
+    return "x".join([*("?" if size < 0 else str(size) for size in type_.shape), str(type_.element_type)])
+
+
+def _detail(op: ir.Operation) -> str:
+    """What tells this op from others of its name: what it computes or calls, and its line."""
+    words = []
+    if op.name in _CALLS:
+        words.append(f"@{_callee(op)}")
+    if op.name == "linalg.generic":
+        names = list(dict.fromkeys(inner.name.rpartition(".")[2] for inner in nested_ops(op)[1:-1]))
+        words.append(" ".join([*names[:3], "..."] if len(names) > 4 else names) or "copy")
+    if position := Position.of(op.location):
+        words.append(f"line {position.line}")
+    return ", ".join(words)

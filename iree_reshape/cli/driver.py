@@ -1,0 +1,180 @@
+"""One run: read, rewrite, check, and only then write."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from iree_reshape.bindings import ir
+from iree_reshape.cli.console import say, show, show_error
+from iree_reshape.cli.files import writing
+from iree_reshape.cli.settings import Settings
+from iree_reshape.cli.tables import grouped_remarks, stats_table, timing_table
+from iree_reshape.diagnostics import Diagnostic
+from iree_reshape.errors import InputError, ReshapeError
+from iree_reshape.passes.base import Pass
+from iree_reshape.passes.registry import parse_pass
+from iree_reshape.pipeline import PassResult, run_and_explain, run_pass
+from iree_reshape.reading.frontends import frontend_warnings
+from iree_reshape.reading.parse import parse
+from iree_reshape.reading.source import SPLIT_MARKER, Source
+
+if TYPE_CHECKING:
+    from iree_reshape.check import Verdict
+    from iree_reshape.cli.dataflow import Dataflow
+
+SUCCESS, FAILURE, UNDECIDED = 0, 1, 3
+
+
+@dataclass
+class _Part:
+    """What became of the input, or of one part of a split input."""
+
+    module: ir.Module | None = None
+    failed: bool = False
+    verdicts: list["Verdict"] = field(default_factory=list)
+    held_for_verifying: list[Diagnostic] = field(default_factory=list)
+    report: dict[str, Any] = field(default_factory=dict)
+    before: list["Dataflow"] = field(default_factory=list)
+    after: list["Dataflow"] = field(default_factory=list)
+
+
+class Driver:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.passes = [parse_pass(spec) for spec in settings.passes]
+        self.seconds: dict[str, float] = defaultdict(float)
+
+    def run(self) -> int:
+        """Returns the exit code."""
+        # The input's bytes are freed here, before printing needs as much memory again.
+        parts = [self._process(source) for source in self._read()]
+        if any(part.failed for part in parts):
+            return FAILURE
+        self._write_report_and_graph(parts)
+        outcomes = {verdict.outcome for part in parts for verdict in part.verdicts}
+        if "different" in outcomes:
+            return FAILURE
+        with self._timed("Output"), writing(self.settings.output) as file:
+            self._write_modules(parts, file)
+        if self.settings.mlir_timing:
+            say(timing_table(self.seconds))
+        return UNDECIDED if "undecided" in outcomes else SUCCESS
+
+    def _read(self) -> list[Source]:
+        source = Source.read(self.settings.input)
+        return source.split() if self.settings.split_input_file else [source]
+
+    def _process(self, source: Source) -> _Part:
+        part = _Part()
+        try:
+            self._rewrite(source, part)
+        except ReshapeError as error:
+            if not (self.settings.verify_diagnostics and isinstance(error, InputError)):
+                show_error(error, source, with_traceback=self.settings.traceback)
+                return _Part(failed=True)
+            part.held_for_verifying += error.diagnostics
+        if self.settings.verify_diagnostics:
+            from iree_reshape.cli.expectations import mismatches
+
+            for problem in mismatches(source, part.held_for_verifying):
+                show(problem, source)
+                part.failed = True
+        return part
+
+    def _rewrite(self, source: Source, part: _Part) -> None:
+        settings = self.settings
+        with self._timed("Parser"):
+            module = self._parse(source)
+        self._emit(frontend_warnings(module), source, part)
+        if settings.graph:
+            from iree_reshape.cli.dataflow import read_dataflow
+
+            part.before = read_dataflow(module, settings.function)
+        if settings.wants_verdicts:
+            from iree_reshape.cli.checking import Check
+
+            with self._timed("Check"):
+                check = Check(module, settings)
+
+        results = [result for pass_ in self.passes if (result := self._run_pass(pass_, module, source, part))]
+
+        if settings.wants_verdicts:
+            with self._timed("Check"):
+                part.verdicts = check.judge(module, self.passes, lambda: self._parse(source))
+        if settings.graph:
+            remarks = [remark for result in results for remark in result.remarks]
+            part.after = read_dataflow(module, settings.function, remarks)
+        if settings.report:
+            from iree_reshape.cli.report import module_report
+
+            part.report = module_report(module, source, results, part.verdicts)
+        part.module = module
+
+    def _parse(self, source: Source) -> ir.Module:
+        return parse(source, allow_unregistered_dialects=self.settings.allow_unregistered_dialect)
+
+    def _run_pass(self, pass_: Pass, module: ir.Module, source: Source, part: _Part) -> PassResult | None:
+        """The result is worked out only if a flag shows it."""
+        settings = self.settings
+        result = None
+        with self._timed(pass_.name):
+            if settings.wants_remarks:
+                result = run_and_explain(pass_, module)
+            else:
+                run_pass(pass_, module)
+        if settings.mlir_print_ir_after_all:
+            say(f"// -----// IR Dump After {pass_.name} //----- //")
+            say(module.operation.get_asm(**self._print_options()))
+        if result and settings.explain:
+            each = [remark.diagnostic for remark in result.remarks]
+            self._emit(each if settings.verify_diagnostics else grouped_remarks(result.remarks), source, part)
+        if result and settings.stats:
+            say(stats_table(result))
+        return result
+
+    def _emit(self, diagnostics: Iterable[Diagnostic], source: Source, part: _Part) -> None:
+        for diagnostic in diagnostics:
+            if self.settings.verify_diagnostics:
+                part.held_for_verifying.append(diagnostic)
+            else:
+                show(diagnostic, source)
+
+    def _write_report_and_graph(self, parts: Sequence[_Part]) -> None:
+        if self.settings.graph:
+            from iree_reshape.cli.graph import write_graph
+
+            before = [flow for part in parts for flow in part.before]
+            write_graph(self.settings.graph, before, [flow for part in parts for flow in part.after])
+        if self.settings.report:
+            from iree_reshape.cli.report import write_report
+
+            write_report(self.settings.report, [part.report for part in parts if part.report])
+
+    def _write_modules(self, parts: Sequence[_Part], file: BinaryIO) -> None:
+        for number, part in enumerate(parts):
+            if number:
+                file.write(SPLIT_MARKER + b"\n")
+            if part.module is None:
+                continue
+            if self.settings.emit_bytecode:
+                part.module.operation.write_bytecode(file)
+            else:
+                part.module.operation.print(file=file, binary=True, **self._print_options())
+                file.write(b"\n")
+
+    def _print_options(self) -> dict[str, bool]:
+        return {
+            "assume_verified": True,
+            "use_local_scope": self.settings.mlir_print_local_scope,
+            "print_generic_op_form": self.settings.mlir_print_op_generic,
+            "enable_debug_info": self.settings.mlir_print_debuginfo,
+        }
+
+    @contextmanager
+    def _timed(self, step: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds[step] += time.perf_counter() - start

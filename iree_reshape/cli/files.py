@@ -1,0 +1,66 @@
+"""Writes a file completely or not at all."""
+
+import os
+import shutil
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from iree_reshape.errors import UsageError
+
+
+def check_writable(name: str) -> None:
+    """Finds the usual mistakes before a long run, not after it."""
+    path = Path(name)
+    if name == "-":
+        return
+    if os.path.isdir(path) or name.endswith(os.sep):
+        raise UsageError(f"cannot write '{name}': it is a directory")
+    if not os.path.isdir(path.parent):
+        raise UsageError(f"cannot write '{name}': there is no directory '{path.parent}'")
+    if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):
+        raise UsageError(f"cannot write '{name}': permission denied")
+
+
+@contextmanager
+def writing(name: str) -> Iterator[BinaryIO]:
+    """Opens `name`, or stdout for `-`."""
+    try:
+        if name == "-":
+            with open(sys.stdout.fileno(), "wb", closefd=False) as file:
+                yield file
+        elif os.path.exists(name) and not os.path.isfile(name):
+            with open(name, "wb") as file:  # A device or a pipe can't be replaced.
+                yield file
+        else:
+            with _replacing(Path(name).resolve()) as file:
+                yield file
+    except OSError as error:
+        raise UsageError(f"cannot write '{name}': {error.strerror}") from error
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    draft = path.with_name(f".iree-reshape-opt-{os.getpid()}.tmp")
+
+    def discard_and_die(number: int, _frame: object) -> None:
+        draft.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    fatal = [n for n in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(n) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, discard_and_die)
+    try:
+        with open(draft, "xb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)

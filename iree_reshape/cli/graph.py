@@ -1,0 +1,84 @@
+"""--graph: draws dataflow with Graphviz."""
+
+import textwrap
+from collections.abc import Sequence
+
+import graphviz
+
+from iree_reshape.cli.console import show
+from iree_reshape.cli.dataflow import Dataflow, Node
+from iree_reshape.cli.files import writing
+from iree_reshape.diagnostics import Diagnostic
+from iree_reshape.errors import UsageError
+
+# On each side. Beyond it Graphviz takes minutes, and a model's layers repeat anyway.
+MAX_NODES = 1000
+
+_FONT = {"fontname": "Helvetica,Arial,sans-serif"}
+_STYLES = {
+    "argument": {"shape": "plain", "style": "", "fontcolor": "#555555"},
+    "op": {"fillcolor": "#e8eef7", "color": "#7d92b3"},
+    "reshape": {"fillcolor": "#fff1c2", "color": "#c9a227"},
+    "stuck": {"fillcolor": "#ffdcd7", "color": "#c0392b", "penwidth": "2"},
+}
+
+
+def write_graph(path: str, before: Sequence[Dataflow], after: Sequence[Dataflow]) -> None:
+    graph = graphviz.Digraph(
+        "dataflow",
+        graph_attr={**_FONT, "ranksep": "0.25", "nodesep": "0.3"},
+        node_attr={**_FONT, "shape": "box", "style": "filled,rounded", "fontsize": "11", "height": "0.3"},
+        edge_attr={**_FONT, "fontsize": "10", "color": "#777777", "arrowsize": "0.7"},
+    )
+    for side, flows in ("before", before), ("after", after):
+        with graph.subgraph(name=f"cluster_{side}") as cluster:
+            cluster.attr(label=side, fontsize="16", color="#999999")
+            _draw_side(cluster, side, flows)
+    if (most := max(sum(len(flow.nodes) for flow in flows) for flows in (before, after))) > MAX_NODES:
+        message = f"the graph shows the first {MAX_NODES} of {most} nodes; --function picks one function"
+        show(Diagnostic("warning", message))
+    picture = _render(graph) if path.endswith(".svg") else graph.source.encode()
+    with writing(path) as file:
+        file.write(picture)
+
+
+def _draw_side(graph: graphviz.Digraph, side: str, flows: Sequence[Dataflow]) -> None:
+    room = MAX_NODES
+    for number, flow in enumerate(flows):
+        nodes, prefix = flow.nodes[:room], f"{side}_{number}"
+        room -= len(nodes)
+        with graph.subgraph(name=f"cluster_{prefix}") as cluster:
+            cut = f" (the first {len(nodes)} of {len(flow.nodes)} nodes)" * (len(nodes) < len(flow.nodes))
+            cluster.attr(label=_plain(f"@{flow.function}{cut}"), fontsize="12", color="#dddddd")
+            for index, node in enumerate(nodes):
+                cluster.node(
+                    f"{prefix}_{index}", _label(node), _STYLES["stuck" if node.remark else node.kind]
+                )
+            for producer, consumer, shape in flow.edges:
+                if max(producer, consumer) < len(nodes):
+                    cluster.edge(f"{prefix}_{producer}", f"{prefix}_{consumer}", _plain(f" {shape}"))
+
+
+def _label(node: Node) -> str:
+    lines = [node.title, node.detail]
+    if remark := node.remark:
+        lines += textwrap.wrap(f"{remark.verdict.removeprefix('is ')}: {remark.reason}", 40)
+        lines.append(remark.remedy)
+    return _plain(*filter(None, lines))
+
+
+def _plain(*lines: str) -> str:
+    """A label in which nothing from the IR can act as an escape, an entity or HTML."""
+    printable = ("".join(char if char.isprintable() else " " for char in line) for line in lines)
+    return graphviz.nohtml("\\n".join(graphviz.escape(line.replace("&", "&amp;")) for line in printable))
+
+
+def _render(graph: graphviz.Digraph) -> bytes:
+    try:
+        return graph.pipe(format="svg", quiet=True)
+    except graphviz.ExecutableNotFound:
+        raise UsageError(
+            "an .svg graph needs Graphviz's 'dot' program; install it, or write a .dot file"
+        ) from None
+    except graphviz.CalledProcessError as error:
+        raise UsageError(f"Graphviz could not draw the graph: {error.stderr.decode().strip()}") from error

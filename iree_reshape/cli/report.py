@@ -1,0 +1,95 @@
+"""--report: a run as JSON."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from iree_reshape.bindings import ir, iree_version, nested_ops
+from iree_reshape.cli.files import writing
+from iree_reshape.contraction import infer_contraction
+from iree_reshape.diagnostics import Position
+from iree_reshape.pipeline import PassResult
+from iree_reshape.reading.source import Source
+from iree_reshape.remarks import Remark, group_by_cause
+from iree_reshape.version import __version__
+
+if TYPE_CHECKING:
+    from iree_reshape.check import Verdict
+
+# Goes up when a field is removed or changes its meaning.
+REPORT_VERSION = 1
+
+Json = dict[str, Any]
+
+
+def write_report(path: str, modules: Sequence[Json]) -> None:
+    report = {
+        "version": REPORT_VERSION,
+        "tool_version": __version__,
+        "iree_version": iree_version(),
+        "modules": modules,
+    }
+    with writing(path) as file:
+        file.write(json.dumps(report, indent=2).encode() + b"\n")
+
+
+def module_report(
+    module: ir.Module, source: Source, results: Sequence[PassResult], verdicts: Sequence["Verdict"]
+) -> Json:
+    return {
+        "input": source.name,
+        "passes": [_pass(result, source) for result in results],
+        "contractions": _contractions(module, source),
+        "check": [{"function": v.function, "outcome": v.outcome, "detail": v.detail} for v in verdicts],
+    }
+
+
+def _pass(result: PassResult, source: Source) -> Json:
+    return {
+        "name": result.name,
+        "reshapes_before": result.reshapes_before,
+        "reshapes_after": result.reshapes_after,
+        "ops_changed": result.ops_changed,
+        "seconds": round(result.seconds, 6),
+        "refusals": [_cause(group) for group in group_by_cause(result.remarks)],
+        "remarks": [_remark(remark, source) for remark in result.remarks],
+    }
+
+
+def _cause(group: Sequence[Remark]) -> Json:
+    first = group[0]
+    return {
+        "blocker": first.blocker,
+        "reason": first.reason,
+        "lifted_by": first.lifted_by,
+        "count": len(group),
+    }
+
+
+def _remark(remark: Remark, source: Source) -> Json:
+    return {
+        "op": remark.op,
+        "position": _position(remark.position, source),
+        "blocker": remark.blocker,
+        "blocker_position": _position(remark.blocker_position, source),
+        "reason": remark.reason,
+        "lifted_by": remark.lifted_by,
+    }
+
+
+def _contractions(module: ir.Module, source: Source) -> list[Json]:
+    return [
+        {
+            "op": op.name,
+            "position": _position(Position.of(op.location), source),
+            **{key: getattr(contraction, key) for key in ("batch", "m", "n", "k", "other", "sizes")},
+        }
+        for op in nested_ops(module.operation)
+        if (contraction := infer_contraction(op))
+    ]
+
+
+def _position(position: Position | None, source: Source) -> Json | None:
+    located = source.locate(position)
+    return asdict(located) if located else None

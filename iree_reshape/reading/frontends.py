@@ -1,0 +1,25 @@
+"""Recognises input that has not been lowered to the ops that the passes know."""
+
+from iree_reshape.bindings import ir, nested_ops
+from iree_reshape.diagnostics import Diagnostic, Position
+
+_FRONTENDS = {
+    "torch": "Torch",
+    "stablehlo": "StableHLO",
+    "vhlo": "StableHLO",
+    "chlo": "StableHLO",
+    "tosa": "TOSA",
+}
+_PREFIXES = tuple(f"{dialect}." for dialect in _FRONTENDS)
+
+
+def frontend_warnings(module: ir.Module) -> tuple[Diagnostic, ...]:
+    """One warning, at the first such op, or none."""
+    op = next((op for op in nested_ops(module.operation) if op.name.startswith(_PREFIXES)), None)
+    if op is None:
+        return ()
+    message = (
+        f"{_FRONTENDS[op.name.partition('.')[0]]} ops such as {op.name} pass through unchanged; "
+        "lower them first with 'iree-compile --compile-to=global-optimization' and your target's flags"
+    )
+    return (Diagnostic("warning", message, Position.of(op.location)),)

@@ -1,0 +1,66 @@
+"""Recognises IR that only other IREE releases can read."""
+
+import re
+from dataclasses import dataclass
+
+SUPPORTED_MINORS = range(10, 15)
+
+
+@dataclass(frozen=True)
+class _Syntax:
+    """`pattern` finds it in text, and `complaint` is what a verifier says of it in any form."""
+
+    description: str
+    minors: range
+    pattern: bytes
+    complaint: str | None = None
+
+    def occurs(self, data: bytes, message: str) -> bool:
+        if self.complaint and self.complaint in message:
+            return True
+        return any(_outside_comment(match) for match in re.finditer(self.pattern, data))
+
+
+_SYNTAXES = (
+    _Syntax("'attention {indexing_maps = ...}'", range(10, 13), rb"iree_linalg_ext\.attention\s*\{"),
+    _Syntax("'attention <indexing_maps = ...>'", range(13, 15), rb"iree_linalg_ext\.attention\s*<"),
+    _Syntax(
+        "'sort' without 'ins'",
+        range(10, 14),
+        rb"iree_linalg_ext\.sort\s+dimension\(\d+\)\s*outs",
+        "sort' op expected at least one `ins` operand",
+    ),
+    _Syntax(
+        "'sort' with 'ins'",
+        range(14, 15),
+        rb"iree_linalg_ext\.sort\s+dimension\(\d+\)\s*ins",
+        "sort' op does not expect to take any inputs",
+    ),
+    _Syntax(
+        "'scatter' with a mask",
+        range(12, 15),
+        rb"iree_linalg_ext\.scatter\s[^%]*\bins\((?:\s*%[^\s,]+\s*,){2}",
+    ),
+)
+
+
+def _outside_comment(match: re.Match[bytes]) -> bool:
+    line_start = match.string.rfind(b"\n", 0, match.start()) + 1
+    return b"//" not in match.string[line_start : match.start()]
+
+
+def release_advice(data: bytes, message: str, installed: str) -> str | None:
+    """What to install, if `data`, which failed with `message`, is written for another release."""
+    minor = int(installed.split(".")[1])
+    found = [syntax for syntax in _SYNTAXES if syntax.occurs(data, message)]
+    foreign = next((syntax for syntax in found if minor not in syntax.minors), None)
+    if not foreign:
+        return None
+    readers = [m for m in SUPPORTED_MINORS if all(m in syntax.minors for syntax in found)]
+    readers = readers or list(foreign.minors)
+    span = f"3.{readers[0]}" + (f" to 3.{readers[-1]}" if len(readers) > 1 else "")
+    return (
+        f"{foreign.description} is the syntax of another IREE release: this input needs {span}, "
+        f"and {installed} is installed. Match your compiler, for example: "
+        f"pip install iree-base-compiler==3.{readers[-1]}.0"
+    )
