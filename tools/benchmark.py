@@ -1,0 +1,244 @@
+"""Dispatches, run time and pass time of models, with our passes and with IREE alone.
+
+The passes run between iree-compile's global-optimization and dispatch-creation phases, for the CPU.
+MODELS are files or folders, by default the small models of the tests. IR that names no device yet is
+first compiled that far. A model is run only if NAME.inputs.json describes its arguments.
+
+Run time is the best of 40 rounds on one thread, taken in turns. Pass time is the best of 3 whole
+processes, beside iree-opt with IREE's bubble-up-expand-shapes pass.
+"""
+
+import json
+import statistics
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import timeit
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from iree import runtime
+from synthetic import WORKLOADS, Workload
+
+from iree_reshape.bindings import ir
+from iree_reshape.passes.registry import parse_pass
+from iree_reshape.pipeline import run_pass
+
+DEFAULT_MODELS = Path(__file__).resolve().parent.parent / "test" / "data" / "models"
+CPU = [
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    "--iree-llvmcpu-target-cpu=generic",
+]
+# The flags that gave IREE 3.14 its fewest dispatches on the default models.
+O3 = [
+    "--iree-opt-level=O3",
+    "--iree-dispatch-creation-enable-aggressive-reshape-movement",
+    "--iree-dispatch-creation-propagate-collapse-across-expands",
+]
+IREE_PASS = "--pass-pipeline=builtin.module(any(iree-dispatch-creation-bubble-up-expand-shapes))"
+DTYPES = {"f64": "float64", "f32": "float32", "f16": "float16", "i1": "bool"} | {
+    f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)
+}
+SMALL, LARGE = 1_000, 10_000
+
+
+class Failure(Exception):
+    """One model or workload could not be measured. The message is one line."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """Each pair is IREE's figure, then ours."""
+
+    dispatches: Sequence[int]
+    pass_seconds: Sequence[float]
+    run_seconds: Sequence[float] | None
+
+
+def tool(name: str, *arguments: object, stdin: str = "") -> str:
+    command = [str(Path(sysconfig.get_path("scripts"), name)), *map(str, arguments)]
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True)
+    if done.returncode:
+        lines = done.stderr.strip().splitlines() or [f"exit {done.returncode}"]
+        raise Failure(f"{name}: {next((line for line in lines if 'error' in line), lines[-1])[:200]}")
+    return done.stdout
+
+
+def best_times(jobs: Sequence[Callable[[], object]], rounds: int, calls: int = 1) -> list[float]:
+    """The jobs take turns, so that a busy machine slows them alike."""
+    times = [[timeit.timeit(job, number=calls) / calls for job in jobs] for _ in range(rounds)]
+    return [min(column) for column in zip(*times, strict=True)]
+
+
+def pass_times(text: str, passes: Sequence[str]) -> list[float]:
+    theirs = partial(tool, "iree-opt", "-", IREE_PASS, stdin=text)
+    return best_times([theirs, partial(rewrite, text, passes)], rounds=3)
+
+
+def rewrite(text: str, passes: Sequence[str]) -> str:
+    return tool("iree-reshape-opt", "-", *(f"--pass={spec}" for spec in passes), stdin=text)
+
+
+def after_global_optimization(model: Path, flags: Sequence[str]) -> str:
+    text = tool("iree-opt", model)
+    if "#hal.device.target" in text:
+        return text
+    return tool("iree-compile", model, *flags, "--compile-to=global-optimization")
+
+
+def draw_arguments(specs: Sequence[dict[str, Any]]) -> list[np.ndarray]:
+    """An integer's `high` is inclusive."""
+    random, arguments = np.random.default_rng(0), []
+    for spec in specs:
+        shape, low, high = spec["shape"], spec["low"], spec["high"]
+        values: np.ndarray
+        if spec["dtype"].startswith("f"):
+            values = random.uniform(low, high, shape)
+        elif spec.get("unique"):
+            values = random.permutation(np.arange(low, high + 1))[: int(np.prod(shape))].reshape(shape)
+        else:
+            values = random.integers(low, high + 1, shape)
+        arguments.append(np.asarray(values).astype(DTYPES[spec["dtype"]]))
+    return arguments
+
+
+def run_times(binaries: Sequence[Path], sidecar: Path) -> list[float]:
+    """Also makes sure that the binaries agree: the time of a wrong answer means nothing."""
+    described, config = json.loads(sidecar.read_text()), runtime.Config("local-sync")
+    arguments = draw_arguments(described["inputs"])
+    calls = []
+    for binary in binaries:
+        module = runtime.VmModule.copy_buffer(config.vm_instance, binary.read_bytes())
+        function = runtime.load_vm_module(module, config)[described.get("function", "main")]
+        # Each gets its own copies, since a model may update an argument in place.
+        calls.append(
+            partial(function, *(runtime.asdevicearray(config.device, each.copy()) for each in arguments))
+        )
+    theirs, ours = (results if isinstance(results := call(), tuple | list) else [results] for call in calls)
+    for number, pair in enumerate(zip(theirs, ours, strict=True)):
+        expected, got = (np.asarray(each).astype(np.float64) for each in pair)
+        slack = 1e-4 * np.abs(expected[np.isfinite(expected)]).max(initial=1)
+        if got.shape != expected.shape or not np.allclose(got, expected, rtol=0, atol=slack, equal_nan=True):
+            raise Failure(f"result {number} differs from what IREE alone computes")
+    return best_times(calls, rounds=40, calls=5)
+
+
+def measure_model(model: Path, sidecar: Path, passes: Sequence[str], flags: Sequence[str]) -> Row:
+    original = after_global_optimization(model, flags)
+    texts = [original, rewrite(original, passes)]
+    resume = partial(tool, "iree-compile", "-", *flags, "--compile-from=global-optimization")
+    dispatches = [
+        resume("--compile-to=dispatch-creation", stdin=text).count("flow.dispatch.workgroups")
+        for text in texts
+    ]
+    if not sidecar.exists():
+        return Row(dispatches, pass_times(original, passes), None)
+    with tempfile.TemporaryDirectory() as scratch:
+        binaries = [Path(scratch, "theirs.vmfb"), Path(scratch, "ours.vmfb")]
+        for binary, text in zip(binaries, texts, strict=True):
+            resume("-o", binary, stdin=text)
+        return Row(dispatches, pass_times(original, passes), run_times(binaries, sidecar))
+
+
+def columns(pair: Sequence[float] | None, digits: int, scale: int = 1) -> str:
+    if pair is None:
+        return f"{'-':>8} {'-':>8} {'':6}"
+    ratio = f"x{pair[1] / pair[0]:.2f}" if pair[0] else ""
+    return f"{pair[0] * scale:8.{digits}f} {pair[1] * scale:8.{digits}f} {ratio:>6}"
+
+
+def report_models(
+    models: Sequence[Path], sidecars: Path | None, passes: Sequence[str], flags: Sequence[str]
+) -> bool:
+    print(f"{'':24}", *(f"{title:^24}" for title in ("dispatches", "run time, ms", "pass time, s")))
+    print(f"{'model':24}", *[f"{'IREE':>8} {'ours':>8} {'':6}"] * 3)
+    rows = []
+    for model in models:
+        sidecar = (sidecars or model.parent) / f"{model.stem}.inputs.json"
+        try:
+            rows.append(row := measure_model(model, sidecar, passes, flags))
+        except Failure as failure:
+            print(f"{model.stem:24} {failure}", flush=True)
+            continue
+        figures = columns(row.dispatches, 0), columns(row.run_seconds, 3, 1000), columns(row.pass_seconds, 2)
+        print(f"{model.stem:24}", *figures, flush=True)
+    if rows:
+        totals = [sum(row.dispatches[side] for row in rows) for side in (0, 1)]
+        runs = [row.run_seconds for row in rows if row.run_seconds]
+        means = geometric_means(runs), geometric_means([row.pass_seconds for row in rows])
+        print(
+            f"{'total; geometric mean':24}",
+            columns(totals, 0),
+            columns(means[0], 3, 1000),
+            columns(means[1], 2),
+        )
+    return len(rows) == len(models)
+
+
+def geometric_means(pairs: Sequence[Sequence[float]]) -> list[float] | None:
+    return [statistics.geometric_mean(side) for side in zip(*pairs, strict=True)] or None
+
+
+def rewrite_time(workload: Workload, ops: int) -> float:
+    """The best of 3, without parsing and printing, which would hide a pass that grows too fast."""
+    text, context, times = workload.program(ops), ir.Context(), []
+    for _ in range(3):
+        changed, seconds = run_pass(parse_pass(workload.pass_), ir.Module.parse(text, context))
+        if changed < ops // 8:
+            raise Failure(f"the pass changed only {changed} of {ops:,} ops")
+        times.append(seconds)
+    return min(times)
+
+
+def report_growth(passes: Sequence[str]) -> bool:
+    names = [spec.partition("{")[0] for spec in passes]
+    workloads = [each for each in WORKLOADS if not names or each.pass_.partition("{")[0] in names]
+    if not workloads:
+        raise click.BadParameter(f"no synthetic program is made for {', '.join(names)}", param_hint="--pass")
+    print(f"{'':46}", f"{'the rewrite alone, s':^24}", f"{f'process, {SMALL:,} ops, s':^24}")
+    print(f"{'pass':33} {'program':12} {SMALL:8,} {LARGE:8,} {'':6} {'IREE':>8} {'ours':>8}")
+    measured = 0
+    for workload in workloads:
+        try:
+            growth = [rewrite_time(workload, ops) for ops in (SMALL, LARGE)]
+            has_peer = workload.pass_.startswith("bubble-up-expand")
+            beside = pass_times(workload.program(SMALL), [workload.pass_]) if has_peer else None
+            figures = f"{columns(growth, 3)} {columns(beside, 2)}"
+            measured += 1
+        except Failure as failure:
+            figures = str(failure)
+        print(f"{workload.pass_:33} {workload.name:12} {figures}", flush=True)
+    return measured == len(workloads)
+
+
+@click.command(help=__doc__)
+@click.argument("models", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.option("--pass", "passes", multiple=True, help="Repeat it for a pipeline. Default: optimize.")
+@click.option("--o3", is_flag=True, help="Use IREE's strongest flags. Only early IR gets their full effect.")
+@click.option(
+    "--sidecars",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The folder of the NAME.inputs.json files. Default: each model's own.",
+)
+@click.option("--growth", is_flag=True, help="Instead, time each pass on programs of 1,000 and 10,000 ops.")
+def main(
+    models: Sequence[Path], passes: Sequence[str], o3: bool, sidecars: Path | None, growth: bool
+) -> None:
+    if growth:
+        sys.exit(not report_growth(passes))
+    paths = models or [DEFAULT_MODELS]
+    files = [file for path in paths for file in (sorted(path.glob("*.mlir*")) if path.is_dir() else [path])]
+    if not files:
+        raise click.BadParameter("found no .mlir or .mlirbc file", param_hint="MODELS")
+    sys.exit(not report_models(files, sidecars, passes or ["optimize"], CPU + O3 * o3))
+
+
+if __name__ == "__main__":
+    main()
