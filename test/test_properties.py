@@ -18,7 +18,7 @@ QUICK = settings(derandomize=True, database=None, deadline=None, suppress_health
 LEAST_SHARE_REWRITTEN = dict.fromkeys(PASSES, 0.15) | {"infer-contraction-dims": 0.03}
 
 
-def rewritten_shares(pipelines, examples, first_seed):
+def rewritten_shares(pipelines, seeds, first_seed):
     """Checks each pipeline, and returns the share of programs that it rewrote."""
     rewritten, tried = Counter(), []
 
@@ -27,9 +27,9 @@ def rewritten_shares(pipelines, examples, first_seed):
         tried.append(program)
         rewritten.update(pipeline for pipeline in pipelines if trial.check(pipeline))
 
-    settings(QUICK, max_examples=examples)(given(programs())(check))()
+    settings(QUICK, max_examples=seeds // 3)(given(programs())(check))()
     # Hypothesis leans to small programs that resemble each other; plain seeds give larger ones.
-    for seed in range(first_seed, first_seed + examples):
+    for seed in range(first_seed, first_seed + seeds):
         try:
             check(from_seed(seed))
         except Violation as violation:
@@ -39,12 +39,12 @@ def rewritten_shares(pipelines, examples, first_seed):
 
 @pytest.mark.parametrize("name", PASSES)
 def test_pass_keeps_values_and_settles_in_one_run(name):
-    shares = rewritten_shares([(spec,) for spec in variants(name)], 40, first_seed=1000 * PASSES.index(name))
+    shares = rewritten_shares([(spec,) for spec in variants(name)], 60, first_seed=1000 * PASSES.index(name))
     assert min(shares.values()) >= LEAST_SHARE_REWRITTEN[name], shares
 
 
 def test_passes_in_sequence_keep_values():
-    shares = rewritten_shares(sequences(), 25, first_seed=20_000)
+    shares = rewritten_shares(sequences(), 45, first_seed=20_000)
     assert min(shares.values()) >= 0.5, shares
 
 

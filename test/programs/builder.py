@@ -151,12 +151,14 @@ class Builder:
 
     def pick(self, *, element=None, min_rank=0, max_rank=MAX_RANK, allow_empty=False):
         """A tensor for the next op: mostly the newest that fits, else an older one or a new argument."""
+        # Slices and reductions shrink tensors, and one with few elements hides a wrong order.
+        least = 4 if not self.choose.chance(35) else 1
         fitting = self.visible(
             lambda each: (
                 each.element not in _MASKS_AND_INDICES
                 and element in (None, each.element)
                 and min_rank <= each.rank <= max_rank
-                and (0 if allow_empty else 1) <= each.count <= MAX_ELEMENTS
+                and (least <= each.count <= MAX_ELEMENTS or (allow_empty and each.count == 0))
             )
         )
         if fitting and not self.choose.chance(5):

@@ -24,7 +24,8 @@ FAMILIES = (
     (scatters.scatter, scatters.scatter, scatters.gather),
     (attention.attention,),
     (opaque.bitcast,),
-    (reshapes.random_cast, opaque.flow_reshape, opaque.flow_sandwich, opaque.tensor_reshape),
+    (reshapes.random_cast, opaque.flow_reshape, opaque.flow_sandwich),
+    (opaque.tensor_reshape, opaque.tensor_reshape, reshapes.random_cast),
     (regions.conditional, regions.loop, regions.guarded_expand),
 )
 
