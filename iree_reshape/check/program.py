@@ -1,0 +1,175 @@
+"""A copy of a module as plain data, which later changes to the module don't reach."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from iree_reshape.bindings import ir, linalg_indexing_maps
+from iree_reshape.check.attributes import parse_attribute, read_constant
+from iree_reshape.check.elements import ValueType, parse_type
+
+CALLS = ("func.call", "util.call")
+_CONSTANTS = ("arith.constant", "complex.constant", "flow.tensor.constant", "util.unfoldable_constant")
+_SYMBOL_USES = ("callee", "global")
+
+
+@dataclass(eq=False)
+class Op:
+    """SSA values are numbers, unique in their program."""
+
+    name: str
+    operands: list[int] = field(default_factory=list)
+    results: list[int] = field(default_factory=list)
+    attributes: dict[str, Any] = field(default_factory=dict)
+    regions: list[list["Block"]] = field(default_factory=list)
+    successors: list[int] = field(default_factory=list)
+    last_uses: list[int] = field(default_factory=list)  # Tensors that may be freed after this op.
+
+    @property
+    def body(self) -> "Block":
+        return self.regions[0][0]
+
+    @property
+    def is_structured(self) -> bool:
+        return self.name.startswith("linalg.") and "indexing_maps" in self.attributes
+
+    def segments(self, operands: Sequence[Any]) -> list[list[Any]]:
+        remaining = iter(operands)
+        return [[next(remaining) for _ in range(size)] for size in self.attributes["operandSegmentSizes"]]
+
+    def walk(self) -> Iterator["Op"]:
+        yield self
+        for region in self.regions:
+            for block in region:
+                for op in (*block.ops, block.terminator):
+                    yield from op.walk()
+
+
+@dataclass(eq=False)
+class Block:
+    arguments: list[int]
+    ops: list[Op]
+    terminator: Op
+
+
+@dataclass(eq=False)
+class Program:
+    types: list[ValueType] = field(default_factory=list)
+    functions: dict[str, Op] = field(default_factory=dict)  # Those with a body.
+    globals: dict[str, Op] = field(default_factory=dict)
+    initializers: list[Op] = field(default_factory=list)
+
+    def public_functions(self) -> list[str]:
+        return [
+            name
+            for name, function in self.functions.items()
+            if function.attributes.get("sym_visibility", "public") == "public"
+        ]
+
+
+def read_program(module: ir.Module) -> Program:
+    reader = _Reader(module.operation)
+    reader.read_symbols(module.operation, "")
+    return reader.program
+
+
+class _Reader:
+    def __init__(self, root: ir.Operation) -> None:
+        self.root = root
+        self.program = Program()
+        self.scope = ""
+        self.numbers: dict[ir.Value, int] = {}
+        self.types: dict[ir.Type, ValueType] = {}
+        self.attributes: dict[ir.Attribute, Any] = {}
+
+    def read_symbols(self, module: ir.Operation, scope: str) -> None:
+        for view in module.regions[0].blocks[0].operations:
+            source, self.scope = view.operation, scope
+            if source.name == "builtin.module":
+                named = "sym_name" in source.attributes
+                self.read_symbols(
+                    source, f"{scope}{source.attributes['sym_name'].value}::" if named else scope
+                )
+            elif source.name == "util.initializer":
+                self.program.initializers.append(self.read_op(source))
+            elif source.name == "util.global":
+                op = self.read_op(source)
+                self.program.globals[scope + op.attributes["sym_name"]] = op
+            elif source.name in ("func.func", "util.func") and len(source.regions[0].blocks):
+                op = self.read_op(source)
+                self.program.functions[scope + op.attributes["sym_name"]] = op
+
+    def number(self, value: ir.Value) -> int:
+        number = self.numbers.get(value)
+        if number is None:
+            number = self.numbers[value] = len(self.program.types)
+            type_ = value.type
+            if type_ not in self.types:
+                self.types[type_] = parse_type(str(type_))
+            self.program.types.append(self.types[type_])
+        return number
+
+    def read_op(self, source: ir.Operation) -> Op:
+        op = Op(source.name, list(map(self.number, source.operands)), list(map(self.number, source.results)))
+        self.read_attributes(source, op)
+        for region in source.regions:
+            blocks = list(region.blocks)
+            op.regions.append([self.read_block(block, blocks) for block in blocks])
+        return op
+
+    def read_block(self, source: ir.Block, siblings: list[ir.Block]) -> Block:
+        arguments = list(map(self.number, source.arguments))
+        sources = [view.operation for view in source.operations]
+        ops = [self.read_op(op) for op in sources] or [Op("")]
+        if len(siblings) > 1:
+            ops[-1].successors = [siblings.index(block) for block in sources[-1].successors]
+        else:
+            self.mark_last_uses(ops)
+        return Block(arguments, ops[:-1], ops[-1])
+
+    def mark_last_uses(self, ops: list[Op]) -> None:
+        tensors = {value for op in ops for value in op.results if self.program.types[value].shape}
+        for op in reversed(ops):
+            if tensors:
+                op.last_uses = list({value for inner in op.walk() for value in inner.operands} & tensors)
+                tensors.difference_update(op.last_uses)
+
+    def read_attributes(self, source: ir.Operation, op: Op) -> None:
+        if op.name in _CONSTANTS:
+            type_ = self.program.types[op.results[0]]
+            op.attributes["value"] = read_constant(source, "value", type_, self.resource)
+            return
+        if op.name == "util.global":
+            type_ = parse_type(str(source.attributes["type"]))
+            op.attributes = {"sym_name": self.attribute(source.attributes["sym_name"]), "type": type_}
+            if "initial_value" in source.attributes and not type_.is_handle:
+                op.attributes["value"] = read_constant(source, "initial_value", type_, self.resource)
+            return
+        attributes = source.attributes
+        for position in range(len(attributes)):
+            named = attributes[position]
+            try:
+                value = self.attribute(named.attr)
+            except TypeError:  # One that the bindings can't wrap; no semantics reads such.
+                continue
+            op.attributes[named.name] = f"{self.scope}{value}" if named.name in _SYMBOL_USES else value
+        if op.name.startswith("linalg.") and op.name != "linalg.generic" and len(source.regions):
+            maps = linalg_indexing_maps(source)
+            if maps is not None:
+                op.attributes["indexing_maps"] = self.attribute(maps)
+
+    def attribute(self, attribute: ir.Attribute) -> Any:
+        if attribute not in self.attributes:
+            self.attributes[attribute] = parse_attribute(str(attribute))
+        return self.attributes[attribute]
+
+    @cached_property
+    def blobs(self) -> dict[str, str]:
+        # The bindings give no access to a resource, but print it after the module.
+        trailer = self.root.get_asm().rpartition("{-#")[2]
+        return dict(re.findall(r'^\s*(\S.*?): "0x([0-9A-Fa-f]*)"', trailer, re.MULTILINE))
+
+    def resource(self, name: str) -> str:
+        return self.blobs.get(name, "")

@@ -1,0 +1,13 @@
+"""What each op computes. Importing a module registers its ops with the machine."""
+
+from iree_reshape.check.semantics import (
+    attention,
+    control,
+    indexed,
+    runtime,
+    scalars,
+    structured,
+    tensors,
+)
+
+__all__ = ["attention", "control", "indexed", "runtime", "scalars", "structured", "tensors"]

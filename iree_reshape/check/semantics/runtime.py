@@ -1,0 +1,150 @@
+"""IREE's flow, hal, util and encoding ops. A buffer view is an array; other handles are None."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from iree_reshape.check.elements import Array, ValueType, show_shape
+from iree_reshape.check.failures import Undecidable, Violation
+from iree_reshape.check.machine import Machine, evaluates, require_small, splat
+from iree_reshape.check.program import Op
+from iree_reshape.check.semantics.tensors import window
+
+# Ops that return their first operand, and whose other operands start with its dynamic dims.
+SHAPE_CARRIERS = (
+    "flow.tensor.tie_shape",
+    "flow.tensor.clone",
+    "flow.tensor.transfer",
+    "flow.tensor.barrier",
+    "iree_tensor_ext.compute_barrier",
+    "iree_tensor_ext.compute_barrier.start",
+    "iree_tensor_ext.compute_barrier.end",
+)
+# Ops that return their first operands as they are.
+IDENTITIES = (
+    "tensor.cast",
+    "util.optimization_barrier",
+    "hal.tensor.barrier",
+    "hal.tensor.alias",
+    "hal.tensor.transients",
+    "iree_encoding.set_encoding",
+    "iree_encoding.unset_encoding",
+    "flow.tensor.encode",
+    "iree_tensor_ext.dispatch.workload.ordinal",
+)
+RESHAPES = ("flow.tensor.reshape", "flow.tensor.bitcast", "iree_tensor_ext.bitcast")
+
+
+def _take_shape(type_: ValueType, dims: Iterator[Array]) -> tuple[int, ...]:
+    return tuple(int(next(dims)) if size is None else size for size in type_.shape or ())
+
+
+def _require_dims(type_: ValueType, dims: Iterator[Array], tensor: Array) -> None:
+    claimed = _take_shape(type_, dims)
+    if claimed != tensor.shape:
+        raise Violation(f"the dims say {show_shape(claimed)}, but the tensor is {show_shape(tensor.shape)}")
+
+
+@evaluates(*IDENTITIES)
+def _identity(_: Machine, op: Op, operands: list[Any]) -> list[Any]:
+    return operands[: len(op.results)]
+
+
+@evaluates(*SHAPE_CARRIERS, "hal.tensor.export")
+def _carry_shape(machine: Machine, op: Op, operands: list[Any]) -> list[Any]:
+    source = machine.types[op.operands[0]]
+    _require_dims(source, iter(operands[1:]), operands[0])
+    encoding = op.attributes.get("source_encoding", source)
+    if encoding.shape != source.shape and encoding.element == source.element:
+        return [_reinterpret(operands[0], source, encoding, _take_shape(encoding, iter(operands[1:])))]
+    return operands[:1]
+
+
+@evaluates("hal.tensor.import")
+def _import(machine: Machine, op: Op, operands: list[Any]) -> list[Array]:
+    target, encoding = machine.types[op.results[0]], op.attributes["target_encoding"]
+    if operands[0] is None:
+        raise Undecidable("unsupported hal.tensor.import of a buffer that is no argument")
+    _require_dims(encoding, iter(operands[1:]), operands[0])
+    return [_reinterpret(operands[0], encoding, target, _take_shape(target, iter(operands[1:])))]
+
+
+@evaluates(*RESHAPES)
+def _reshape(machine: Machine, op: Op, operands: list[Any]) -> list[Array]:
+    source, target, dims = machine.types[op.operands[0]], machine.types[op.results[0]], iter(operands[1:])
+    _require_dims(source, dims, operands[0])
+    return [_reinterpret(operands[0], source, target, _take_shape(target, dims))]
+
+
+def _reinterpret(tensor: Array, source: ValueType, target: ValueType, shape: tuple[int, ...]) -> Array:
+    count = math.prod(shape)
+    if tensor.size * source.element.bits != count * target.element.bits:
+        raise Violation(f"{show_shape(tensor.shape)} does not fill a {target.text} of {show_shape(shape)}")
+    require_small(shape)
+    if source.element != target.element:
+        tensor = target.element.from_bytes(source.element.to_bytes(tensor), count)
+    return tensor.reshape(shape)
+
+
+@evaluates("flow.tensor.empty", "flow.tensor.alloca", "tensor.empty")
+def _empty(machine: Machine, op: Op, dims: list[Array]) -> list[Array]:
+    type_ = machine.types[op.results[0]]
+    return [machine.uninitialized(_take_shape(type_, iter(dims)), type_.element)]
+
+
+@evaluates("flow.tensor.splat", "tensor.splat")
+def _splat(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
+    return [splat(operands[0], _take_shape(machine.types[op.results[0]], iter(operands[1:])))]
+
+
+@evaluates("flow.tensor.slice")
+def _slice(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
+    (source,), source_dims, starts, lengths, result_dims = op.segments(operands)
+    _require_dims(machine.types[op.operands[0]], iter(source_dims), source)
+    result = source[window(source.shape, machine.integers(starts), machine.integers(lengths))]
+    _require_dims(machine.types[op.results[0]], iter(result_dims), result)
+    return [result]
+
+
+@evaluates("flow.tensor.update")
+def _update(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
+    (target,), target_dims, starts, (update,), update_dims = op.segments(operands)
+    _require_dims(machine.types[op.operands[0]], iter(target_dims), target)
+    _require_dims(machine.types[op.segments(op.operands)[3][0]], iter(update_dims), update)
+    result = np.array(target)
+    result[window(target.shape, machine.integers(starts), update.shape)] = update
+    return [result]
+
+
+@evaluates("flow.dispatch.region")
+def _dispatch_region(machine: Machine, op: Op, operands: list[Array]) -> list[Any]:
+    results, dims = machine.run_region(op.regions[0], []), iter(operands)
+    for value, result in zip(op.results, results, strict=True):
+        _require_dims(machine.types[value], dims, result)
+    return results
+
+
+@evaluates("hal.buffer_view.dim")
+def _buffer_dim(_: Machine, op: Op, operands: list[Any]) -> list[Array]:
+    if operands[0] is None:
+        raise Undecidable("unsupported hal.buffer_view.dim of a buffer that is never imported")
+    if op.attributes["index"] >= operands[0].ndim:
+        raise Violation(f"a buffer of rank {operands[0].ndim} has no dim {op.attributes['index']}")
+    return [np.int64(operands[0].shape[op.attributes["index"]])]
+
+
+@evaluates("util.null", "hal.devices.get", "hal.fence.create", "hal.fence.join")
+def _handle(*_: Any) -> list[None]:
+    return [None]
+
+
+@evaluates("hal.fence.await")
+def _await(*_: Any) -> list[Array]:
+    return [np.int32(0)]  # Everything runs in order, so a wait always succeeds.
+
+
+@evaluates("hal.fence.signal", "flow.tensor.trace", "util.status.check_ok")
+def _no_effect(*_: Any) -> list[Any]:
+    return []

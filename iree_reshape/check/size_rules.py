@@ -1,0 +1,400 @@
+"""Reads off a function what it demands of its dynamic sizes and integer arguments.
+
+These rules only guide the search for arguments. A missing rule costs retries, never a wrong verdict,
+because the reference still has to accept whatever is found.
+"""
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from iree_reshape.check.attributes import parse_assumptions
+from iree_reshape.check.elements import ValueType, fill_in
+from iree_reshape.check.program import CALLS, Block, Op, Program
+from iree_reshape.check.semantics import runtime, scalars, tensors
+from iree_reshape.check.terms import OPAQUE, Size, System, apply
+
+_MAX_CALL_DEPTH = 8
+_MAX_TRACKED_ELEMENTS = 16
+
+
+class Shape(tuple[Size, ...]):
+    """What is known of a tensor: its sizes and, for a small one that may hold a shape, its elements."""
+
+    elements: Sequence[Size] = ()
+
+    def holding(self, elements: Sequence[Size]) -> "Shape":
+        shape = Shape(self)
+        shape.elements = elements
+        return shape
+
+
+Rule = Callable[["Tracer", Op, list[Any]], Sequence[Any]]
+_RULES: dict[str, Rule] = {}
+
+
+def _rule(*names: str) -> Callable[[Rule], Rule]:
+    def register(rule: Rule) -> Rule:
+        _RULES.update(dict.fromkeys(names, rule))
+        return rule
+
+    return register
+
+
+class Tracer:
+    """Runs a function on symbolic sizes: a tensor is a Shape, and a scalar is a Size."""
+
+    def __init__(self, program: Program, system: System) -> None:
+        self.program, self.types, self.system = program, program.types, system
+        self.values: dict[int, Any] = {}
+        self.conditions = system.required
+        self.depth = 0
+
+    def trace(self, block: Block, arguments: Sequence[Any]) -> list[Any]:
+        self.values.update(zip(block.arguments, arguments, strict=False))
+        for op in block.ops:
+            operands = [self.value(value) for value in op.operands]
+            rule = _loop_nest if op.is_structured else _RULES.get(op.name, _elementwise)
+            known = all(
+                self.types[v].known_element or self.types[v].is_handle for v in op.operands + op.results
+            )
+            for value, result in zip(op.results, rule(self, op, operands) if known else (), strict=False):
+                self.values[value] = self.refine(result, self.types[value])
+        return [self.value(value) for value in block.terminator.operands]
+
+    def trace_guarded(self, block: Block, arguments: Sequence[Any]) -> list[Any]:
+        outer, self.conditions = self.conditions, self.system.guarded
+        results = self.trace(block, arguments)
+        self.conditions = outer
+        return results
+
+    def value(self, value: int) -> Any:
+        return self.values[value] if value in self.values else self.refine(OPAQUE, self.types[value])
+
+    def refine(self, traced: Any, type_: ValueType) -> Any:
+        """Makes `traced` agree with the static sizes of its type."""
+        if type_.shape is None:
+            return traced if type_.is_handle or type_.holds("int") else OPAQUE
+        if not isinstance(traced, tuple) or len(traced) != len(type_.shape):
+            traced = (OPAQUE,) * len(type_.shape)
+        sizes = []
+        for size, static in zip(traced, type_.shape, strict=True):
+            if static is None:
+                self.at_most(0, size)
+                self.system.preferred.append(apply(operator.le, 2, size))
+            else:
+                self.equal(size, static)
+            sizes.append(size if static is None else static)
+        return Shape(sizes).holding(getattr(traced, "elements", ()))
+
+    def equal(self, left: Size, right: Size) -> None:
+        if left is not right:
+            self.conditions.append(apply(operator.eq, left, right))
+
+    def at_most(self, low: Size, high: Size) -> None:
+        self.conditions.append(apply(operator.le, low, high))
+
+    def same_shape(self, left: Sequence[Size], right: Sequence[Size]) -> None:
+        for pair in zip(left, right, strict=False):
+            self.equal(*pair)
+
+    def inside(
+        self, shape: Shape, offsets: Sequence[Size], sizes: Sequence[Size], strides: Sequence[Size]
+    ) -> None:
+        for extent, offset, size, stride in zip(shape, offsets, sizes, strides, strict=False):
+            self.at_most(0, offset)
+            self.at_most(offset + (size - 1) * stride + 1, extent)
+
+
+def _elementwise(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    shapes = [operand for operand in operands if isinstance(operand, Shape)]
+    if not op.name.startswith(("arith.", "math.", "complex.", "tensor.bitcast")):
+        return []
+    if shapes:
+        for shape in shapes[1:]:
+            tracer.same_shape(shapes[0], shape)
+        return [shapes[0] if "index_cast" in op.name else tuple(shapes[0])]
+    name = op.name.removeprefix("arith.")
+    if name in ("index_cast", "index_castui", "extsi", "extui", "trunci"):
+        return operands
+    if name == "cmpi":
+        return [apply(scalars.INTEGER_PREDICATES[op.attributes["predicate"]], *operands)]
+    if "div" in name or "rem" in name:
+        tracer.conditions.append(apply(operator.ne, operands[1], 0))
+    others = {"andi": np.bitwise_and, "ori": np.bitwise_or, "xori": np.bitwise_xor, "select": np.where}
+    function = scalars.INTEGER_FUNCTIONS.get(name, others.get(name))
+    return [apply(function, *operands)] if function else []
+
+
+@_rule("arith.constant")
+def _constant(tracer: Tracer, op: Op, _: list[Any]) -> list[Any]:
+    type_, value = tracer.types[op.results[0]], op.attributes["value"]
+    if not type_.holds("int") or not isinstance(value, np.ndarray) or value.size > _MAX_TRACKED_ELEMENTS:
+        return []
+    return [int(value) if type_.shape is None else Shape(value.shape).holding(list(map(int, value.flat)))]
+
+
+@_rule("affine.apply", "affine.min", "affine.max")
+def _affine(_: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    choose = functools.partial(apply, np.minimum if op.name == "affine.min" else np.maximum)
+    try:
+        return [functools.reduce(choose, op.attributes["map"].evaluate(operands))]
+    except ZeroDivisionError:
+        return []
+
+
+@_rule("affine.delinearize_index")
+def _delinearize(_: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    return [] if 0 in operands[1:] else scalars.delinearize(op, operands)
+
+
+@_rule("affine.linearize_index")
+def _linearize(_: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    return [scalars.linearize(op, operands)]
+
+
+@_rule("cf.assert")
+def _assert(tracer: Tracer, _: Op, operands: list[Any]) -> list[Any]:
+    tracer.conditions.append(operands[0])
+    return []
+
+
+@_rule("util.assume.int")
+def _assume(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    for size, alternatives in zip(operands, parse_assumptions(op.attributes["assumptions"]), strict=True):
+        holds = int(not alternatives)
+        for bounds in alternatives:
+            above = apply(operator.le, min(bounds.get("umin", 0), 2**62), size)
+            below = apply(operator.le, size, min(bounds.get("umax", 2**62), 2**62))
+            holds = holds + above * below * apply(operator.eq, size % min(bounds.get("udiv") or 1, 2**62), 0)
+        tracer.conditions.append(holds)
+    return operands
+
+
+@_rule(*CALLS)
+def _call(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    callee = tracer.program.functions.get(op.attributes["callee"])
+    if callee is None or tracer.depth == _MAX_CALL_DEPTH:
+        return []
+    outer, tracer.values, tracer.depth = tracer.values, {}, tracer.depth + 1
+    results = tracer.trace(callee.body, operands)
+    tracer.values, tracer.depth = outer, tracer.depth - 1
+    return [] if callee.body.terminator.successors else results
+
+
+@_rule("flow.dispatch.region", "scf.execute_region")
+def _region(tracer: Tracer, op: Op, _: list[Any]) -> list[Any]:
+    results = tracer.trace(op.body, [])
+    return [] if op.body.terminator.successors else results
+
+
+@_rule("scf.if")
+def _if(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    def merge(first: Any, second: Any) -> Any:
+        if isinstance(first, tuple) and isinstance(second, tuple):
+            return tuple(map(merge, first, second))
+        if isinstance(first, tuple) or isinstance(second, tuple):
+            return OPAQUE
+        return first if first == second else apply(np.where, operands[0], first, second)
+
+    branches = [tracer.trace_guarded(region[0], []) for region in op.regions if region]
+    return list(map(merge, branches[0], branches[-1]))
+
+
+@_rule("scf.for")
+def _for(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    start, stop, step, *initial = operands
+    tracer.at_most(1, step)
+    carried = [Shape(value) if isinstance(value, Shape) else OPAQUE for value in initial]
+    for position in (start, start + apply(np.floor_divide, stop - start - 1, step) * step):
+        tracer.trace_guarded(op.body, [position, *carried])
+    return carried
+
+
+@_rule(*runtime.IDENTITIES)
+def _identity(_: Tracer, __: Op, operands: list[Any]) -> list[Any]:
+    return operands
+
+
+@_rule(*runtime.SHAPE_CARRIERS, "hal.tensor.export")
+def _carry_shape(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    tracer.same_shape(operands[0], tracer.types[op.operands[0]].shape_with(operands[1:]))
+    return operands
+
+
+@_rule("hal.tensor.import")
+def _import(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    shape = Shape(tracer.types[op.results[0]].shape_with(operands[1:]))
+    if isinstance(operands[0], Shape):
+        tracer.same_shape(operands[0], op.attributes["target_encoding"].shape_with(operands[1:]))
+    return [shape]
+
+
+@_rule("tensor.dim", "hal.buffer_view.dim")
+def _dim(_: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    shape, dim = operands[0], op.attributes.get("index", operands[-1])
+    return [shape[dim]] if isinstance(shape, Shape) and dim in range(len(shape)) else []
+
+
+@_rule("tensor.empty", "tensor.generate", "tensor.splat", "flow.tensor.empty", "flow.tensor.splat")
+def _create(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    return [tracer.types[op.results[0]].shape_with(operands[1:] if "splat" in op.name else operands)]
+
+
+@_rule(*runtime.RESHAPES)
+def _flow_reshape(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    source, target = tracer.types[op.operands[0]], tracer.types[op.results[0]]
+    (shape,), source_dims, result_dims = op.segments(operands)
+    tracer.same_shape(shape, source.shape_with(source_dims))
+    result, common = target.shape_with(result_dims), math.gcd(source.element.bits, target.element.bits)
+    tracer.equal(
+        math.prod(shape) * (source.element.bits // common),
+        math.prod(result) * (target.element.bits // common),
+    )
+    return [result]
+
+
+@_rule("tensor.collapse_shape")
+def _collapse(_: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    return [tuple(math.prod(operands[0][dim] for dim in group) for group in op.attributes["reassociation"])]
+
+
+@_rule("tensor.expand_shape")
+def _expand(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    shape = fill_in(op.attributes["static_output_shape"], operands[1:])
+    tracer.same_shape(operands[0], _collapse(tracer, op, [shape])[0])
+    return [shape]
+
+
+@_rule("tensor.reshape")
+def _reshape(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    shape = tracer.refine(tuple(operands[1].elements), tracer.types[op.results[0]])
+    tracer.equal(math.prod(operands[0]), math.prod(shape))
+    return [shape]
+
+
+@_rule("tensor.from_elements")
+def _from_elements(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    return [Shape(tracer.types[op.results[0]].shape_with(())).holding(operands)]
+
+
+@_rule("tensor.extract")
+def _extract(tracer: Tracer, _: Op, operands: list[Any]) -> list[Any]:
+    shape, *point = operands
+    tracer.inside(shape, point, [1] * len(point), [1] * len(point))
+    position = point[0] if point else 0
+    return [shape.elements[position]] if len(point) <= 1 and position in range(len(shape.elements)) else []
+
+
+@_rule("tensor.insert")
+def _insert(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    _extract(tracer, op, operands[1:])
+    return [tuple(operands[1])]
+
+
+@_rule("tensor.extract_slice", "tensor.insert_slice")
+def _slice(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    inserts = op.name == "tensor.insert_slice"
+    offsets, sizes, strides = tensors.slice_parameters(op, operands)
+    tracer.inside(operands[inserts], offsets, sizes, strides)
+    part = tracer.types[op.operands[0] if inserts else op.results[0]]
+    shape = tuple(sizes[dim] for dim in tensors.kept_dims(op.attributes["static_sizes"], part.shape or ()))
+    if inserts:
+        tracer.same_shape(operands[0], shape)
+    return [tuple(operands[1]) if inserts else shape]
+
+
+@_rule("flow.tensor.slice")
+def _flow_slice(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    (source,), source_dims, starts, lengths, result_dims = op.segments(operands)
+    tracer.same_shape(source, tracer.types[op.operands[0]].shape_with(source_dims))
+    tracer.same_shape(lengths, tracer.types[op.results[0]].shape_with(result_dims))
+    tracer.inside(source, starts, lengths, [1] * len(starts))
+    return [tuple(lengths)]
+
+
+@_rule("flow.tensor.update")
+def _flow_update(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    (target,), target_dims, starts, (update,), update_dims = op.segments(operands)
+    tracer.same_shape(target, tracer.types[op.operands[0]].shape_with(target_dims))
+    tracer.same_shape(update, tracer.types[op.segments(op.operands)[3][0]].shape_with(update_dims))
+    tracer.inside(target, starts, update, [1] * len(starts))
+    return [tuple(target)]
+
+
+@_rule("tensor.pad")
+def _pad(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    low, high = tensors.padding(op, operands)
+    for amount in low + high:
+        tracer.at_most(0, amount)
+    return [tuple(size + before + after for size, before, after in zip(operands[0], low, high, strict=True))]
+
+
+@_rule("tensor.concat")
+def _concat(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    dim, first = op.attributes["dim"], operands[0]
+    for shape in operands[1:]:
+        tracer.same_shape(first[:dim] + first[dim + 1 :], shape[:dim] + shape[dim + 1 :])
+    return [(*first[:dim], sum(shape[dim] for shape in operands), *first[dim + 1 :])]
+
+
+@_rule("linalg.softmax", "iree_linalg_ext.sort")
+def _one_shape(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    for shape in operands[1:]:
+        tracer.same_shape(operands[0], shape)
+    return [tuple(operands[0])] * len(op.results)
+
+
+@_rule("linalg.pack", "linalg.unpack")
+def _pack(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    plain, packed = operands[:2] if op.name == "linalg.pack" else operands[1::-1]
+    tiles = dict(zip(op.attributes["inner_dims_pos"], packed[len(plain) :], strict=True))
+    for count, dim in zip(packed, op.attributes.get("outer_dims_perm") or range(len(plain)), strict=False):
+        tracer.equal(count, apply(scalars.ceiling_divide, plain[dim], tiles.get(dim, 1)))
+        if op.name == "linalg.pack" and not op.segments(operands)[2]:
+            tracer.equal(count * tiles.get(dim, 1), plain[dim])
+    return [tuple(operands[1])]
+
+
+@_rule("iree_linalg_ext.attention")
+def _loop_nest(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    maps = op.attributes["indexing_maps"]
+    accesses = [
+        (result, size)
+        for map_, shape in zip(maps, operands, strict=True)
+        if isinstance(shape, Shape)
+        for result, size in zip(map_.results, shape, strict=True)
+    ]
+    sizes: dict[int, Size] = {}
+    for result, size in accesses:
+        if result.loop is not None and size is not OPAQUE:
+            tracer.equal(sizes.setdefault(result.loop, size), size)
+    last = [sizes.get(loop, OPAQUE) - 1 for loop in range(maps[0].input_count)]
+    for result, size in accesses:
+        if result.loop is None:
+            tracer.at_most(result.evaluate(last) + 1, size)
+    if any(inner.name == "tensor.extract" for inner in op.body.ops):
+        # The last point usually reads furthest, which bounds the sizes of what the body extracts from.
+        indices = [inner for inner in op.body.ops if inner.name == "linalg.index"]
+        tracer.values.update({inner.results[0]: last[inner.attributes["dim"]] for inner in indices})
+        tracer.trace(op.body, [])
+    return [tuple(shape) for shape in operands[len(operands) - len(op.results) :]]
+
+
+@_rule("iree_linalg_ext.scatter", "iree_linalg_ext.gather")
+def _indexed(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    scatters, depth = op.name.endswith("scatter"), len(op.attributes["dimension_map"])
+    table, slices = (operands[-1], operands[0]) if scatters else (operands[0], operands[-1])
+    batch_rank = len(slices) - (len(table) - depth)
+    tracer.same_shape(slices[batch_rank:], table[depth:])
+    tracer.same_shape(operands[1], (*slices[:batch_rank], depth))
+    for mask in operands[2:-1]:
+        tracer.same_shape(mask, slices[:batch_rank])
+    if scatters and op.attributes.get("unique_indices", True):
+        fits = apply(operator.le, math.prod(slices[:batch_rank]), math.prod(table[:depth]))
+        (tracer.system.preferred if operands[2:-1] else tracer.conditions).append(fits)
+    return [tuple(operands[-1])]
