@@ -1,0 +1,158 @@
+"""What the ops of one block assert about sizes.
+
+Each assertion rewrites one symbol in terms of others, so that equal sizes become identical.
+One that can't be put that way, such as `a * b == c * d`, is dropped: nothing is ever guessed.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import reduce
+from math import gcd
+
+from iree_reshape.core.size import EMPTY_SYMBOL, ONE, ZERO, Shape, Size, common_factor, product
+
+# A fact that fails may hold once later ones are known. Few rounds keep the work linear.
+_ROUNDS = 4
+
+
+class Facts:
+    def __init__(self) -> None:
+        self.contradictory = False
+        """The block asserts what can't be true, so running it is undefined."""
+        self._symbol_count = EMPTY_SYMBOL + 1
+        self._replacements: dict[int, Size] = {}
+        self._nonzero: set[int] = set()
+        self._undecided: list[Callable[[], bool]] = []
+
+    def new_symbol(self) -> Size:
+        self._symbol_count += 1
+        return Size(1, (self._symbol_count - 1,))
+
+    def resolve(self, size: Size) -> Size:
+        """The one form that `size` shares with all sizes known to equal it."""
+        replacements = self._replacements
+        if replacements.keys().isdisjoint(size.symbols):
+            return size
+        # A loop, because a chain of replacements can be as long as the block.
+        pending = [symbol for symbol in size.symbols if symbol in replacements]
+        while pending:
+            stale = [s for s in replacements[pending[-1]].symbols if s in replacements]
+            deeper = [s for s in stale if not replacements.keys().isdisjoint(replacements[s].symbols)]
+            if deeper:
+                pending += deeper
+            else:
+                symbol = pending.pop()
+                replacements[symbol] = self._substitute(replacements[symbol])
+        return self._substitute(size)
+
+    def resolve_shape(self, shape: Shape) -> Shape:
+        return tuple(map(self.resolve, shape))
+
+    def equate(self, first: Size, second: Size) -> None:
+        if first != second:
+            self._learn(lambda: self._try_equate(first, second))
+
+    def assume_nonzero(self, size: Size) -> None:
+        self._nonzero.update(self.resolve(size).symbols)
+        self._nonzero.discard(EMPTY_SYMBOL)
+
+    def relate_quotient(self, quotient: Size, dividend: Size, divisor: Size) -> None:
+        """`quotient` is a rounded division, which later facts may show to be exact."""
+
+        def attempt() -> bool:
+            exact = self.resolve(dividend).over(self.resolve(divisor))
+            return exact is not None and exact.coefficient > 0 and self._try_equate(quotient, exact)
+
+        self._undecided.append(attempt)
+
+    def relate_sum(self, total: Size, terms: Shape) -> None:
+        """`total` is a sum, whose one unknown part later facts may reveal."""
+
+        def attempt() -> bool:
+            whole, parts = self.resolve(total), like_terms(map(self.resolve, terms))
+            if len(parts) > 1 and whole.static is not None:
+                parts = like_terms([*parts, Size(-whole.static)])
+                if len(parts) != 2 or parts[0].symbols:
+                    return False
+                whole, parts = Size(-parts[0].coefficient), parts[1:]
+            if len(parts) != 1 or min(parts[0].coefficient, whole.coefficient) <= 0:
+                return False
+            return self._try_equate(whole, parts[0])
+
+        self._undecided.append(attempt)
+
+    def settle(self) -> None:
+        for _ in range(_ROUNDS):
+            before = len(self._undecided)
+            self._undecided = [attempt for attempt in self._undecided if not attempt()]
+            if len(self._undecided) == before:
+                break
+            self._undecided.reverse()
+
+    def _learn(self, attempt: Callable[[], bool]) -> None:
+        if not attempt():
+            self._undecided.append(attempt)
+
+    def _substitute(self, size: Size) -> Size:
+        factors = (self._replacements.get(symbol) or Size(1, (symbol,)) for symbol in size.symbols)
+        return Size(size.coefficient).times(product(factors))
+
+    def _try_equate(self, first: Size, second: Size) -> bool:
+        first, second = self.resolve(first), self.resolve(second)
+        if first == second:
+            return True
+        if min(first.coefficient, second.coefficient) <= 0:
+            self.contradictory = True
+            return True
+        if first.static is not None and second.static is not None:
+            self.contradictory |= first.static != second.static
+            return True
+        shared = common_factor(first, second)
+        # n * p == n * q says nothing about p and q when n may be 0.
+        if not self._nonzero.issuperset(shared.symbols):
+            return False
+        first, second = first.exactly_over(shared), second.exactly_over(shared)
+        # Replace the newer symbol, so that sizes are told in what is known earliest.
+        sides = sorted([(first, second), (second, first)], key=lambda pair: pair[0].symbols, reverse=True)
+        for lone, other in sides:
+            if _is_one_symbol(lone) and lone.coefficient == 1:
+                self._replace(lone, other)
+                return True
+        if _is_one_symbol(first) and _is_one_symbol(second):
+            # 2 * p == 3 * q, so p == 3 * t and q == 2 * t.
+            multiple = self.new_symbol()
+            self._replace(first, Size(second.coefficient).times(multiple))
+            self._replace(second, Size(first.coefficient).times(multiple))
+            return True
+        for constant, other in sides:
+            if not constant.symbols and other.coefficient != 1:
+                self.contradictory = True
+            elif constant == ONE:
+                for symbol in set(other.symbols):
+                    self._replace(Size(1, (symbol,)), ONE)
+                return True
+        return False
+
+    def _replace(self, lone: Size, replacement: Size) -> None:
+        self._replacements[lone.symbols[0]] = replacement
+        if lone.symbols[0] in self._nonzero:
+            self.assume_nonzero(replacement)
+
+
+def _is_one_symbol(size: Size) -> bool:
+    return len(size.symbols) == 1 and size.static is None
+
+
+def like_terms(terms: Iterable[Size]) -> Shape:
+    """The terms of a sum, with like ones added up and zeros left out. A constant comes first."""
+    coefficients: Counter[tuple[int, ...]] = Counter()
+    for term in terms:
+        if term.static != 0:
+            coefficients[term.symbols] += term.coefficient
+    return tuple(Size(total, symbols) for symbols, total in sorted(coefficients.items()) if total)
+
+
+def factor_sum(terms: Shape) -> tuple[Size, Shape]:
+    """`8 * n + 4` as `4` and `2 * n + 1`, so that divisibility shows."""
+    factor = Size(reduce(gcd, (term.coefficient for term in terms), 0)) if terms else ZERO
+    return factor, tuple(term.exactly_over(factor) for term in terms)
