@@ -1,0 +1,28 @@
+"""linalg.softmax."""
+
+from iree_reshape.bindings import ir
+from iree_reshape.bridge.build import Builder
+from iree_reshape.bridge.sizes import Sizes
+from iree_reshape.bridge.types import i64
+from iree_reshape.core.graph import Node
+from iree_reshape.core.nest import Loop, Nest
+from iree_reshape.core.refusal import Refusal
+from iree_reshape.ops.family import OpFamily, register_op
+
+SOFTMAX = "linalg.softmax"
+
+_NORMALIZED = Loop("normalized", reduction=True, fixed=Refusal("it normalizes over that dim"))
+
+
+@register_op(SOFTMAX)
+class Softmax(OpFamily):
+    own_attributes = frozenset({"dimension"})
+
+    def describe(self, op: ir.Operation, sizes: Sizes) -> Nest:
+        dims = tuple(range(op.result.type.rank))
+        loops = [_NORMALIZED if dim == op.attributes["dimension"].value else Loop() for dim in dims]
+        return Nest(loops, {0: dims, 1: dims}, [dims])
+
+    def rebuild(self, node: Node, build: Builder) -> None:
+        attributes = node.op.attributes
+        attributes["dimension"] = i64(node.new_number(attributes["dimension"].value))
