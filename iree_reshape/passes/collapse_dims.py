@@ -1,0 +1,58 @@
+"""%0 = collapse_shape %a : 60
+%1 = generic(%a) : 3x4x5   =>   %1 = generic(%0) : 60
+                                  %2 = expand_shape %1 : 3x4x5
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from iree_reshape.bindings import ir
+from iree_reshape.bridge.blame import Stuck
+from iree_reshape.core.graph import Graph, Port
+from iree_reshape.core.merging import blocked_seams, merge_in_step, seams_of
+from iree_reshape.core.policy import Move
+from iree_reshape.core.refusal import Refusal
+from iree_reshape.core.size import cuts_of
+from iree_reshape.ops.linalg import TRANSPOSE
+from iree_reshape.ops.traits import data_inputs, is_named
+from iree_reshape.passes.graph_pass import GraphPass, Stage
+from iree_reshape.passes.stuck import stuck_between_nodes
+
+
+@dataclass(frozen=True)
+class CollapseDims(GraphPass):
+    """Merge loops that are of one kind and adjacent in every operand, without parting ops that could fuse."""
+
+    name = "collapse-dims"
+
+    def stages(self) -> list[Stage]:
+        return [Stage(lambda graph: merge_in_step(graph, _keep_named_ops, _could_fuse))]
+
+    def why(self, graph: Graph) -> Iterable[Stuck]:
+        verdicts = blocked_seams(graph, _keep_named_ops, _could_fuse)
+
+        def blockers(port: Port) -> Iterator[tuple[ir.Operation, Refusal]]:
+            for end, other in ((port, port.source), (port.source, port)):
+                assert end.node is not None
+                for seam, cut in zip(seams_of(end.node, end), cuts_of(end.shape)[1:], strict=False):
+                    refusal = verdicts[seam]
+                    if refusal and cuts_of(end.shape).count(cut) > cuts_of(other.shape).count(cut):
+                        yield end.node.op, refusal
+
+        return stuck_between_nodes(graph, blockers)
+
+
+def _keep_named_ops(move: Move) -> Refusal | None:
+    if is_named(move.node) and move.node.name != TRANSPOSE:
+        return Refusal("it is a named op, which back ends match by name")
+    return None
+
+
+def _could_fuse(port: Port) -> bool:
+    producer, consumer = port.source.node, port.node
+    if consumer is None:
+        # A producer fuses into the body of an op that gathers from it.
+        return port.op.name == "tensor.extract"
+    # Two ops that each need a dispatch of their own, such as a matmul and then another.
+    both_roots = producer and producer.has_reduction and consumer.has_reduction
+    return not (both_roots and len(data_inputs(consumer)) > 1)

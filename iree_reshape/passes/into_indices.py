@@ -1,0 +1,119 @@
+"""Trades a transpose of a scatter's updates for a change to its far smaller indices.
+
+    %t = transpose %u : 2xNx128 -> Nx2x128        %j[p, n] = (%i[n], p)
+    scatter %t at %i : N into ?x2x128        =>   scatter %u at %j : 2xNx2 into ?x2x128
+
+Slice dims that the transpose mixes with the batch become batch dims, picked by new index entries.
+"""
+
+from iree_reshape.bindings import ir
+from iree_reshape.bridge.build import Builder
+from iree_reshape.bridge.types import i64, i64_array
+from iree_reshape.core.copies import read_through
+from iree_reshape.core.graph import Graph, Node
+from iree_reshape.core.nest import Dims
+from iree_reshape.core.refusal import Refusal
+from iree_reshape.core.size import Shape, Size
+from iree_reshape.dialects.linalg_ext import ScatterOp
+from iree_reshape.ops.family import OpFamily
+from iree_reshape.ops.indexed import SCATTER
+from iree_reshape.ops.linalg import create_elementwise
+from iree_reshape.ops.traits import is_transpose
+
+
+def fold_into_indices(graph: Graph) -> None:
+    for node in graph.nodes:
+        transpose = node.inputs[0].source.node if node.name == SCATTER else None
+        if (
+            transpose
+            and is_transpose(transpose)
+            and node.inputs[0].is_direct
+            and not why_not_into_indices(node)
+        ):
+            node.family = _Reindexed(ScatterOp(node.op).batch_rank, _new_batch(node))
+            read_through(transpose, node.inputs[0])
+
+
+def why_not_into_indices(scatter: Node) -> Refusal | None:
+    view, batch = ScatterOp(scatter.op), _new_batch(scatter)
+    if view.slice_rank and len(batch) == len(scatter.inputs[0].dims):
+        return Refusal("the transpose moves the last dim, so the indices would outgrow the updates")
+    old = [loop for loop in batch if loop < view.batch_rank]
+    if old != sorted(old) and not view.unique_indices:
+        return Refusal("its indices may repeat, so the order of its updates matters")
+    return next(filter(None, map(scatter.why_fixed, batch)), None)
+
+
+def _new_batch(scatter: Node) -> Dims:
+    """The scatter's loops in the order of the transpose's input, less the slice dims that stay last."""
+    transpose = scatter.inputs[0].source.node
+    assert transpose is not None
+    order = [transpose.results[0].dims.index(loop) for loop in transpose.inputs[0].dims]
+    while len(order) > ScatterOp(scatter.op).batch_rank and order[-1] == len(order) - 1:
+        order.pop()
+    return tuple(order)
+
+
+class _Reindexed(OpFamily):
+    """Rebuilds one scatter, whose updates already are the transpose's input."""
+
+    def __init__(self, old_rank: int, batch: Dims) -> None:
+        self._old_dims = [batch.index(loop) for loop in range(old_rank)]
+        self._promoted_dims = [batch.index(loop) for loop in range(old_rank, len(batch))]
+
+    def rebuild(self, node: Node, build: Builder) -> None:
+        op = node.op
+        shape = node.inputs[0].shape[: len(self._old_dims) + len(self._promoted_dims)]
+        picked = list(op.attributes["dimension_map"])
+        depth = len(picked) + len(self._promoted_dims)
+        op.operands[1] = self._indices(op.operands[1], shape, len(picked), build)
+        op.attributes["dimension_map"] = i64_array([*picked, *range(len(picked), depth)])
+        if len(op.operands) == 4:
+            mask = op.operands[2]
+            generic, body = create_elementwise([(mask, self._old_dims)], shape, mask.type.element_type, build)
+            ir.Operation.create("linalg.yield", operands=[body.arguments[0]], ip=ir.InsertionPoint(body))
+            op.operands[2] = generic.result
+
+    def _indices(self, old: ir.Value, shape: Shape, old_depth: int, build: Builder) -> ir.Value:
+        element = old.type.element_type
+        if isinstance(element, ir.IntegerType) and not all(
+            _fits(shape[d], element) for d in self._promoted_dims
+        ):
+            element = ir.IntegerType.get_signless(64)
+        has_depth_dim = old.type.rank > len(self._old_dims)
+        inputs = [
+            (old, [*self._old_dims, *[ir.AffineConstantExpr.get(i)] * has_depth_dim])
+            for i in range(old_depth)
+        ]
+        depth = old_depth + len(self._promoted_dims)
+        numbers = [build.size(Size(entry)) for entry in range(depth - 1)]
+        generic, body = create_elementwise(inputs, (*shape, Size(depth)), element, build)
+
+        def emit(name: str, type_: ir.Type, *operands: ir.Value, **attributes: ir.Attribute) -> ir.Value:
+            ip = ir.InsertionPoint(body)
+            return ir.Operation.create(
+                name, [type_], list(operands), attributes, loc=build.location, ip=ip
+            ).result
+
+        def convert(value: ir.Value) -> ir.Value:
+            if value.type == element:
+                return value
+            return emit(
+                "arith.index_cast" if value.type == build.index_type else "arith.extsi", element, value
+            )
+
+        entries = [convert(argument) for argument in list(body.arguments)[:-1]]
+        entries += [
+            convert(emit("linalg.index", build.index_type, dim=i64(dim))) for dim in self._promoted_dims
+        ]
+        chosen = entries[-1]
+        for number, entry in zip(numbers, entries, strict=False):
+            position = emit("linalg.index", build.index_type, dim=i64(len(shape)))
+            is_entry = emit("arith.cmpi", ir.IntegerType.get_signless(1), position, number, predicate=i64(0))
+            chosen = emit("arith.select", element, is_entry, entry, chosen)
+        ir.Operation.create("linalg.yield", operands=[chosen], ip=ir.InsertionPoint(body))
+        return generic.result
+
+
+def _fits(size: Size, element: ir.IntegerType) -> bool:
+    return element.width >= 64 or (size.static is not None and size.static <= 2 ** (element.width - 1))
