@@ -32,10 +32,8 @@ class InternalError(ReshapeError):
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """The end of a message about the unknown `word`: the nearest choice, or else all of them."""
+    """The end of a message about the unknown `word`: the nearest choice."""
     import difflib
 
-    names = sorted(choices)
-    if nearest := difflib.get_close_matches(word, names, n=1, cutoff=0.5):
-        return f"did you mean '{nearest[0]}'?"
-    return f"choose from {', '.join(names)}" if names else "there are none"
+    nearest = difflib.get_close_matches(word, list(choices), n=1, cutoff=0)
+    return f"did you mean '{nearest[0]}'?" if nearest else "there are none"

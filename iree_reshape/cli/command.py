@@ -1,5 +1,6 @@
 """The flags, and the one place where an error becomes a message and an exit code."""
 
+import atexit
 import os
 import sys
 from collections.abc import Sequence
@@ -73,6 +74,9 @@ def command(**flags: Any) -> int:
 
 
 def run_command(words: Sequence[str]) -> int:
+    # iree-opt also takes long flags with one dash.
+    long_flags = {name for parameter in command.params for name in parameter.opts}
+    words = [f"-{word}" if f"-{word}".partition("=")[0] in long_flags else word for word in words]
     try:
         return command.main(words, PROGRAM, standalone_mode=False)
     except click.ClickException as error:
@@ -99,7 +103,17 @@ def _start(settings: Settings) -> int:
     if settings.list_passes:
         click.echo(describe_passes())
         return 0
-    return Driver(settings).run()
+    code = Driver(settings).run()
+    if not plugins:
+        atexit.register(_exit_without_teardown, code)
+    return code
+
+
+def _exit_without_teardown(code: int) -> None:
+    """Saves a tenth of a small run. Only a plugin could have left a file open or a handler waiting."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(code)
 
 
 def _import_bindings_without_numpy() -> None:

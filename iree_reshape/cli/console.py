@@ -22,7 +22,10 @@ def show(diagnostic: Diagnostic, source: Source | None = None) -> None:
     """Prints `file:line:col: error: ...`, and the line itself if it is in `source`."""
     position = source.locate(diagnostic.position) if source else diagnostic.position
     say(f"{position or PROGRAM}: {diagnostic.severity}: {diagnostic.message}")
-    if source and position and position.file == source.name and (excerpt := _excerpt(source, position)):
+    if not source or not position or position.file != source.name:
+        return
+    # That note comes with the op's own text, right below an error that showed the line.
+    if not diagnostic.message.startswith("see current operation") and (excerpt := _excerpt(source, position)):
         say(excerpt)
 
 

@@ -62,8 +62,7 @@ def _draw_side(graph: graphviz.Digraph, side: str, flows: Sequence[Dataflow]) ->
 def _label(node: Node) -> str:
     lines = [node.title, node.detail]
     if remark := node.remark:
-        lines += textwrap.wrap(f"{remark.verdict.removeprefix('is ')}: {remark.reason}", 40)
-        lines.append(remark.remedy)
+        lines += [f"{remark.verdict.removeprefix('is ')}:", *textwrap.wrap(remark.reason, 40), remark.remedy]
     return _plain(*filter(None, lines))
 
 

@@ -41,7 +41,6 @@ def _advice(source: Source, error: Diagnostic) -> str | None:
         return advice
     if source.is_bytecode:
         return f"the bytecode may be cut short, or written by another IREE release than {iree_version()}"
-    last_line = source.data.rstrip().count(b"\n") + 1
-    if error.position and error.position.line >= last_line and is_left_open(source):
-        return "the input ends inside an open bracket; is it cut short?"
-    return None
+    return (
+        "a bracket is still open at the end of the input; is it cut short?" if is_left_open(source) else None
+    )

@@ -35,7 +35,8 @@ class Source:
             data = Path(path).read_bytes()
         except OSError as error:
             raise InputError(f"cannot read '{path}': {error.strerror}") from error
-        if Path(path).is_file() and not data.startswith(codecs.BOM_UTF8):
+        # A pipe can't be read twice, and the bindings take only names that are valid Unicode.
+        if Path(path).is_file() and path.isprintable() and not data.startswith(codecs.BOM_UTF8):
             return Source(path, data, is_whole_file=True)
         return Source.of(data, path)
 
