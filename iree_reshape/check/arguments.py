@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +14,9 @@ from iree_reshape.check.failures import BadData, Undecidable
 from iree_reshape.check.inputs import Given
 from iree_reshape.check.machine import MAX_ELEMENTS
 from iree_reshape.check.program import Op, Program
-from iree_reshape.check.size_rules import Shape, Tracer
-from iree_reshape.check.terms import OPAQUE, Solver, System, Term, apply
+from iree_reshape.check.sizes.solver import Solver
+from iree_reshape.check.sizes.terms import OPAQUE, System, Term, apply
+from iree_reshape.check.sizes.tracer import MAX_TRACKED_ELEMENTS, Shape, Tracer
 
 # Signed values; positive ones, for roots and logarithms; small ones, for deep or narrow-typed programs.
 _FLOAT_RANGES = ((-1.0, 1.0), (0.03, 1.0), (-0.2, 0.2))
@@ -66,13 +68,22 @@ class ArgumentSource:
         self.symbols = [self._symbol(position) for position in range(len(types))]
         self.solvers: list[Solver] = []
         if self.system.unknowns:
-            Tracer(program, self.system).trace(function.body, self.symbols)
+            self._trace(program)
             self.solvers = [Solver(self.system, self.system.required)]
             if self.system.guarded:
                 self.solvers.insert(0, Solver(self.system, self.system.required + self.system.guarded))
         self.static_sizes = {size for type_ in types for size in type_.shape or () if size is not None}
-        self.sizes: dict[Any, int] = {}
+        self.sizes: dict[Any, Any] = {}
         self.round = 0
+
+    def _trace(self, program: Program) -> None:
+        own_conditions = len(self.system.required)
+        Tracer(program, self.system).trace(self.function.body, self.symbols)
+        demands = self.system.required[own_conditions:] + self.system.guarded
+        constrained = set().union(*(demand.unknowns for demand in demands if isinstance(demand, Term)))
+        for symbol in self.symbols:
+            if isinstance(symbol, Shape) and constrained.isdisjoint(symbol.elements):
+                symbol.elements = ()  # It holds plain data, not sizes.
 
     @property
     def is_fixed(self) -> bool:
@@ -88,9 +99,10 @@ class ArgumentSource:
             return OPAQUE
         is_integer = type_.element.kind == "int" and type_.element.bits > 1
         if type_.shape is not None:
-            if given is not None:
-                return Shape(given.shape)
-            return Shape(self._unknown(1) if size is None else size for size in type_.shape)
+            sizes = (
+                given.shape if given else [self._unknown(1) if size is None else size for size in type_.shape]
+            )
+            return Shape(sizes).holding(self._elements(sizes, given) if is_integer else ())
         if given is not None and given.values is not None:
             return int(given.values) if is_integer else OPAQUE
         if not is_integer:
@@ -98,6 +110,15 @@ class ArgumentSource:
         unknown = self._unknown(0)
         self.system.required.append(apply(operator.lt, unknown, 2 ** (min(type_.element.bits, 32) - 1)))
         return unknown
+
+    def _elements(self, sizes: Sequence[Any], given: Given | None) -> list[Any]:
+        """A short vector of integers may be a shape, whose elements are then searched like sizes."""
+        count = math.prod(sizes)
+        if len(sizes) > 1 or not isinstance(count, int) or count > MAX_TRACKED_ELEMENTS:
+            return []
+        if given is not None and given.values is not None:
+            return np.ravel(given.values).tolist()
+        return [self._unknown(0) for _ in range(count)]
 
     def _unknown(self, least: int) -> Term:
         unknown = self.system.unknown()
@@ -121,7 +142,7 @@ class ArgumentSource:
 
     def _shape(self, position: int) -> tuple[int, ...]:
         symbol = self.symbols[position]
-        return tuple(self.sizes.get(size, size) for size in symbol) if isinstance(symbol, Shape) else ()
+        return tuple(map(self.sizes.get, symbol, symbol)) if isinstance(symbol, Shape) else ()
 
     def draw(self, style: int) -> list[Any]:
         total = sum(math.prod(self._shape(position)) for position in range(len(self.types)))
@@ -146,6 +167,8 @@ class ArgumentSource:
             return np.asarray(self.round == 0 if is_flag else self.random.random(shape) < 0.7)
         if type_.shape is None:
             return element.cast(self.sizes[self.symbols[position]])
+        if elements := self.symbols[position].elements:
+            return element.cast([self.sizes[unknown] for unknown in elements]).reshape(shape)
         return element.cast(self.ranges.get(position, _IntegerRange()).draw(self.random, shape))
 
     def _draw_floats(self, element: Element, shape: tuple[int, ...], style: int) -> Array:

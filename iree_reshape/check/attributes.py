@@ -36,8 +36,8 @@ def parse_attribute(text: str) -> Any:
     if text.startswith("array<i"):
         entries = [int(entry) for entry in re.findall(r"-?\d+", text.partition(":")[2])]
         return [None if entry == _DYNAMIC else entry for entry in entries]
-    if re.fullmatch(r"\[[\[\]\d, ]*\]", text):
-        return ast.literal_eval(text)
+    if re.fullmatch(r"\[[-\[\]\d, ]*\]", untyped := text.replace(" : index", "")):
+        return ast.literal_eval(untyped)
     if integer := re.fullmatch(r"(-?\d+)( : \w+)?", text):
         return int(integer[1])
     if text in ("true", "false"):

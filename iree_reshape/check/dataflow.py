@@ -45,6 +45,12 @@ class Dataflow:
             self._pair(op.results, [op.attributes["global"]])
         elif op.name == "util.global.store":
             self._pair([op.attributes["global"]], op.operands)
+        elif op.name == "iree_tensor_ext.dispatch.tensor.store":
+            self._pair(op.operands[1:2], op.operands)
+        elif op.name == "flow.dispatch.workgroups":
+            self._pair(op.body.arguments, op.segments(op.operands)[1])
+            for result in op.results:
+                self.sources[result] += op.body.arguments
         elif op.name in _KEEPS_POSITIONS:
             self._pair(op.results, op.operands)
         elif op.is_structured:

@@ -3,6 +3,7 @@
 from iree_reshape.check.semantics import (
     attention,
     control,
+    dispatches,
     indexed,
     runtime,
     scalars,
@@ -10,4 +11,4 @@ from iree_reshape.check.semantics import (
     tensors,
 )
 
-__all__ = ["attention", "control", "indexed", "runtime", "scalars", "structured", "tensors"]
+__all__ = ["attention", "control", "dispatches", "indexed", "runtime", "scalars", "structured", "tensors"]

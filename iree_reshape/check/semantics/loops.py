@@ -10,6 +10,7 @@ import numpy as np
 from iree_reshape.check.affine import AffineMap
 from iree_reshape.check.elements import Array, widen
 from iree_reshape.check.failures import Undecidable, Violation
+from iree_reshape.check.machine import require_small
 
 CHUNK_POINTS = 2**21
 PRODUCTS_PER_WORK = 32  # BLAS does this many multiply-adds in the time of one element operation.
@@ -78,6 +79,20 @@ def addresses(map_: AffineMap, shape: Sequence[int], chunk: Chunk) -> tuple[Arra
             if not 0 <= extreme < size:
                 raise Violation(f"index {extreme} is out of bounds for dim {dim} of size {size}")
     return indices
+
+
+def revisiting_loops(map_: AffineMap, shape: Sequence[int], sizes: Sequence[int]) -> set[int]:
+    """The loops along which several points may address one element."""
+    dropped = {loop for loop, size in enumerate(sizes) if size > 1 and loop not in map_.inputs}
+    if map_.loops is not None:
+        return dropped
+    space = [range(size if loop in map_.inputs else 1) for loop, size in enumerate(sizes)]
+    points = math.prod(require_small(list(map(len, space))))
+    addressed = np.zeros(shape, bool)
+    addressed[addresses(map_, shape, space)] = True
+    if addressed.sum() == points:
+        return dropped
+    return dropped | (map_.inputs - {result.loop for result in map_.results})
 
 
 def read(tensor: Array, map_: AffineMap, chunk: Chunk) -> Array:

@@ -32,17 +32,18 @@ IDENTITIES = (
     "iree_encoding.set_encoding",
     "iree_encoding.unset_encoding",
     "flow.tensor.encode",
+    "flow.dispatch.tie_shape",
     "iree_tensor_ext.dispatch.workload.ordinal",
 )
 RESHAPES = ("flow.tensor.reshape", "flow.tensor.bitcast", "iree_tensor_ext.bitcast")
 
 
-def _take_shape(type_: ValueType, dims: Iterator[Array]) -> tuple[int, ...]:
+def take_shape(type_: ValueType, dims: Iterator[Array]) -> tuple[int, ...]:
     return tuple(int(next(dims)) if size is None else size for size in type_.shape or ())
 
 
-def _require_dims(type_: ValueType, dims: Iterator[Array], tensor: Array) -> None:
-    claimed = _take_shape(type_, dims)
+def require_dims(type_: ValueType, dims: Iterator[Array], tensor: Array) -> None:
+    claimed = take_shape(type_, dims)
     if claimed != tensor.shape:
         raise Violation(f"the dims say {show_shape(claimed)}, but the tensor is {show_shape(tensor.shape)}")
 
@@ -55,10 +56,10 @@ def _identity(_: Machine, op: Op, operands: list[Any]) -> list[Any]:
 @evaluates(*SHAPE_CARRIERS, "hal.tensor.export")
 def _carry_shape(machine: Machine, op: Op, operands: list[Any]) -> list[Any]:
     source = machine.types[op.operands[0]]
-    _require_dims(source, iter(operands[1:]), operands[0])
+    require_dims(source, iter(operands[1:]), operands[0])
     encoding = op.attributes.get("source_encoding", source)
     if encoding.shape != source.shape and encoding.element == source.element:
-        return [_reinterpret(operands[0], source, encoding, _take_shape(encoding, iter(operands[1:])))]
+        return [_reinterpret(operands[0], source, encoding, take_shape(encoding, iter(operands[1:])))]
     return operands[:1]
 
 
@@ -67,15 +68,15 @@ def _import(machine: Machine, op: Op, operands: list[Any]) -> list[Array]:
     target, encoding = machine.types[op.results[0]], op.attributes["target_encoding"]
     if operands[0] is None:
         raise Undecidable("unsupported hal.tensor.import of a buffer that is no argument")
-    _require_dims(encoding, iter(operands[1:]), operands[0])
-    return [_reinterpret(operands[0], encoding, target, _take_shape(target, iter(operands[1:])))]
+    require_dims(encoding, iter(operands[1:]), operands[0])
+    return [_reinterpret(operands[0], encoding, target, take_shape(target, iter(operands[1:])))]
 
 
 @evaluates(*RESHAPES)
 def _reshape(machine: Machine, op: Op, operands: list[Any]) -> list[Array]:
     source, target, dims = machine.types[op.operands[0]], machine.types[op.results[0]], iter(operands[1:])
-    _require_dims(source, dims, operands[0])
-    return [_reinterpret(operands[0], source, target, _take_shape(target, dims))]
+    require_dims(source, dims, operands[0])
+    return [_reinterpret(operands[0], source, target, take_shape(target, dims))]
 
 
 def _reinterpret(tensor: Array, source: ValueType, target: ValueType, shape: tuple[int, ...]) -> Array:
@@ -91,39 +92,31 @@ def _reinterpret(tensor: Array, source: ValueType, target: ValueType, shape: tup
 @evaluates("flow.tensor.empty", "flow.tensor.alloca", "tensor.empty")
 def _empty(machine: Machine, op: Op, dims: list[Array]) -> list[Array]:
     type_ = machine.types[op.results[0]]
-    return [machine.uninitialized(_take_shape(type_, iter(dims)), type_.element)]
+    return [machine.uninitialized(take_shape(type_, iter(dims)), type_.element)]
 
 
 @evaluates("flow.tensor.splat", "tensor.splat")
 def _splat(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
-    return [splat(operands[0], _take_shape(machine.types[op.results[0]], iter(operands[1:])))]
+    return [splat(operands[0], take_shape(machine.types[op.results[0]], iter(operands[1:])))]
 
 
 @evaluates("flow.tensor.slice")
 def _slice(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     (source,), source_dims, starts, lengths, result_dims = op.segments(operands)
-    _require_dims(machine.types[op.operands[0]], iter(source_dims), source)
+    require_dims(machine.types[op.operands[0]], iter(source_dims), source)
     result = source[window(source.shape, machine.integers(starts), machine.integers(lengths))]
-    _require_dims(machine.types[op.results[0]], iter(result_dims), result)
+    require_dims(machine.types[op.results[0]], iter(result_dims), result)
     return [result]
 
 
 @evaluates("flow.tensor.update")
 def _update(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     (target,), target_dims, starts, (update,), update_dims = op.segments(operands)
-    _require_dims(machine.types[op.operands[0]], iter(target_dims), target)
-    _require_dims(machine.types[op.segments(op.operands)[3][0]], iter(update_dims), update)
+    require_dims(machine.types[op.operands[0]], iter(target_dims), target)
+    require_dims(machine.types[op.segments(op.operands)[3][0]], iter(update_dims), update)
     result = np.array(target)
     result[window(target.shape, machine.integers(starts), update.shape)] = update
     return [result]
-
-
-@evaluates("flow.dispatch.region")
-def _dispatch_region(machine: Machine, op: Op, operands: list[Array]) -> list[Any]:
-    results, dims = machine.run_region(op.regions[0], []), iter(operands)
-    for value, result in zip(op.results, results, strict=True):
-        _require_dims(machine.types[value], dims, result)
-    return results
 
 
 @evaluates("hal.buffer_view.dim")

@@ -95,12 +95,12 @@ _define(
     maximumf=_ordering_zeros(np.maximum, False), minimumf=_ordering_zeros(np.minimum, True),
     maxnumf=_ordering_zeros(np.fmax, False), minnumf=_ordering_zeros(np.fmin, True),
 )
-_SIGNED = {
+_SIGNED: dict[str, Any] = {
     "divsi": truncating_divide, "remsi": np.fmod, "floordivsi": np.floor_divide, "ceildivsi": ceiling_divide,
     "maxsi": np.maximum, "minsi": np.minimum, "shrsi": np.right_shift,
     "addi": np.add, "subi": np.subtract, "muli": np.multiply,
 }
-_UNSIGNED = {
+_UNSIGNED: dict[str, Any] = {
     "divui": np.floor_divide, "remui": np.remainder, "ceildivui": ceiling_divide,
     "maxui": np.maximum, "minui": np.minimum, "shrui": np.right_shift, "shli": np.left_shift,
 }

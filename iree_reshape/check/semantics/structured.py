@@ -1,171 +1,115 @@
 """linalg.generic and the named ops, which carry the same maps and body.
 
-The body runs on whole chunks of the iteration space. Sums and products of floats accumulate in double
-precision and round once, so splitting, merging or permuting their loops almost never changes a bit.
+The body runs on whole chunks of the iteration space. Only a recurrence that `reductions` does not
+recognize is stepped through, and even then all parallel loops run at once.
 """
 
 import math
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from iree_reshape.check.affine import AffineMap
-from iree_reshape.check.elements import Array, Element, show_shape, widen
+from iree_reshape.check.elements import Array, show_shape, widen
 from iree_reshape.check.failures import Undecidable, Violation
-from iree_reshape.check.machine import STRUCTURED, Machine, evaluates
+from iree_reshape.check.machine import STRUCTURED, Machine, evaluates, require_small
 from iree_reshape.check.program import Block, Op
-from iree_reshape.check.semantics import loops
+from iree_reshape.check.semantics import loops, reductions
 from iree_reshape.check.semantics.loops import Chunk
-from iree_reshape.check.semantics.scalars import FORMULAS
-
-_SUMS = ("arith.addf", "complex.add")
-_ROUNDING = (*_SUMS, "arith.mulf", "complex.mul")
-_EXACT = "addi muli andi ori xori maxsi maxui minsi minui maximumf minimumf maxnumf minnumf"
-_COMMUTATIVE = {*_ROUNDING, *(f"arith.{name}" for name in _EXACT.split())}
-
-
-@dataclass
-class _Output:
-    """One result while it is computed."""
-
-    tensor: Array
-    map: AffineMap
-    element: Element
-    revisiting: set[int]  # The loops along which several points write one element.
-    is_read: bool
-    combiner: Op | None = None  # Set if the body yields `combiner(old value, term)`.
-    product: Op | None = None  # Set if that is a sum, and the term a product.
-    terms: tuple[int, ...] = ()  # What the rest of the body must compute for this output.
-
-    @property
-    def is_serial(self) -> bool:
-        return bool(self.revisiting) and self.combiner is None and (self.is_read or self.map.loops is None)
+from iree_reshape.check.semantics.reductions import BodyUses, Fold, Output
 
 
 @evaluates(STRUCTURED)
 def _structured(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     if not op.results:
         raise Undecidable(f"unsupported op {op.name} on buffers")
-    maps, input_count = op.attributes["indexing_maps"], len(operands) - len(op.results)
-    sizes = loops.loop_sizes(maps, operands)
+    sizes = loops.loop_sizes(op.attributes["indexing_maps"], operands)
     if 0 in sizes:
-        return operands[input_count:]
-    outputs = _describe_outputs(machine, op, operands, sizes)
-    serial = any(output.is_serial for output in outputs)
-    for output, result, yielded in zip(outputs, op.results, op.body.terminator.operands, strict=True):
-        rounds = output.combiner.name in _ROUNDING if output.combiner else output.is_read
-        if rounds and output.revisiting and output.element.kind != "int":
-            machine.order_dependent.add(result)
-        if serial:
-            output.combiner, output.product, output.terms = None, None, (yielded,)
-        elif output.combiner is not None and rounds:
-            output.tensor = widen(output.tensor)
-    folded = {inner for output in outputs for inner in (output.combiner, output.product)}
-    terms = [term for output in outputs for term in output.terms]
-    body = Block(op.body.arguments, [inner for inner in op.body.ops if inner not in folded], Op("", terms))
-    for chunk in loops.chunks(sizes, _plan_steps(machine, op, sizes, outputs, body, serial)):
-        sources = operands[:input_count] + [output.tensor for output in outputs]
-        arguments = [loops.read(source, map_, chunk) for source, map_ in zip(sources, maps, strict=True)]
+        return operands[-len(op.results) :]
+    nest = _Nest(machine, op, operands, sizes)
+    folds = [reductions.match_fold(nest.uses, output) for output in nest.outputs]
+    recurrent = [
+        output for output, fold in zip(nest.outputs, folds, strict=True) if not fold and output.recurs
+    ]
+    if not recurrent:
+        nest.run_folds(folds)
+    elif argmax := reductions.match_argmax(nest.uses, nest.outputs):
+        nest.run_argmax(argmax)
+    else:
+        nest.run_steps()
+    return [output.element.cast(output.tensor) for output in nest.outputs]
+
+
+class _Nest:
+    def __init__(self, machine: Machine, op: Op, operands: list[Array], sizes: list[int]) -> None:
+        self.machine, self.op, self.sizes = machine, op, sizes
+        self.maps, self.uses = op.attributes["indexing_maps"], BodyUses(op.body)
+        self.inputs = operands[: -len(op.results)]
+        self.outputs = []
+        for position, yielded in enumerate(op.body.terminator.operands, len(self.inputs)):
+            tensor, map_ = np.array(operands[position], order="C"), self.maps[position]
+            old = op.body.arguments[position] if position < len(op.body.arguments) else None
+            revisiting = loops.revisiting_loops(map_, tensor.shape, sizes)
+            read = old if self.uses.users.get(old) else None
+            self.outputs.append(Output(tensor, map_, machine.element(yielded), revisiting, read, yielded))
+        self.reduced = set().union(*(output.revisiting for output in self.outputs))
+
+    def run_folds(self, folds: list[Fold | None]) -> None:
+        """Each output is either written outright, or folded from terms that don't depend on it."""
+        wanted: list[int] = []
+        for output, fold, result in zip(self.outputs, folds, self.op.results, strict=True):
+            wanted += fold.inputs if fold else [output.yielded]
+            if fold and fold.rounds:
+                output.tensor = widen(output.tensor)
+                self.machine.order_dependent.add(result)
+        body = self.uses.without({inner for fold in folds if fold for inner in fold.ops}, wanted)
+        if all(fold and fold.is_contraction for fold in folds) and all(map(_is_unary, body.ops)):
+            # Only the operands are ever laid out, never the whole space.
+            self.machine.charge(math.prod(self.sizes) // loops.PRODUCTS_PER_WORK)
+            steps = loops.chunk_steps(self.sizes, [map_.inputs for map_ in self.maps])
+        else:
+            steps = self._plan(self.sizes)
+        for chunk in loops.chunks(self.sizes, steps):
+            values = self._run(body, chunk, self._arguments(chunk))
+            for output, fold in zip(self.outputs, folds, strict=True):
+                output.write(chunk, fold.apply(output, chunk, values) if fold else values[output.yielded])
+
+    def run_argmax(self, argmax: reductions.Argmax) -> None:
+        require_small([self.sizes[loop] for loop in self.reduced])
+        for chunk in loops.chunks(self.sizes, self._plan(self.sizes, whole=sorted(self.reduced))):
+            arguments = self._arguments(chunk)
+            terms = self._run(argmax.term_body, chunk, arguments)
+            arguments[len(self.inputs) + self.outputs.index(argmax.extreme)] = argmax.scan(chunk, terms)
+            argmax.latch(chunk, self._run(argmax.latch_body, chunk, arguments))
+
+    def run_steps(self) -> None:
+        for output, result in zip(self.outputs, self.op.results, strict=True):
+            if output.recurs and output.element.kind != "int":
+                self.machine.order_dependent.add(result)
+        parallel_sizes = [1 if loop in self.reduced else size for loop, size in enumerate(self.sizes)]
+        for chunk in loops.chunks(self.sizes, self._plan(parallel_sizes)):
+            values = self._run(self.op.body, chunk, self._arguments(chunk))
+            for output in self.outputs:
+                output.write(chunk, values[output.yielded])
+
+    def _plan(self, sizes: list[int], whole: Sequence[int] = ()) -> list[int]:
+        self.machine.charge(math.prod(self.sizes) * max(1, len(self.op.body.ops)))
+        return loops.chunk_steps(sizes, [range(len(sizes))], whole)
+
+    def _arguments(self, chunk: Chunk) -> list[Array]:
+        inputs = [
+            loops.read(tensor, map_, chunk) for tensor, map_ in zip(self.inputs, self.maps, strict=False)
+        ]
         # Copied because the body may yield one output's old value as another's new one.
-        for position, output in enumerate(outputs, input_count):
-            if output.is_read and len(outputs) > 1:
-                arguments[position] = arguments[position].copy()
-        with machine.lanes(loops.LoopIndices(chunk)):
-            computed = iter(machine.run_block(body, arguments))
-        for output in outputs:
-            _store(output, chunk, [next(computed) for _ in output.terms])
-    return [output.element.cast(output.tensor) for output in outputs]
+        return inputs + [None if output.old is None else output.read(chunk).copy() for output in self.outputs]
 
-
-def _describe_outputs(machine: Machine, op: Op, operands: list[Array], sizes: list[int]) -> list[_Output]:
-    body, input_count = op.body, len(operands) - len(op.results)
-    uses = Counter(
-        value for top in (*body.ops, body.terminator) for inner in top.walk() for value in inner.operands
-    )
-    used_once = {
-        inner.results[0]: inner for inner in body.ops if inner.results and uses[inner.results[0]] == 1
-    }
-    outputs = []
-    for position, yielded in enumerate(body.terminator.operands, input_count):
-        old = body.arguments[position] if position < len(body.arguments) else -1
-        tensor, map_ = np.array(operands[position], order="C"), op.attributes["indexing_maps"][position]
-        revisiting = _revisiting_loops(map_, tensor, sizes)
-        output = _Output(tensor, map_, machine.element(yielded), revisiting, uses[old] > 0, terms=(yielded,))
-        combiner = used_once.get(yielded)
-        folds = combiner and combiner.name in _COMMUTATIVE and old in combiner.operands and uses[old] == 1
-        if combiner and folds and revisiting and not revisiting & map_.inputs:
-            term = combiner.operands[1 - combiner.operands.index(old)]
-            output.combiner, output.terms = combiner, (term,)
-            product = used_once.get(term)
-            if combiner.name == "arith.addf" and product and product.name == "arith.mulf":
-                output.product, output.terms = product, tuple(product.operands)
-        outputs.append(output)
-    return outputs
-
-
-def _revisiting_loops(map_: AffineMap, tensor: Array, sizes: list[int]) -> set[int]:
-    dropped = {loop for loop, size in enumerate(sizes) if size > 1 and loop not in map_.inputs}
-    if map_.loops is not None:
-        return dropped
-    space = [range(size if loop in map_.inputs else 1) for loop, size in enumerate(sizes)]
-    written = np.zeros(tensor.shape, bool)
-    written[loops.addresses(map_, tensor.shape, space)] = True
-    if written.sum() == math.prod(map(len, space)):
-        return dropped
-    return dropped | (map_.inputs - {result.loop for result in map_.results})
-
-
-def _plan_steps(
-    machine: Machine, op: Op, sizes: list[int], outputs: list[_Output], body: Block, serial: bool
-) -> list[int]:
-    points, every_loop = math.prod(sizes), range(len(sizes))
-    if serial:
-        stepped = set().union(*(output.revisiting for output in outputs))
-        sizes = [1 if loop in stepped else size for loop, size in enumerate(sizes)]
-    elif all(output.product for output in outputs) and all(_is_unary(inner) for inner in body.ops):
-        # Only operands are ever laid out, never the whole space.
-        machine.charge(points // loops.PRODUCTS_PER_WORK)
-        return loops.chunk_steps(sizes, [map_.inputs for map_ in op.attributes["indexing_maps"]])
-    machine.charge(points * max(1, len(op.body.ops)))
-    return loops.chunk_steps(sizes, [every_loop])
+    def _run(self, body: Block, chunk: Chunk, arguments: list[Array]) -> dict[int, Array]:
+        with self.machine.lanes(loops.LoopIndices(chunk)):
+            return dict(zip(body.terminator.operands, self.machine.run_block(body, arguments), strict=True))
 
 
 def _is_unary(op: Op) -> bool:
     return len(op.operands) <= 1 and not op.regions
-
-
-def _store(output: _Output, chunk: Chunk, terms: list[Array]) -> None:
-    if output.combiner is None:
-        loops.write(output.tensor, output.map, chunk, terms[0])
-        return
-    name, axes = output.combiner.name, tuple(sorted(output.revisiting))
-    # A term that does not vary along a reduced loop still counts once for each of its points.
-    reduced_shape = [len(span) if loop in axes else 1 for loop, span in enumerate(chunk)]
-    shape = np.broadcast_shapes(*(term.shape for term in terms), tuple(reduced_shape))
-    old = loops.read(output.tensor, output.map, chunk)
-    if output.product is not None:
-        left, right = (term if term.ndim else term.reshape([1] * len(chunk)) for term in terms)
-        repeats = math.prod(shape) // math.prod(np.broadcast_shapes(left.shape, right.shape))
-        new = old + loops.contract(left, right, axes) * repeats
-    elif name in _SUMS:
-        new = old + np.broadcast_to(terms[0], shape).astype(old.dtype).sum(axes, keepdims=True)
-    else:
-        values = np.broadcast_to(terms[0], shape).astype(old.dtype)
-        for axis in axes:
-            values = _fold(name, output.element, values, axis)
-        new = FORMULAS[name](output.element, old, values)
-    loops.write(output.tensor, output.map, chunk, new if name in _ROUNDING else output.element.cast(new))
-
-
-def _fold(name: str, element: Element, values: Array, axis: int) -> Array:
-    """Combines the halves of `axis` until one entry is left."""
-    while (size := values.shape[axis]) > 1:
-        first, second, odd = np.split(values, [size // 2, size // 2 * 2], axis)
-        combined = FORMULAS[name](element, first, second)
-        values = np.concatenate([combined if name in _ROUNDING else element.cast(combined), odd], axis)
-    return values
 
 
 @evaluates("linalg.index", "iree_linalg_ext.index")

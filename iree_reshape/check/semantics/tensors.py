@@ -47,7 +47,7 @@ def kept_dims(static_sizes: Sequence[int | None], reduced: Sequence[int | None])
     return kept
 
 
-def _slice_window(machine: Machine, op: Op, operands: list[Array], whole: Array, part: int) -> Any:
+def slice_window(machine: Machine, op: Op, operands: list[Array], whole: Array, part: int) -> Any:
     offsets, sizes, strides = (list(map(int, group)) for group in slice_parameters(op, operands))
     kept = kept_dims(op.attributes["static_sizes"], machine.types[part].shape or ())
     try:
@@ -59,17 +59,22 @@ def _slice_window(machine: Machine, op: Op, operands: list[Array], whole: Array,
 
 @evaluates("tensor.extract_slice")
 def _extract_slice(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
-    index, shape = _slice_window(machine, op, operands, operands[0], op.results[0])
+    index, shape = slice_window(machine, op, operands, operands[0], op.results[0])
     return [operands[0][index].reshape(shape)]
+
+
+def store_slice(machine: Machine, op: Op, operands: list[Array], target: Array) -> None:
+    source = operands[0]
+    index, shape = slice_window(machine, op, operands, target, op.operands[0])
+    if source.shape != shape:
+        raise Violation(f"the source is {show_shape(source.shape)}, but the slice is {show_shape(shape)}")
+    target[index] = source.reshape(target[index].shape)
 
 
 @evaluates("tensor.insert_slice")
 def _insert_slice(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
-    source, result = operands[0], np.array(operands[1])
-    index, shape = _slice_window(machine, op, operands, result, op.operands[0])
-    if source.shape != shape:
-        raise Violation(f"the source is {show_shape(source.shape)}, but the slice is {show_shape(shape)}")
-    result[index] = source.reshape(result[index].shape)
+    result = np.array(operands[1])
+    store_slice(machine, op, operands, result)
     return [result]
 
 

@@ -1,4 +1,4 @@
-"""Reads off a function what it demands of its dynamic sizes and integer arguments.
+"""For each op, the sizes of its results and what it demands of its operands' sizes.
 
 These rules only guide the search for arguments. A missing rule costs retries, never a wrong verdict,
 because the reference still has to accept whatever is found.
@@ -7,109 +7,22 @@ because the reference still has to accept whatever is found.
 import functools
 import math
 import operator
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from iree_reshape.check.attributes import parse_assumptions
-from iree_reshape.check.elements import ValueType, fill_in
-from iree_reshape.check.program import CALLS, Block, Op, Program
+from iree_reshape.check.elements import fill_in
+from iree_reshape.check.machine import STRUCTURED
+from iree_reshape.check.program import CALLS, Op
 from iree_reshape.check.semantics import runtime, scalars, tensors
-from iree_reshape.check.terms import OPAQUE, Size, System, apply
+from iree_reshape.check.sizes.terms import OPAQUE, Size, apply
+from iree_reshape.check.sizes.tracer import ANY_OTHER_OP, MAX_TRACKED_ELEMENTS, Shape, Tracer, size_rule
 
 _MAX_CALL_DEPTH = 8
-_MAX_TRACKED_ELEMENTS = 16
 
 
-class Shape(tuple[Size, ...]):
-    """What is known of a tensor: its sizes and, for a small one that may hold a shape, its elements."""
-
-    elements: Sequence[Size] = ()
-
-    def holding(self, elements: Sequence[Size]) -> "Shape":
-        shape = Shape(self)
-        shape.elements = elements
-        return shape
-
-
-Rule = Callable[["Tracer", Op, list[Any]], Sequence[Any]]
-_RULES: dict[str, Rule] = {}
-
-
-def _rule(*names: str) -> Callable[[Rule], Rule]:
-    def register(rule: Rule) -> Rule:
-        _RULES.update(dict.fromkeys(names, rule))
-        return rule
-
-    return register
-
-
-class Tracer:
-    """Runs a function on symbolic sizes: a tensor is a Shape, and a scalar is a Size."""
-
-    def __init__(self, program: Program, system: System) -> None:
-        self.program, self.types, self.system = program, program.types, system
-        self.values: dict[int, Any] = {}
-        self.conditions = system.required
-        self.depth = 0
-
-    def trace(self, block: Block, arguments: Sequence[Any]) -> list[Any]:
-        self.values.update(zip(block.arguments, arguments, strict=False))
-        for op in block.ops:
-            operands = [self.value(value) for value in op.operands]
-            rule = _loop_nest if op.is_structured else _RULES.get(op.name, _elementwise)
-            known = all(
-                self.types[v].known_element or self.types[v].is_handle for v in op.operands + op.results
-            )
-            for value, result in zip(op.results, rule(self, op, operands) if known else (), strict=False):
-                self.values[value] = self.refine(result, self.types[value])
-        return [self.value(value) for value in block.terminator.operands]
-
-    def trace_guarded(self, block: Block, arguments: Sequence[Any]) -> list[Any]:
-        outer, self.conditions = self.conditions, self.system.guarded
-        results = self.trace(block, arguments)
-        self.conditions = outer
-        return results
-
-    def value(self, value: int) -> Any:
-        return self.values[value] if value in self.values else self.refine(OPAQUE, self.types[value])
-
-    def refine(self, traced: Any, type_: ValueType) -> Any:
-        """Makes `traced` agree with the static sizes of its type."""
-        if type_.shape is None:
-            return traced if type_.is_handle or type_.holds("int") else OPAQUE
-        if not isinstance(traced, tuple) or len(traced) != len(type_.shape):
-            traced = (OPAQUE,) * len(type_.shape)
-        sizes = []
-        for size, static in zip(traced, type_.shape, strict=True):
-            if static is None:
-                self.at_most(0, size)
-                self.system.preferred.append(apply(operator.le, 2, size))
-            else:
-                self.equal(size, static)
-            sizes.append(size if static is None else static)
-        return Shape(sizes).holding(getattr(traced, "elements", ()))
-
-    def equal(self, left: Size, right: Size) -> None:
-        if left is not right:
-            self.conditions.append(apply(operator.eq, left, right))
-
-    def at_most(self, low: Size, high: Size) -> None:
-        self.conditions.append(apply(operator.le, low, high))
-
-    def same_shape(self, left: Sequence[Size], right: Sequence[Size]) -> None:
-        for pair in zip(left, right, strict=False):
-            self.equal(*pair)
-
-    def inside(
-        self, shape: Shape, offsets: Sequence[Size], sizes: Sequence[Size], strides: Sequence[Size]
-    ) -> None:
-        for extent, offset, size, stride in zip(shape, offsets, sizes, strides, strict=False):
-            self.at_most(0, offset)
-            self.at_most(offset + (size - 1) * stride + 1, extent)
-
-
+@size_rule(ANY_OTHER_OP)
 def _elementwise(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     shapes = [operand for operand in operands if isinstance(operand, Shape)]
     if not op.name.startswith(("arith.", "math.", "complex.", "tensor.bitcast")):
@@ -130,15 +43,15 @@ def _elementwise(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [apply(function, *operands)] if function else []
 
 
-@_rule("arith.constant")
+@size_rule("arith.constant")
 def _constant(tracer: Tracer, op: Op, _: list[Any]) -> list[Any]:
     type_, value = tracer.types[op.results[0]], op.attributes["value"]
-    if not type_.holds("int") or not isinstance(value, np.ndarray) or value.size > _MAX_TRACKED_ELEMENTS:
+    if not type_.holds("int") or not isinstance(value, np.ndarray) or value.size > MAX_TRACKED_ELEMENTS:
         return []
     return [int(value) if type_.shape is None else Shape(value.shape).holding(list(map(int, value.flat)))]
 
 
-@_rule("affine.apply", "affine.min", "affine.max")
+@size_rule("affine.apply", "affine.min", "affine.max")
 def _affine(_: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     choose = functools.partial(apply, np.minimum if op.name == "affine.min" else np.maximum)
     try:
@@ -147,23 +60,23 @@ def _affine(_: Tracer, op: Op, operands: list[Any]) -> list[Any]:
         return []
 
 
-@_rule("affine.delinearize_index")
+@size_rule("affine.delinearize_index")
 def _delinearize(_: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [] if 0 in operands[1:] else scalars.delinearize(op, operands)
 
 
-@_rule("affine.linearize_index")
+@size_rule("affine.linearize_index")
 def _linearize(_: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [scalars.linearize(op, operands)]
 
 
-@_rule("cf.assert")
+@size_rule("cf.assert")
 def _assert(tracer: Tracer, _: Op, operands: list[Any]) -> list[Any]:
     tracer.conditions.append(operands[0])
     return []
 
 
-@_rule("util.assume.int")
+@size_rule("util.assume.int")
 def _assume(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     for size, alternatives in zip(operands, parse_assumptions(op.attributes["assumptions"]), strict=True):
         holds = int(not alternatives)
@@ -175,7 +88,7 @@ def _assume(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return operands
 
 
-@_rule(*CALLS)
+@size_rule(*CALLS)
 def _call(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     callee = tracer.program.functions.get(op.attributes["callee"])
     if callee is None or tracer.depth == _MAX_CALL_DEPTH:
@@ -186,13 +99,13 @@ def _call(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [] if callee.body.terminator.successors else results
 
 
-@_rule("flow.dispatch.region", "scf.execute_region")
+@size_rule("flow.dispatch.region", "scf.execute_region")
 def _region(tracer: Tracer, op: Op, _: list[Any]) -> list[Any]:
     results = tracer.trace(op.body, [])
     return [] if op.body.terminator.successors else results
 
 
-@_rule("scf.if")
+@size_rule("scf.if")
 def _if(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     def merge(first: Any, second: Any) -> Any:
         if isinstance(first, tuple) and isinstance(second, tuple):
@@ -205,7 +118,7 @@ def _if(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return list(map(merge, branches[0], branches[-1]))
 
 
-@_rule("scf.for")
+@size_rule("scf.for")
 def _for(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     start, stop, step, *initial = operands
     tracer.at_most(1, step)
@@ -215,18 +128,18 @@ def _for(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return carried
 
 
-@_rule(*runtime.IDENTITIES)
+@size_rule(*runtime.IDENTITIES)
 def _identity(_: Tracer, __: Op, operands: list[Any]) -> list[Any]:
     return operands
 
 
-@_rule(*runtime.SHAPE_CARRIERS, "hal.tensor.export")
+@size_rule(*runtime.SHAPE_CARRIERS, "hal.tensor.export")
 def _carry_shape(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     tracer.same_shape(operands[0], tracer.types[op.operands[0]].shape_with(operands[1:]))
     return operands
 
 
-@_rule("hal.tensor.import")
+@size_rule("hal.tensor.import")
 def _import(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     shape = Shape(tracer.types[op.results[0]].shape_with(operands[1:]))
     if isinstance(operands[0], Shape):
@@ -234,18 +147,18 @@ def _import(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [shape]
 
 
-@_rule("tensor.dim", "hal.buffer_view.dim")
+@size_rule("tensor.dim", "hal.buffer_view.dim")
 def _dim(_: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     shape, dim = operands[0], op.attributes.get("index", operands[-1])
     return [shape[dim]] if isinstance(shape, Shape) and dim in range(len(shape)) else []
 
 
-@_rule("tensor.empty", "tensor.generate", "tensor.splat", "flow.tensor.empty", "flow.tensor.splat")
+@size_rule("tensor.empty", "tensor.generate", "tensor.splat", "flow.tensor.empty", "flow.tensor.splat")
 def _create(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [tracer.types[op.results[0]].shape_with(operands[1:] if "splat" in op.name else operands)]
 
 
-@_rule(*runtime.RESHAPES)
+@size_rule(*runtime.RESHAPES)
 def _flow_reshape(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     source, target = tracer.types[op.operands[0]], tracer.types[op.results[0]]
     (shape,), source_dims, result_dims = op.segments(operands)
@@ -258,31 +171,31 @@ def _flow_reshape(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [result]
 
 
-@_rule("tensor.collapse_shape")
+@size_rule("tensor.collapse_shape")
 def _collapse(_: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [tuple(math.prod(operands[0][dim] for dim in group) for group in op.attributes["reassociation"])]
 
 
-@_rule("tensor.expand_shape")
+@size_rule("tensor.expand_shape")
 def _expand(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     shape = fill_in(op.attributes["static_output_shape"], operands[1:])
     tracer.same_shape(operands[0], _collapse(tracer, op, [shape])[0])
     return [shape]
 
 
-@_rule("tensor.reshape")
+@size_rule("tensor.reshape")
 def _reshape(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     shape = tracer.refine(tuple(operands[1].elements), tracer.types[op.results[0]])
     tracer.equal(math.prod(operands[0]), math.prod(shape))
     return [shape]
 
 
-@_rule("tensor.from_elements")
+@size_rule("tensor.from_elements")
 def _from_elements(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [Shape(tracer.types[op.results[0]].shape_with(())).holding(operands)]
 
 
-@_rule("tensor.extract")
+@size_rule("tensor.extract")
 def _extract(tracer: Tracer, _: Op, operands: list[Any]) -> list[Any]:
     shape, *point = operands
     tracer.inside(shape, point, [1] * len(point), [1] * len(point))
@@ -290,13 +203,13 @@ def _extract(tracer: Tracer, _: Op, operands: list[Any]) -> list[Any]:
     return [shape.elements[position]] if len(point) <= 1 and position in range(len(shape.elements)) else []
 
 
-@_rule("tensor.insert")
+@size_rule("tensor.insert")
 def _insert(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     _extract(tracer, op, operands[1:])
     return [tuple(operands[1])]
 
 
-@_rule("tensor.extract_slice", "tensor.insert_slice")
+@size_rule("tensor.extract_slice", "tensor.insert_slice")
 def _slice(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     inserts = op.name == "tensor.insert_slice"
     offsets, sizes, strides = tensors.slice_parameters(op, operands)
@@ -308,7 +221,7 @@ def _slice(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [tuple(operands[1]) if inserts else shape]
 
 
-@_rule("flow.tensor.slice")
+@size_rule("flow.tensor.slice")
 def _flow_slice(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     (source,), source_dims, starts, lengths, result_dims = op.segments(operands)
     tracer.same_shape(source, tracer.types[op.operands[0]].shape_with(source_dims))
@@ -317,7 +230,7 @@ def _flow_slice(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [tuple(lengths)]
 
 
-@_rule("flow.tensor.update")
+@size_rule("flow.tensor.update")
 def _flow_update(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     (target,), target_dims, starts, (update,), update_dims = op.segments(operands)
     tracer.same_shape(target, tracer.types[op.operands[0]].shape_with(target_dims))
@@ -326,7 +239,7 @@ def _flow_update(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [tuple(target)]
 
 
-@_rule("tensor.pad")
+@size_rule("tensor.pad")
 def _pad(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     low, high = tensors.padding(op, operands)
     for amount in low + high:
@@ -334,7 +247,7 @@ def _pad(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [tuple(size + before + after for size, before, after in zip(operands[0], low, high, strict=True))]
 
 
-@_rule("tensor.concat")
+@size_rule("tensor.concat")
 def _concat(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     dim, first = op.attributes["dim"], operands[0]
     for shape in operands[1:]:
@@ -342,14 +255,14 @@ def _concat(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [(*first[:dim], sum(shape[dim] for shape in operands), *first[dim + 1 :])]
 
 
-@_rule("linalg.softmax", "iree_linalg_ext.sort")
+@size_rule("linalg.softmax", "iree_linalg_ext.sort")
 def _one_shape(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     for shape in operands[1:]:
         tracer.same_shape(operands[0], shape)
     return [tuple(operands[0])] * len(op.results)
 
 
-@_rule("linalg.pack", "linalg.unpack")
+@size_rule("linalg.pack", "linalg.unpack")
 def _pack(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     plain, packed = operands[:2] if op.name == "linalg.pack" else operands[1::-1]
     tiles = dict(zip(op.attributes["inner_dims_pos"], packed[len(plain) :], strict=True))
@@ -360,7 +273,7 @@ def _pack(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [tuple(operands[1])]
 
 
-@_rule("iree_linalg_ext.attention")
+@size_rule(STRUCTURED, "iree_linalg_ext.attention")
 def _loop_nest(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     maps = op.attributes["indexing_maps"]
     accesses = [
@@ -385,7 +298,7 @@ def _loop_nest(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [tuple(shape) for shape in operands[len(operands) - len(op.results) :]]
 
 
-@_rule("iree_linalg_ext.scatter", "iree_linalg_ext.gather")
+@size_rule("iree_linalg_ext.scatter", "iree_linalg_ext.gather")
 def _indexed(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     scatters, depth = op.name.endswith("scatter"), len(op.attributes["dimension_map"])
     table, slices = (operands[-1], operands[0]) if scatters else (operands[0], operands[-1])
