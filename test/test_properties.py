@@ -15,7 +15,7 @@ from iree_reshape.passes.base import Pass
 
 QUICK = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 # Few programs hold a contraction, but nearly all hold a reshape.
-LEAST_SHARE_REWRITTEN = dict.fromkeys(PASSES, 0.15) | {"infer-contraction-dims": 0.03}
+LEAST_SHARE_REWRITTEN = dict.fromkeys(PASSES, 0.3) | {"infer-contraction-dims": 0.03}
 
 
 def rewritten_shares(pipelines, seeds, first_seed):

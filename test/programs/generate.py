@@ -15,7 +15,7 @@ RESHAPES = (
 )
 FAMILIES = (
     (generics.elementwise, generics.reduction, generics.reduction),
-    (generics.convolution, generics.iota, generics.bit_extend, generics.reduction),
+    (generics.convolution, generics.iota, generics.bit_extend, generics.bit_extend),
     (named.matmul, named.matmul, named.contraction),
     (named.transpose, named.transpose, named.broadcast),
     (named.reduce, named.softmax, named.binary, named.splat),

@@ -5,7 +5,7 @@ stays within the judge's tolerance.
 """
 
 from programs.builder import MAX_RANK
-from programs.operands import accumulator, operand
+from programs.operands import accumulator, exact_operand, operand, through_reshape
 from programs.producers import generic
 from programs.values import Dim, Scalar
 
@@ -48,7 +48,13 @@ def iota(builder):
 def bit_extend(builder):
     """A dequantization: narrow weights times scales of a lower rank."""
     dims = builder.pick(min_rank=1).dims
-    weights = operand(builder, dims, builder.choose.one_of(("i8", "f16")))
+    element, kind = (
+        builder.choose.one_of(("i8", "f16")),
+        builder.choose.one_of(("collapse", "collapse", "none")),
+    )
+    weights = through_reshape(
+        builder, dims, lambda dims: exact_operand(builder, dims, element, depth=1), kind
+    )
     scales, loops = operand(builder, dims[:-1], "f32"), range(len(dims))
 
     def body(weight, scale, _):
