@@ -12,13 +12,17 @@ from iree_reshape.remarks import Remark, by_op
 
 _FUNCTIONS = ("func.func", "util.func", "util.initializer")
 _CALLS = ("func.call", "util.call")
-# They only make a destination or a constant, and would double the size of the picture.
-_CLUTTER = ("tensor.empty", "linalg.fill", "arith.constant", "tensor.dim")
+# Left out: they only make a destination, a constant or a shape.
+_CLUTTER = ("tensor.empty", "linalg.fill", "arith.constant", "tensor.from_elements")
+# Drawn through: each result is an operand under another name.
+_MARKERS = ("iree_tensor_ext.compute_barrier", "flow.tensor.tie_shape")
+# Drawn like arguments, at their first use: a model starts with hundreds of them.
+_INPUTS = ("hal.tensor.import", "util.global.load")
 
 
 @dataclass(frozen=True)
 class Node:
-    kind: Literal["argument", "op", "reshape"]
+    kind: Literal["input", "op", "reshape"]
     title: str
     detail: str = ""
     remark: Remark | None = None
@@ -26,7 +30,7 @@ class Node:
 
 @dataclass
 class Dataflow:
-    """Nodes are in program order. An edge is (producer, consumer, shape), by index into `nodes`."""
+    """An edge is (producer, consumer, shape), by index into `nodes`."""
 
     function: str
     nodes: list[Node] = field(default_factory=list)
@@ -68,26 +72,45 @@ def _callee(call: ir.Operation) -> str:
 
 def _read_function(function: ir.Operation, remark_on: Callable[[ir.Operation], Remark | None]) -> Dataflow:
     flow = Dataflow(_name(function))
-    node_of: dict[ir.Value, int] = {}
     op_nodes: dict[ir.Operation, int] = {}
+    node_of: dict[ir.Value, int] = {}
+    stands_for: dict[ir.Value, ir.Value] = {}
     for op in nested_ops(function)[1:]:
-        inputs = list(dict.fromkeys(value for value in op.operands if _is_tensor(value)))
+        inputs = list(
+            dict.fromkeys(stands_for.get(value, value) for value in op.operands if _is_tensor(value))
+        )
         outputs = [value for value in op.results if _is_tensor(value)]
-        is_terminator = op.name.endswith(("return", "yield"))
-        if op.name in _CLUTTER or not (outputs or (inputs and not op.results)):
+        if op.name.startswith(_MARKERS):
+            stands_for |= zip(outputs, inputs, strict=False)
+            continue
+        if op.name in _CLUTTER + _INPUTS or not (outputs or (inputs and _ends_flow(op))):
             continue
         # What a region yields is the result of the op that holds it.
-        node = op_nodes.get(op.parent) if is_terminator else None
+        node = op_nodes.get(op.parent) if op.name.endswith(("return", "yield")) else None
         if node is None:
             kind: Literal["op", "reshape"] = "reshape" if op.name in RESHAPE_OPS else "op"
             node = op_nodes[op] = flow.add(Node(kind, op.name, _detail(op), remark_on(op)))
         for value in inputs:
-            if value not in node_of and isinstance(value.owner, ir.Block):
-                node_of[value] = flow.add(Node("argument", f"argument {ir.BlockArgument(value).arg_number}"))
+            if value not in node_of and (title := _input_title(value)):
+                node_of[value] = flow.add(Node("input", title))
             if value in node_of:
                 flow.edges.append((node_of[value], node, _shape(value)))
         node_of |= dict.fromkeys(outputs, node)
     return flow
+
+
+def _ends_flow(op: ir.Operation) -> bool:
+    """Whether an op without a tensor result takes a whole tensor, unlike `tensor.dim` or `tensor.extract`."""
+    return not op.results or op.name == "hal.tensor.export"
+
+
+def _input_title(value: ir.Value) -> str | None:
+    if isinstance(value.owner, ir.Block):
+        return f"argument {ir.BlockArgument(value).arg_number}"
+    op = value.owner.operation
+    if op.name == "hal.tensor.import":
+        return _input_title(op.operands[0]) or op.name
+    return f"@{op.attributes['global'].value}" if op.name == "util.global.load" else None
 
 
 def _is_tensor(value: ir.Value) -> bool:

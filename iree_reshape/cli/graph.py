@@ -16,7 +16,7 @@ MAX_NODES = 1000
 
 _FONT = {"fontname": "Helvetica,Arial,sans-serif"}
 _STYLES = {
-    "argument": {"shape": "plain", "style": "", "fontcolor": "#555555"},
+    "input": {"shape": "plain", "style": "", "fontcolor": "#555555"},
     "op": {"fillcolor": "#e8eef7", "color": "#7d92b3"},
     "reshape": {"fillcolor": "#fff1c2", "color": "#c9a227"},
     "stuck": {"fillcolor": "#ffdcd7", "color": "#c0392b", "penwidth": "2"},

@@ -1,0 +1,2 @@
+// RUN: %opt %S/../../examples/split_heads.mlir --pass=bubble-up-expand \
+// RUN:   | filecheck %S/../../examples/split_heads.mlir

@@ -1,0 +1,53 @@
+"""Verdicts become lines on stderr and exit codes."""
+
+import json
+from pathlib import Path
+
+from shell import BUBBLE, PLUGIN, SPLIT_HEADS, error_of, opt, write
+
+DOUBLE = "func.func @f(%x: i32) -> i32 {\n  %y = arith.addi %x, %x : i32\n  return %y : i32\n}\n"
+
+
+def test_equal() -> None:
+    run = opt(SPLIT_HEADS, BUBBLE, "--check")
+    assert run.code == 0
+    assert run.err.startswith("@split_heads: equal")
+    assert b"tensor.expand_shape %arg0" in run.out
+
+
+def test_different_names_the_pass_and_writes_only_the_report() -> None:
+    passes = [BUBBLE, "--pass=miscompile", "--pass=cse"]
+    run = opt(SPLIT_HEADS, PLUGIN, *passes, "--check", "-o", "out.mlir", "--report=r.json")
+    assert run.code == 1
+    assert run.err.startswith("@split_heads: different")
+    assert run.err.endswith("caused by pass 'miscompile' (2 of 3)\n")
+    assert not Path("out.mlir").exists()
+    assert json.loads(Path("r.json").read_text())["modules"][0]["check"][0]["outcome"] == "different"
+
+
+def test_undecided_names_the_op() -> None:
+    text = DOUBLE.replace("arith.addi %x, %x : i32", '"my.op"(%x) : (i32) -> i32')
+    run = opt("--check", "--allow-unregistered-dialect", stdin=text.encode())
+    assert run.code == 3
+    assert run.err.startswith("@f: undecided")
+    assert "my.op" in run.err
+
+
+def test_nothing_to_check_is_not_a_pass() -> None:
+    run = opt("--check", stdin=b"")
+    assert run.code == 3
+    assert "no public function" in run.err
+
+
+def test_check_against_with_given_arguments() -> None:
+    square = write("square.mlir", DOUBLE.replace("addi", "muli"))
+    flags = [write("double.mlir", DOUBLE), f"--check-against={square}", "--function=f"]
+    assert opt(*flags, "--input=2").code == 0
+    run = opt(*flags, "--input=3")
+    assert (run.code, run.out) == (1, b"")
+    assert run.err.startswith("@f: different")
+
+
+def test_error_in_the_other_file_names_that_file() -> None:
+    other = write("other.mlir", b"\xef\xbb\xbfnonsense")
+    assert error_of(SPLIT_HEADS, f"--check-against={other}").startswith("other.mlir:1:1: error")
