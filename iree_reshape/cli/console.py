@@ -54,7 +54,8 @@ def _excerpt(source: Source, position: Position) -> str:
 
 
 def _printable(data: bytes) -> str:
-    return "".join(char if char.isprintable() else " " for char in data.decode(errors="replace"))
+    text = data.decode(errors="replace").replace("\t", " ")
+    return "".join(char if char.isprintable() else "\N{REPLACEMENT CHARACTER}" for char in text)
 
 
 def show_progress(message: str) -> None:

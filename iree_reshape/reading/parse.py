@@ -12,7 +12,7 @@ def parse(source: Source, *, allow_unregistered_dialects: bool = False) -> ir.Mo
     if not source.is_bytecode:
         # MLIR's lexer takes NUL for a space, so a file of zeros would pass as an empty module.
         if b"\0" in source.data:
-            raise _not_mlir(source)
+            raise _not_mlir(source, "it holds NUL bytes, as binaries and UTF-16 do")
         check_nesting(source)
     context = ir.Context()
     context.allow_unregistered_dialects = allow_unregistered_dialects
@@ -27,11 +27,11 @@ def parse(source: Source, *, allow_unregistered_dialects: bool = False) -> ir.Mo
         raise InputError(*diagnostics, *([Diagnostic("note", advice)] if advice else [])) from None
     except (RuntimeError, UnicodeError):
         # The bindings can't hand over an error that quotes bytes which are not UTF-8.
-        raise _not_mlir(source) from None
+        raise _not_mlir(source, "it has a name or a string in another encoding") from None
 
 
-def _not_mlir(source: Source) -> InputError:
-    return InputError(f"'{source.name}' is neither MLIR bytecode nor UTF-8 text; is it a binary, or UTF-16?")
+def _not_mlir(source: Source, evidence: str) -> InputError:
+    return InputError(f"'{source.name}' is neither MLIR bytecode nor UTF-8 text: {evidence}")
 
 
 def _advice(source: Source, error: Diagnostic) -> str | None:
@@ -41,6 +41,8 @@ def _advice(source: Source, error: Diagnostic) -> str | None:
         return advice
     if source.is_bytecode:
         return f"the bytecode may be cut short, or written by another IREE release than {iree_version()}"
-    return (
-        "a bracket is still open at the end of the input; is it cut short?" if is_left_open(source) else None
-    )
+    # MLIR blames the end of the last whole token, which may be a line above the last.
+    near_end = error.position and error.position.line >= source.data.rstrip().count(b"\n")
+    if near_end and is_left_open(source):
+        return "a bracket is still open at the end of the input; is it cut short?"
+    return None

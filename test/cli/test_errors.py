@@ -27,6 +27,12 @@ def test_truncated_text() -> None:
     assert "cut short" in error_of(write("in.mlir", CLEAN[: CLEAN.index(b"output_shape")]))
 
 
+def test_colour_codes_are_shown_and_not_taken_for_truncation() -> None:
+    error = error_of(write("in.mlir", CLEAN.replace(b"func.func", b"\x1b[1mfunc.func\x1b[0m")))
+    assert "unexpected character\n\N{REPLACEMENT CHARACTER}[1mfunc.func" in error
+    assert "cut short" not in error
+
+
 def test_truncated_bytecode() -> None:
     assert "cut short" in error_of(write("in.mlirbc", output_of(SPLIT_HEADS, "--emit-bytecode")[:-40]))
 
