@@ -49,6 +49,9 @@ class Builder:
     def clone(self, op: ir.Operation) -> ir.Operation:
         return op.clone(ir.InsertionPoint(self._ops[self.position])).operation
 
+    def move_here(self, op: ir.Operation) -> None:
+        op.move_before(self._ops[self.position])
+
     def has(self, size: Size) -> bool:
         return self._supply.has(size, self.position)
 

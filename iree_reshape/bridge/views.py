@@ -17,7 +17,7 @@ from iree_reshape.bridge.types import (
 )
 from iree_reshape.core.graph import Link, Port, Tensor, Via
 from iree_reshape.core.route import reassociation, route
-from iree_reshape.core.size import Shape, Size, cuts_of
+from iree_reshape.core.size import Shape, cuts_of
 
 _CAST = "tensor.cast"
 
@@ -25,8 +25,9 @@ _CAST = "tensor.cast"
 class Views:
     """Makes each reshape once, and reuses those that the IR already has."""
 
-    def __init__(self, build: Builder) -> None:
+    def __init__(self, build: Builder, expand_first: bool) -> None:
         self._build = build
+        self._expand_first = expand_first
         self._made: dict[tuple[str, ir.Value, ir.Type, Shape], ir.Value] = {}
 
     def remember(self, link: Link) -> None:
@@ -40,10 +41,10 @@ class Views:
             return value
         if source.uniform and (remade := self._remake(source, shape)) is not None:
             return self._cast(remade, shape, type_)
-        if why_flow_reshape(port, self._build.has):
+        if why_flow_reshape(port):
             return self._flow_reshape(value, source.shape, shape, type_)
         current = source.shape
-        for step in route(current, shape, self._build.has):
+        for step in route(current, shape, self._build.has if self._expand_first else None):
             value = (self._expand if len(step) > len(current) else self._collapse)(value, current, step)
             current = step
         return self._cast(value, shape, type_)
@@ -140,7 +141,7 @@ def _collapsed_type(fine: Shape, groups: list[list[int]], element: ir.Type) -> i
     )
 
 
-def why_flow_reshape(port: Port, available: Callable[[Size], bool]) -> str | None:
+def why_flow_reshape(port: Port) -> str | None:
     """Why the chain that ends at `port` is written as one flow.tensor.reshape, if it is."""
     if port.link is None or Via.FLOW not in port.link.chain_kinds:
         return None
@@ -152,6 +153,6 @@ def why_flow_reshape(port: Port, available: Callable[[Size], bool]) -> str | Non
         return "it stands beside a formed dispatch"
     if cuts_of(start)[0] != cuts_of(goal)[0]:
         return "its source and result sizes can't be shown to line up"
-    if port.link.chain_kinds in Via.FLOW | Via.CAST and len(route(start, goal, available)) > 1:
+    if port.link.chain_kinds in Via.FLOW | Via.CAST and len(route(start, goal)) > 1:
         return "it both splits and merges dims"
     return None

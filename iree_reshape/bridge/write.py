@@ -15,13 +15,13 @@ from iree_reshape.core.size import Shape
 
 
 class BlockWriter:
-    def __init__(self, reader: BlockReader) -> None:
+    def __init__(self, reader: BlockReader, expand_first: bool) -> None:
         self.changed_ops = 0
         self.erased_ops = 0
         self._graph = reader.graph
         self._rewrite_every_chain = reader.raise_opaque
         self._build = Builder(reader.ops, reader.sizes, reader.graph.supply)
-        self._views = Views(self._build)
+        self._views = Views(self._build, expand_first)
         self._types: dict[tuple[Shape, ir.Type], ir.Type] = {}
         self._old_types: dict[ir.Value, ir.Type] = {}
         self._suspects: list[ir.Value] = []
@@ -116,6 +116,9 @@ class BlockWriter:
         origin = port.link or (node and node.cause) or (source.node and source.node.cause)
         self._build.location = (origin.op if origin else port.op).location
         value = self._views.view(port, type_)
+        if port.index < 0:
+            port.value = value
+            return True
         if value == port.op.operands[port.index]:
             return False
         self._suspects.append(port.op.operands[port.index])

@@ -65,6 +65,7 @@ class Port:
 
     op: Any
     index: int
+    """The operand's number; -1 for an input that the op's replacement needs, and finds in `value`."""
     value: Any
     source: Tensor
     link: Link | None

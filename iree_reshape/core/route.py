@@ -26,18 +26,18 @@ def reassociation(fine: Shape, coarse: Shape) -> list[list[int]] | None:
     return groups
 
 
-def route(start: Shape, goal: Shape, available: Callable[[Size], bool]) -> list[Shape]:
+def route(start: Shape, goal: Shape, available: Callable[[Size], bool] | None = None) -> list[Shape]:
     """The shapes after each step, two at most. Both shapes must have the same symbolic total.
 
-    Where one side splits some dims and merges others, the expand comes first: it is then
-    free to go up, and the collapse to go down.
+    Where one side splits some dims and merges others, the expand comes first if its sizes are
+    `available`: it is then free to go up, and the collapse to go down.
     """
     if start == goal:
         return []
     if reassociation(start, goal) is not None or reassociation(goal, start) is not None:
         return [goal]
     first, second = Counter(cuts_of(start)), Counter(cuts_of(goal))
-    if missing_cuts(start, goal) and missing_cuts(goal, start):
+    if available and missing_cuts(start, goal) and missing_cuts(goal, start):
         finest = shape_from_cuts((first | second).elements())
         if finest is not None and all(map(available, finest)):
             return [finest, goal]

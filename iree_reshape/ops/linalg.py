@@ -1,6 +1,6 @@
 """linalg.generic and the named linalg ops."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from iree_reshape.bindings import ir, linalg_indexing_maps
@@ -10,10 +10,9 @@ from iree_reshape.bridge.types import attributes_of, body_of, i64_array, segment
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Dims, Loop, Nest
 from iree_reshape.core.refusal import Refusal
-from iree_reshape.core.size import Shape
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.indices import remap_index_ops
-from iree_reshape.ops.maps import loops_in, maps_attribute, renumbered
+from iree_reshape.ops.maps import generic_attributes, loops_in, renumbered
 
 GENERIC = "linalg.generic"
 TRANSPOSE = "linalg.transpose"
@@ -92,37 +91,6 @@ class Generic(OpFamily):
         remap_index_ops(node, "linalg.index", build)
 
 
-def create_elementwise(
-    inputs: Sequence[tuple[ir.Value, Sequence[int | ir.AffineExpr]]],
-    shape: Shape,
-    element: ir.Type,
-    build: Builder,
-) -> tuple[ir.Operation, ir.Block]:
-    """A generic whose loops are the dims of its result, and its body, which is still empty."""
-    init = build.empty(shape, element)
-    operands = [*(value for value, _ in inputs), init]
-    attributes = _generic_attributes(
-        ["parallel"] * len(shape), [*(dims for _, dims in inputs), range(len(shape))]
-    )
-    generic = build.create(
-        GENERIC, init.type, operands, attributes | segment_sizes(len(inputs), 1), regions=1
-    )
-    elements = [operand.type.element_type for operand in operands]
-    return generic, ir.Block.create_at_start(generic.regions[0], elements, [build.location] * len(elements))
-
-
-def _generic_attributes(
-    iterators: Sequence[str], maps: Sequence[Sequence[int | ir.AffineExpr]]
-) -> dict[str, ir.Attribute]:
-    return {
-        "indexing_maps": maps_attribute(len(iterators), maps),
-        # The bindings have no constructor for this enum, and its syntax is the same in every release.
-        "iterator_types": ir.ArrayAttr.get(
-            [ir.Attribute.parse(f"#linalg.iterator_type<{i}>") for i in iterators]
-        ),
-    }
-
-
 def _nest(op: ir.Operation, maps_attr: ir.Attribute, iterators: ir.Attribute | None) -> Nest | Refusal:
     maps = [map_.value for map_ in maps_attr]
     if any(map_.n_symbols for map_ in maps):
@@ -167,4 +135,4 @@ def _structure(node: Node) -> dict[str, ir.Attribute]:
     maps: list[list[int | ir.AffineExpr]] = [[] for _ in node.op.operands]
     for port in node.inputs:
         maps[port.index] = list(map(expression, port.dims))
-    return _generic_attributes([node.loops[number].role for number in real], maps)
+    return generic_attributes([node.loops[number].role for number in real], maps)

@@ -14,6 +14,18 @@ def maps_attribute(loop_count: int, results: Iterable[Sequence[int | ir.AffineEx
     return ir.ArrayAttr.get([ir.AffineMapAttr.get(map_) for map_ in maps])
 
 
+def generic_attributes(
+    iterators: Sequence[str], maps: Sequence[Sequence[int | ir.AffineExpr]]
+) -> dict[str, ir.Attribute]:
+    return {
+        "indexing_maps": maps_attribute(len(iterators), maps),
+        # The bindings have no constructor for this enum, and its syntax is the same in every release.
+        "iterator_types": ir.ArrayAttr.get(
+            [ir.Attribute.parse(f"#linalg.iterator_type<{i}>") for i in iterators]
+        ),
+    }
+
+
 def plain_dims(map_: ir.AffineMap) -> Dims | None:
     """None unless every result is a loop by itself."""
     exprs = list(map_.results)

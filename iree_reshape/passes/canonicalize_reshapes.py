@@ -8,7 +8,6 @@ the types, and has each chain of reshapes, opaque ones included, written again i
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 from iree_reshape.bridge.blame import Stuck
 from iree_reshape.bridge.types import static_shape
@@ -31,10 +30,8 @@ class CanonicalizeReshapes(GraphPass):
     def why(self, graph: Graph) -> Iterator[Stuck]:
         yield from walled_reshapes(graph)
         for port in graph.ports():
-            if port.link and port.link.kind is Via.FLOW:
-                available = partial(graph.supply.has, position=port.link.position)
-                if reason := why_flow_reshape(port, available):
-                    yield Stuck(port.link.op, port.link.op, Refusal(reason))
+            if port.link and port.link.kind is Via.FLOW and (reason := why_flow_reshape(port)):
+                yield Stuck(port.link.op, port.link.op, Refusal(reason))
 
 
 def reveal_static_sizes(graph: Graph) -> None:

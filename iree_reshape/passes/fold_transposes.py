@@ -18,7 +18,7 @@ from iree_reshape.ops.linalg import GENERIC, TRANSPOSE
 from iree_reshape.ops.traits import data_inputs, is_elementwise, is_transpose
 from iree_reshape.passes.base import option
 from iree_reshape.passes.graph_pass import GraphPass, Stage
-from iree_reshape.passes.into_indices import fold_into_indices, why_not_into_indices
+from iree_reshape.rewrites.into_indices import fold_into_indices, why_not_into_indices
 
 _NO_MAPS = Refusal("it has no indexing map to fold a transpose into")
 

@@ -27,6 +27,8 @@ class Stage(NamedTuple):
 class GraphPass(Pass):
     max_rounds: ClassVar[int] = 1
     """How often the stages are repeated while they still change something."""
+    expand_first: ClassVar[bool] = True
+    """Whether a reshape that both splits and merges is written as an expand and then a collapse."""
 
     def stages(self) -> Sequence[Stage]:
         raise NotImplementedError
@@ -63,7 +65,7 @@ class GraphPass(Pass):
             if reader.sizes.facts.contradictory:
                 break
             stage.plan(reader.graph)
-            writer = BlockWriter(reader)
+            writer = BlockWriter(reader, self.expand_first)
             writer.write()
             changed += writer.changed_ops or writer.erased_ops
             idle += 1

@@ -8,16 +8,16 @@ Slice dims that the transpose mixes with the batch become batch dims, picked by 
 
 from iree_reshape.bindings import ir
 from iree_reshape.bridge.build import Builder
-from iree_reshape.bridge.types import i64, i64_array
+from iree_reshape.bridge.types import i64_array
 from iree_reshape.core.copies import read_through
 from iree_reshape.core.graph import Graph, Node
 from iree_reshape.core.nest import Dims
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import Shape, Size
 from iree_reshape.dialects.linalg_ext import ScatterOp
+from iree_reshape.ops.elementwise import NewElementwise
 from iree_reshape.ops.family import OpFamily
 from iree_reshape.ops.indexed import SCATTER
-from iree_reshape.ops.linalg import create_elementwise
 from iree_reshape.ops.traits import is_transpose
 
 
@@ -70,9 +70,8 @@ class _Reindexed(OpFamily):
         op.attributes["dimension_map"] = i64_array([*picked, *range(len(picked), depth)])
         if len(op.operands) == 4:
             mask = op.operands[2]
-            generic, body = create_elementwise([(mask, self._old_dims)], shape, mask.type.element_type, build)
-            ir.Operation.create("linalg.yield", operands=[body.arguments[0]], ip=ir.InsertionPoint(body))
-            op.operands[2] = generic.result
+            new = NewElementwise([(mask, self._old_dims)], shape, mask.type.element_type, build)
+            op.operands[2] = new.finish(new.elements[0]).result
 
     def _indices(self, old: ir.Value, shape: Shape, old_depth: int, build: Builder) -> ir.Value:
         element = old.type.element_type
@@ -86,33 +85,14 @@ class _Reindexed(OpFamily):
             for i in range(old_depth)
         ]
         depth = old_depth + len(self._promoted_dims)
-        numbers = [build.size(Size(entry)) for entry in range(depth - 1)]
-        generic, body = create_elementwise(inputs, (*shape, Size(depth)), element, build)
-
-        def emit(name: str, type_: ir.Type, *operands: ir.Value, **attributes: ir.Attribute) -> ir.Value:
-            ip = ir.InsertionPoint(body)
-            return ir.Operation.create(
-                name, [type_], list(operands), attributes, loc=build.location, ip=ip
-            ).result
+        new = NewElementwise(inputs, (*shape, Size(depth)), element, build)
 
         def convert(value: ir.Value) -> ir.Value:
-            if value.type == element:
-                return value
-            return emit(
-                "arith.index_cast" if value.type == build.index_type else "arith.extsi", element, value
-            )
+            cast = "arith.index_cast" if value.type == build.index_type else "arith.extsi"
+            return value if value.type == element else new.emit(cast, element, value)
 
-        entries = [convert(argument) for argument in list(body.arguments)[:-1]]
-        entries += [
-            convert(emit("linalg.index", build.index_type, dim=i64(dim))) for dim in self._promoted_dims
-        ]
-        chosen = entries[-1]
-        for number, entry in zip(numbers, entries, strict=False):
-            position = emit("linalg.index", build.index_type, dim=i64(len(shape)))
-            is_entry = emit("arith.cmpi", ir.IntegerType.get_signless(1), position, number, predicate=i64(0))
-            chosen = emit("arith.select", element, is_entry, entry, chosen)
-        ir.Operation.create("linalg.yield", operands=[chosen], ip=ir.InsertionPoint(body))
-        return generic.result
+        entries = [convert(value) for value in (*new.elements, *map(new.index, self._promoted_dims))]
+        return new.finish(new.choose(len(shape), range(1, depth), entries)).result
 
 
 def _fits(size: Size, element: ir.IntegerType) -> bool:

@@ -1,0 +1,1 @@
+"""Rewrites that replace ops with others, where changing loops is not enough."""
