@@ -10,17 +10,16 @@ import numpy as np
 
 from iree_reshape.bindings import ir
 from iree_reshape.check import comparison
-from iree_reshape.check.arguments import ArgumentSource
+from iree_reshape.check.arguments import STYLES, ArgumentSource, Style
 from iree_reshape.check.dataflow import Dataflow, Node, returned_values
 from iree_reshape.check.elements import Array, show_shape
 from iree_reshape.check.failures import BadData, Undecidable, Violation
 from iree_reshape.check.inputs import Given, bind_inputs, convert, parameter_types
 from iree_reshape.check.machine import GARBAGE, MAX_WORK, Machine
+from iree_reshape.check.outputs import Place, Run, run_function
 from iree_reshape.check.program import Program, read_program
-from iree_reshape.check.semantics.control import load_global
 from iree_reshape.errors import UsageError
 
-ARGUMENT_SETS = 3
 _SIZE_ROUNDS = 16
 _DRAWS_PER_ROUND = 20
 _SECONDS_BETWEEN_REPORTS = 0.25
@@ -34,21 +33,17 @@ class Verdict:
 
 
 @dataclass
-class _Run:
-    """What a function left behind: its results by number, and the globals that it stored by name."""
-
-    outputs: dict[int | str, Any]
-    machine: Machine
-
-
-@dataclass
 class _Trial:
     """Arguments that the reference accepts, and what it makes of them."""
 
-    arguments: list[Any]
-    garbage: int
-    expected: _Run
-    other_garbage: list[_Run] | None = None
+    style: Style
+    state: dict[str, Array]
+    expected: Run
+    other_garbage: list[Run] | None = None
+
+    @property
+    def garbage(self) -> int:
+        return STYLES.index(self.style)
 
 
 class Checker:
@@ -136,7 +131,7 @@ class _Judge:
     def trials(self) -> list[_Trial] | str:
         """The argument sets, or why there are none."""
         try:
-            return self._find_trials()
+            return sorted(self._find_trials(), key=lambda trial: trial.garbage)
         except Undecidable as reason:
             return str(reason)
 
@@ -144,17 +139,21 @@ class _Judge:
         source = ArgumentSource(self.program, self.function, self.types, self.given, self.seed)
         trials: list[_Trial] = []
         refusal, work = "no sizes meet the program's demands", 0
+        styles = list(STYLES)
         for round_ in range(_SIZE_ROUNDS):
             if not source.choose_sizes(round_):
                 break
             source.forget()
+            # A style that the program refuses goes to the back, so that the others get their turn.
+            style = styles.pop(0)
+            styles.append(style)
             for _ in range(_DRAWS_PER_ROUND):
-                machine = self._machine(
-                    self.program, len(trials), f"original, argument set {len(trials) + 1}"
-                )
+                activity = f"original, argument set {len(trials) + 1}"
+                machine = self._machine(self.program, STYLES.index(style), activity)
                 try:
-                    arguments = source.draw(len(trials))
-                    trials.append(_Trial(arguments, len(trials), self._run(machine, arguments)))
+                    arguments, state = source.draw(style), source.draw_state(style)
+                    trials.append(_Trial(style, state, run_function(machine, self.name, arguments, state)))
+                    styles.remove(style)
                 except Violation as violation:
                     refusal, work = str(violation), work + machine.work
                     if source.is_fixed and not trials:
@@ -171,7 +170,7 @@ class _Judge:
                         raise
                     return trials
                 break
-            if len(trials) == ARGUMENT_SETS or work >= MAX_WORK:
+            if not styles or work >= MAX_WORK:
                 break
         if not trials:
             raise Undecidable(f"no valid arguments found ({refusal}); supply them with --input")
@@ -192,10 +191,8 @@ class _Judge:
         machine = Machine(program, garbage, tick)
         return machine
 
-    def _run(self, machine: Machine, arguments: list[Any]) -> _Run:
-        outputs: dict[int | str, Any] = dict(enumerate(machine.run(self.name, arguments)))
-        outputs.update({name: machine.globals[name] for name in sorted(machine.stored_globals)})
-        return _Run(outputs, machine)
+    def _rerun(self, machine: Machine, trial: _Trial) -> Run:
+        return run_function(machine, self.name, trial.expected.arguments, trial.state)
 
     def judge(self, candidate: Program) -> Verdict:
         if self.name not in candidate.functions:
@@ -205,63 +202,65 @@ class _Judge:
             return Verdict(self.name, "different", f"the signature was {before} and is now {after}")
         if isinstance(self.trials, str):
             return Verdict(self.name, "undecided", self.trials)
-        doubts, allowed = [], 0.0
-        for number, trial in enumerate(self.trials, 1):
-            machine = self._machine(candidate, trial.garbage, f"rewritten, argument set {number}")
+        doubts, allowed, compared = [], 0.0, 0
+        for trial in self.trials:
+            if trial.style.coarse and allowed:
+                continue  # The rewrite rounds differently, which such large values would magnify.
+            compared += 1
+            machine = self._machine(candidate, trial.garbage, f"rewritten, argument set {compared}")
             try:
-                allowed = max(allowed, self._compare_runs(trial, self._run(machine, trial.arguments)))
+                allowed = max(allowed, self._compare_runs(trial, self._rerun(machine, trial)))
             except Violation as violation:
                 return Verdict(self.name, "different", f"{violation}{self._show_sizes(trial)}")
             except Undecidable as reason:
                 doubts.append(str(reason))
-        doubts += self._uninformative_outputs(self.trials)
-        if doubts:
+        more_doubts, notes = self._uninformative_outputs(self.trials[:compared])
+        if doubts := doubts + more_doubts:
             return Verdict(self.name, "undecided", doubts[0])
-        sets = f"{len(self.trials)} argument set{'s' if len(self.trials) > 1 else ''}"
-        return Verdict(
-            self.name, "equal", f"within {allowed:g} on {sets}" if allowed else f"bit-exact on {sets}"
-        )
+        sets = f"{compared} argument set{'s' if compared > 1 else ''}"
+        if self.given and all(given.values is not None for given in self.given.values()):
+            sets, notes = "the given arguments", []
+        closeness = f"within {allowed:g}" if allowed else "bit-exact"
+        return Verdict(self.name, "equal", ", but ".join([f"{closeness} on {sets}", *notes[:1]]))
 
-    def _compare_runs(self, trial: _Trial, actual: _Run) -> float:
+    def _compare_runs(self, trial: _Trial, actual: Run) -> float:
         """The tolerance that was needed. Raises Violation at the first difference."""
         allowed, doubt = 0.0, None
-        for key in {**trial.expected.outputs, **actual.outputs}:
-            want, have = _output(trial.expected, key), _output(actual, key)
+        for place in {**trial.expected.outputs, **actual.outputs}:
+            want, have = trial.expected.at(place), actual.at(place)
             if want is None or have is None:
                 continue
-            want, have, label = np.asarray(want), np.asarray(have), _label(key)
+            want, have = np.asarray(want), np.asarray(have)
             if want.shape != have.shape or want.dtype != have.dtype:
-                raise Violation(f"{label} was {_show_type(want)} and is now {_show_type(have)}")
+                raise Violation(f"{place} was {_show_type(want)} and is now {_show_type(have)}")
             wrong = comparison.differing(want, have)
-            if wrong.any() and want.dtype.kind not in "iub" and (relative := self._tolerance(key, trial)):
+            if wrong.any() and want.dtype.kind not in "iub" and (relative := self._tolerance(place, trial)):
                 wrong, allowed = wrong & ~comparison.close(want, have, relative), max(allowed, relative)
             if not wrong.any():
                 continue
-            undefined = self._undefined(trial, key)
+            undefined = self._undefined(trial, place)
             if undefined.all():
-                doubt = f"{label} depends entirely on the contents of tensor.empty"
+                doubt = f"{place} depends entirely on the contents of tensor.empty"
             elif (wrong := wrong & ~undefined).any():
                 first = tuple(map(int, np.argwhere(wrong)[0]))
                 raise Violation(
-                    f"{label}{f' at {list(first)}' if first else ''} was {want[first]!s} and is now"
+                    f"{place}{f' at {list(first)}' if first else ''} was {want[first]!s} and is now"
                     f" {have[first]!s}; {wrong.sum()} of {wrong.size} elements differ"
                 )
         if doubt:
             raise Undecidable(doubt)
         return allowed
 
-    def _tolerance(self, key: int | str, trial: _Trial) -> float:
+    def _tolerance(self, place: Place, trial: _Trial) -> float:
         """Zero unless a rounding reduction feeds this output in the reference."""
-        returned: list[Node] = (
-            [key] if isinstance(key, str) else [v[key] for v in returned_values(self.function)]
-        )
+        returned = trial.expected.sources.get(place, [])
         # A tiny change in a sum may also flip the rounding of any narrower type after it.
         affected = self.dataflow.between(trial.expected.machine.order_dependent, returned)
         types = [self.program.types[value] for value in affected]
         rounded = [type_.element for type_ in types if type_.holds("float") or type_.holds("complex")]
         return max(map(comparison.tolerance, rounded), default=0.0)
 
-    def _undefined(self, trial: _Trial, key: int | str) -> Array:
+    def _undefined(self, trial: _Trial, place: Place) -> Array:
         """The elements that change with the contents of tensor.empty. A rewrite may put anything there."""
         if trial.other_garbage is None:
             machines = [
@@ -269,46 +268,46 @@ class _Judge:
                 for offset in range(1, len(GARBAGE))
             ]
             try:
-                trial.other_garbage = [self._run(machine, trial.arguments) for machine in machines]
+                trial.other_garbage = [self._rerun(machine, trial) for machine in machines]
             except Violation as violation:
                 raise Undecidable(
                     f"the original depends on the contents of tensor.empty: {violation}"
                 ) from None
-        want = np.asarray(_output(trial.expected, key))
+        want = np.asarray(trial.expected.at(place))
         undefined = np.zeros(want.shape, bool)
         for run in trial.other_garbage:
-            other = np.asarray(_output(run, key))
+            other = np.asarray(run.at(place))
             undefined |= other.shape != want.shape or comparison.differing(want, other)
         return undefined
 
-    def _uninformative_outputs(self, trials: list[_Trial]) -> list[str]:
-        def is_all_nan(values: Any) -> bool:
-            return values is not None and values.size > 0 and bool(comparison.is_nan(values).all())
+    def _uninformative_outputs(self, trials: list[_Trial]) -> tuple[list[str], list[str]]:
+        """Outputs in which a misplaced element would not show: reasons to abstain, and milder ones."""
+        doubts, notes = [], []
+        for place, sources in trials[0].expected.sources.items():
+            arrays = [np.asarray(each) for t in trials if (each := t.expected.at(place)) is not None]
+            if not (arrays := [array for array in arrays if array.size]):
+                continue
+            first = arrays[0].flat[0]
+            if all(comparison.is_nan(array).all() for array in arrays):
+                doubts.append(f"{place} is all NaN")
+            elif not any(comparison.is_finite(array).any() for array in arrays):
+                if self._depends_on_arguments(sources):
+                    doubts.append(f"{place} is all infinite or NaN")
+            elif all((array == first).all() for array in arrays) and self._depends_on_arguments(sources):
+                notes.append(f"{place} was always {first!s}")
+        return doubts, notes
 
-        return [
-            f"{_label(key)} is all NaN"
-            for key in trials[0].expected.outputs
-            if all(is_all_nan(trial.expected.outputs.get(key)) for trial in trials)
-        ]
+    def _depends_on_arguments(self, sources: list[Node]) -> bool:
+        return not self.dataflow.upstream(sources).isdisjoint(self.function.body.arguments)
 
     def _show_sizes(self, trial: _Trial) -> str:
         """The arguments that the signature leaves open."""
         shown = [
             f"argument {position} is {show_shape(value.shape) if type_.shape else value}"
-            for position, (type_, value) in enumerate(zip(self.types, trial.arguments, strict=True))
+            for position, (type_, value) in enumerate(zip(self.types, trial.expected.arguments, strict=True))
             if (type_.holds("int") if type_.shape is None else None in type_.shape)
         ]
         return f" ({', '.join(shown)})" if shown else ""
-
-
-def _output(run: _Run, key: int | str) -> Any:
-    if key in run.outputs or not isinstance(key, str):
-        return run.outputs[key]
-    return load_global(run.machine, key) if key in run.machine.program.globals else None
-
-
-def _label(key: int | str) -> str:
-    return f"result {key}" if isinstance(key, int) else f"global @{key}"
 
 
 def _show_type(values: Array) -> str:

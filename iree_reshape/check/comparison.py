@@ -15,6 +15,10 @@ def is_nan(values: Array) -> Array:
     return values != values
 
 
+def is_finite(values: Array) -> Array:
+    return np.isfinite(widen(values))
+
+
 def differing(expected: Array, actual: Array) -> Array:
     """Where the bits differ. All NaNs count as one value, as arithmetic does not fix their bits."""
     if expected.dtype.kind == "c":

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,7 +18,13 @@ MAX_WORK = 2**33
 WORK_PER_OP = 2**12  # Interpreting one op takes about as long as computing this many elements.
 
 # What tensor.empty holds, as (float, integer). It is uniform, so reshapes don't change it.
-GARBAGE = ((117.0, 0x5555555555555555), (-93.0, -0x5555555555555556), (math.nan, 0x3333333333333333))
+# As an i1 it is false where drawn masks are dense and true where they are sparse, so it shows in a reduction.
+GARBAGE = (
+    (117.0, 0x5555555555555555),
+    (-93.0, -0x5555555555555556),
+    (math.nan, 0x3333333333333332),
+    (-41.0, 0x7777777777777777),
+)
 
 Semantics = Callable[["Machine", Op, list[Any]], Sequence[Any]]
 SEMANTICS: dict[str, Semantics] = {}
@@ -48,17 +54,23 @@ class Machine:
         self.values: dict[int, Any] = {}
         self.globals: dict[str, Any] = {}
         self.stored_globals: set[str] = set()
+        self.written_buffers: list[tuple[Array, int, Array]] = []  # A buffer, an SSA value, its contents.
         self.order_dependent: set[int] = set()  # Results whose rounding depends on a loop order.
         self.loop_indices: Sequence[Array] | None = None  # Set while lanes run.
         self.active: Array = np.True_  # The lanes that the enclosing scf.ifs enable.
         self.work = 0
 
-    def run(self, name: str, arguments: Sequence[Any]) -> list[Any]:
+    def run(self, name: str, arguments: Sequence[Any], state: Mapping[str, Array] = {}) -> list[Any]:
+        """`state` stands for what earlier calls have left in some globals."""
         try:
             with np.errstate(all="ignore"):
                 for initializer in self.program.initializers:
                     self.call(initializer, [])
                 self.stored_globals.clear()
+                for global_, contents in state.items():
+                    declared = self.program.globals.get(global_)
+                    if declared and declared.attributes["type"].shape == contents.shape:
+                        self.globals[global_] = declared.attributes["type"].element.cast(contents)
                 return self.call(self.program.functions[name], arguments)
         except RecursionError:
             raise Undecidable("calls nest too deeply") from None

@@ -85,13 +85,15 @@ class _Reader:
         self.attributes: dict[ir.Attribute, Any] = {}
 
     def read_symbols(self, module: ir.Operation, scope: str) -> None:
-        for view in module.regions[0].blocks[0].operations:
-            source, self.scope = view.operation, scope
+        sources = [view.operation for view in module.regions[0].blocks[0].operations]
+        modules = [source for source in sources if source.name == "builtin.module"]
+        for source in sources:
+            self.scope = scope
             if source.name == "builtin.module":
-                named = "sym_name" in source.attributes
-                self.read_symbols(
-                    source, f"{scope}{source.attributes['sym_name'].value}::" if named else scope
-                )
+                # Numbered if it has no name, or its functions could hide others of the same name.
+                name = source.attributes["sym_name"].value if "sym_name" in source.attributes else ""
+                name = name or (f"module{modules.index(source)}" if len(sources) > 1 else "")
+                self.read_symbols(source, f"{scope}{name}::" if name else scope)
             elif source.name == "util.initializer":
                 self.program.initializers.append(self.read_op(source))
             elif source.name == "util.global":

@@ -27,7 +27,6 @@ IDENTITIES = (
     "tensor.cast",
     "util.optimization_barrier",
     "hal.tensor.barrier",
-    "hal.tensor.alias",
     "hal.tensor.transients",
     "iree_encoding.set_encoding",
     "iree_encoding.unset_encoding",
@@ -51,6 +50,15 @@ def require_dims(type_: ValueType, dims: Iterator[Array], tensor: Array) -> None
 @evaluates(*IDENTITIES)
 def _identity(_: Machine, op: Op, operands: list[Any]) -> list[Any]:
     return operands[: len(op.results)]
+
+
+@evaluates("hal.tensor.alias")
+def _alias(machine: Machine, op: Op, operands: list[Any]) -> list[Array]:
+    (source,), dims, (buffer,), *_ = op.segments(operands)
+    require_dims(machine.types[op.operands[0]], iter(dims), source)
+    if buffer is not None:
+        machine.written_buffers.append((buffer, op.operands[0], source))
+    return [source]
 
 
 @evaluates(*SHAPE_CARRIERS, "hal.tensor.export")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from iree_reshape.check.elements import Array, Element, fill_in, show_shape, widen
-from iree_reshape.check.failures import BadData, Violation
+from iree_reshape.check.failures import BadData, Undecidable, Violation
 from iree_reshape.check.machine import Machine, evaluates
 from iree_reshape.check.program import Op
 
@@ -167,6 +167,8 @@ def _require_one_shape(machine: Machine, op: Op, operands: list[Array]) -> None:
 @evaluates(*FORMULAS)
 def _formula(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     _require_one_shape(machine, op, operands)
+    if op.attributes.get("roundingmode"):
+        raise Undecidable(f"unsupported rounding mode in {op.name}")
     if op.name in _DIVISIONS and machine.anywhere(operands[1] == 0):
         raise BadData("division by zero", op.operands[1:], "zero")
     result = FORMULAS[op.name](machine.element(op.operands[0]), *operands)

@@ -5,6 +5,7 @@ recognize is stepped through, and even then all parallel loops run at once.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,6 +28,7 @@ def _structured(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     if 0 in sizes:
         return operands[-len(op.results) :]
     nest = _Nest(machine, op, operands, sizes)
+    nest.require_parallel_loops_independent()
     folds = [reductions.match_fold(nest.uses, output) for output in nest.outputs]
     recurrent = [
         output for output, fold in zip(nest.outputs, folds, strict=True) if not fold and output.recurs
@@ -53,6 +55,14 @@ class _Nest:
             read = old if self.uses.users.get(old) else None
             self.outputs.append(Output(tensor, map_, machine.element(yielded), revisiting, read, yielded))
         self.reduced = set().union(*(output.revisiting for output in self.outputs))
+
+    def require_parallel_loops_independent(self) -> None:
+        """The values come from the maps alone, but a compiler believes `iterator_types`."""
+        kinds = re.findall("parallel|reduction", str(self.op.attributes.get("iterator_types", "")))
+        for number, output in enumerate(self.outputs):
+            for loop, kind in enumerate(kinds):
+                if kind == "parallel" and output.is_plain_reduction and loop in output.revisiting:
+                    raise Violation(f"loop d{loop} is declared parallel, but result {number} reduces over it")
 
     def run_folds(self, folds: list[Fold | None]) -> None:
         """Each output is either written outright, or folded from terms that don't depend on it."""

@@ -112,6 +112,8 @@ def _if(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
             return tuple(map(merge, first, second))
         if isinstance(first, tuple) or isinstance(second, tuple):
             return OPAQUE
+        if OPAQUE in (first, second):
+            return second if first is OPAQUE else first
         return first if first == second else apply(np.where, operands[0], first, second)
 
     branches = [tracer.trace_guarded(region[0], []) for region in op.regions if region]
@@ -128,7 +130,7 @@ def _for(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return carried
 
 
-@size_rule(*runtime.IDENTITIES)
+@size_rule(*runtime.IDENTITIES, "hal.tensor.alias")
 def _identity(_: Tracer, __: Op, operands: list[Any]) -> list[Any]:
     return operands
 

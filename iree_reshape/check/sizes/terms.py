@@ -61,6 +61,8 @@ def apply(function: Callable[..., Any], *operands: Size) -> Size:
     if not terms:
         with np.errstate(all="ignore"):
             return int(function(*(np.int64((operand + 2**63) % 2**64 - 2**63) for operand in operands)))
+    if function is operator.mul and 0 in operands:
+        return 0
     if OPAQUE in terms:
         return OPAQUE
     if len(terms) == 1 and (function, 1) in ((operator.mul, operands[0]), (operator.mul, operands[-1])):
