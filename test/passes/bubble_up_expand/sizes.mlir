@@ -240,6 +240,28 @@ func.func @sizes_known_too_late(%a: tensor<?xf32>, %m: index, %n: index) -> tens
 
 // -----
 
+func.func @division_stays_behind_an_assertion(%a: tensor<?xf32>, %p: index, %q: index, %n: index, %ok: i1) -> tensor<?x?xf32> {
+  %c0 = arith.constant 0 : index
+  %a_0 = tensor.dim %a, %c0 : tensor<?xf32>
+  %g_init = tensor.empty(%a_0) : tensor<?xf32>
+  %g = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%a : tensor<?xf32>) outs(%g_init : tensor<?xf32>) {
+  ^bb0(%x: f32, %out: f32):
+    %value = arith.negf %x : f32
+    linalg.yield %value : f32
+  } -> tensor<?xf32>
+  cf.assert %ok, "the divisor is 0"
+  %m = arith.divui %p, %q : index
+  // expected-remark @+1 {{a size of the split is not known until after it}}
+  %r = tensor.expand_shape %g [[0, 1]] output_shape [%m, %n] : tensor<?xf32> into tensor<?x?xf32>
+  return %r : tensor<?x?xf32>
+}
+// CHECK-LABEL: @division_stays_behind_an_assertion(
+// CHECK: cf.assert
+// CHECK: arith.divui
+
+// -----
+
 func.func @loop_static_in_one_operand(%a: tensor<12xf32>, %b: tensor<?xf32>) -> tensor<3x4xf32> {
   %g_init = tensor.empty() : tensor<12xf32>
   %g = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],

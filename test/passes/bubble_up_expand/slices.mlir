@@ -31,8 +31,8 @@ func.func @through_slice_to_producer(%a: tensor<20xf32>) -> tensor<3x4xf32> {
   %g = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
       ins(%a : tensor<20xf32>) outs(%g_init : tensor<20xf32>) {
   ^bb0(%x: f32, %out: f32):
-    %v = arith.negf %x : f32
-    linalg.yield %v : f32
+    %value = arith.negf %x : f32
+    linalg.yield %value : f32
   } -> tensor<20xf32>
   %s = tensor.extract_slice %g[4] [12] [1] : tensor<20xf32> to tensor<12xf32>
   %r = tensor.expand_shape %s [[0, 1]] output_shape [3, 4] : tensor<12xf32> into tensor<3x4xf32>
@@ -78,6 +78,31 @@ func.func @dynamic_offset_on_whole_groups(%a: tensor<40xf32>, %group: index) -> 
 }
 // CHECK-LABEL: @dynamic_offset_on_whole_groups(
 // CHECK: tensor.extract_slice {{.*}}[%arg1, 0] [3, 4]
+// CHECK-NOT: {{(expand|collapse)_shape}}
+// CHECK: return
+
+// -----
+
+func.func @offset_is_a_sum_of_whole_groups(%a: tensor<40xf32>, %group: index) -> tensor<3x4xf32> {
+  %o = affine.apply affine_map<()[s] -> (s * 4 + 8)>()[%group]
+  %s = tensor.extract_slice %a[%o] [12] [1] : tensor<40xf32> to tensor<12xf32>
+  %r = tensor.expand_shape %s [[0, 1]] output_shape [3, 4] : tensor<12xf32> into tensor<3x4xf32>
+  return %r : tensor<3x4xf32>
+}
+// CHECK-LABEL: @offset_is_a_sum_of_whole_groups(
+// CHECK: tensor.extract_slice {{.*}} : tensor<10x4xf32> to tensor<3x4xf32>
+// CHECK-NOT: {{(expand|collapse)_shape}}
+// CHECK: return
+
+// -----
+
+func.func @dynamic_length(%a: tensor<40xf32>, %length: index, %n: index) -> tensor<?x4xf32> {
+  %s = tensor.extract_slice %a[4] [%length] [1] : tensor<40xf32> to tensor<?xf32>
+  %r = tensor.expand_shape %s [[0, 1]] output_shape [%n, 4] : tensor<?xf32> into tensor<?x4xf32>
+  return %r : tensor<?x4xf32>
+}
+// CHECK-LABEL: @dynamic_length(
+// CHECK: tensor.extract_slice {{.*}}[1, 0] [%arg2, 4]
 // CHECK-NOT: {{(expand|collapse)_shape}}
 // CHECK: return
 
