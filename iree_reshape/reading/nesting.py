@@ -9,9 +9,10 @@ from iree_reshape.errors import InputError
 from iree_reshape.reading.source import Source
 
 MAX_NESTING = 500
+MAX_MAP_LENGTH = 2_000  # Each operator of an affine expression nests it, with or without brackets.
 
 # Strings, comments, arrows and the comparisons of affine sets.
-_NOT_NESTING = rb'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|//[^\r\n]*|->|>=|<='
+_NOT_NESTING = rb'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|//[^\r\n]*|->|=>|>=|<='
 _STEPS = dict.fromkeys(b"([{<", 1) | dict.fromkeys(b")]}>", -1)
 _OTHER_BYTES = bytes(byte for byte in range(256) if byte not in _STEPS)
 
@@ -19,7 +20,10 @@ _OTHER_BYTES = bytes(byte for byte in range(256) if byte not in _STEPS)
 def check_nesting(source: Source) -> None:
     if max(accumulate(_steps(source)), default=0) > MAX_NESTING:
         message = f"brackets are nested more than {MAX_NESTING} deep"
-        raise InputError(Diagnostic("error", message, _first_too_deep(source)))
+        raise InputError(Diagnostic("error", message, _position(source, _first_too_deep(source))))
+    if match := re.search(rb"affine_map<[^<>]*>[^>]{%d}" % MAX_MAP_LENGTH, source.data):
+        message = f"the results of an affine map are longer than {MAX_MAP_LENGTH:,} characters"
+        raise InputError(Diagnostic("error", message, _position(source, match.start())))
 
 
 def is_left_open(source: Source) -> bool:
@@ -32,13 +36,16 @@ def _steps(source: Source) -> Iterator[int]:
     return map(_STEPS.__getitem__, brackets)
 
 
-def _first_too_deep(source: Source) -> Position:
+def _first_too_deep(source: Source) -> int:
     """The same count again, a token at a time: too slow for every run, but it knows the place."""
-    depth = offset = 0
+    depth = 0
     for token in re.finditer(_NOT_NESTING + rb"|([][(){}<>])", source.data):
         depth += _STEPS[token[1][0]] if token[1] else 0
         if depth > MAX_NESTING:
-            offset = token.start()
-            break
+            return token.start()
+    return 0
+
+
+def _position(source: Source, offset: int) -> Position:
     line_start = source.data.rfind(b"\n", 0, offset)
     return Position(source.name, source.data.count(b"\n", 0, offset) + 1, offset - line_start)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from shell import BUBBLE, COMMAND, MODELS, PLUGIN, SPLIT_HEADS, error_of, opt, output_of, write
 
-from iree_reshape.reading.nesting import MAX_NESTING
+from iree_reshape.reading.nesting import MAX_MAP_LENGTH, MAX_NESTING
 
 CLEAN = SPLIT_HEADS.read_bytes()
 
@@ -25,6 +25,12 @@ def test_error_shows_the_line(start: bytes) -> None:
 
 def test_truncated_text() -> None:
     assert "cut short" in error_of(write("in.mlir", CLEAN[: CLEAN.index(b"output_shape")]))
+
+
+def test_truncated_model() -> None:
+    """The `=>` of a barrier closes no bracket."""
+    model = (MODELS / "moe_static.mlir").read_bytes()
+    assert "cut short" in error_of(write("in.mlir", model[: model.rindex(b"}")]))
 
 
 def test_colour_codes_are_shown_and_not_taken_for_truncation() -> None:
@@ -77,6 +83,17 @@ def test_deep_nesting_is_refused() -> None:
     error = error_of(write("in.mlir", "// a\nmodule attributes {a.b = " + "[" * 200_000))
     assert error.startswith(f"in.mlir:2:{25 + MAX_NESTING}: error: brackets are nested more than")
     assert len(error) < 1000
+
+
+@pytest.mark.parametrize("step", ["-", "d0 + d1 mod 3 + "])
+def test_affine_expression_nests_without_brackets(step: str) -> None:
+    def with_steps(count: int) -> Path:
+        return write(
+            "in.mlir", f"module attributes {{a.b = affine_map<(d0, d1) -> ({step * count}d0)>}} {{}}"
+        )
+
+    assert "in.mlir:1:26: error: the results of an affine map are longer" in error_of(with_steps(200_000))
+    assert b"affine_map" in output_of(with_steps((MAX_MAP_LENGTH - 10) // len(step)))
 
 
 def test_nesting_up_to_the_limit_works() -> None:
