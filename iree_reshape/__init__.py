@@ -1,6 +1,7 @@
 """Moves reshapes out of the way in MLIR, so that IREE can fuse the ops around them.
 
-The names in `__all__` are the public API. Everything else may change in any release.
+The names in `__all__`, with the members that docs/python-api.md lists, are the public API.
+Everything else may change in any release.
 """
 
 import importlib
@@ -11,7 +12,11 @@ from iree_reshape.version import __version__ as __version__
 if TYPE_CHECKING:
     from iree_reshape.api import Result, TextResult, rewrite_module, rewrite_text
     from iree_reshape.bindings import ir
+    from iree_reshape.bridge.blame import Stuck
+    from iree_reshape.bridge.build import Builder
+    from iree_reshape.bridge.sizes import Sizes
     from iree_reshape.contraction import Contraction, infer_contraction
+    from iree_reshape.core.graph import Node
     from iree_reshape.core.nest import Loop, Nest
     from iree_reshape.core.policy import Move, register_policy
     from iree_reshape.core.refusal import Refusal
@@ -26,7 +31,11 @@ if TYPE_CHECKING:
 _MODULES = {
     "api": ("Result", "TextResult", "rewrite_module", "rewrite_text"),
     "bindings": ("ir",),
+    "bridge.blame": ("Stuck",),
+    "bridge.build": ("Builder",),
+    "bridge.sizes": ("Sizes",),
     "contraction": ("Contraction", "infer_contraction"),
+    "core.graph": ("Node",),
     "core.nest": ("Loop", "Nest"),
     "core.policy": ("Move", "register_policy"),
     "core.refusal": ("Refusal",),
@@ -39,9 +48,10 @@ _MODULES = {
 }
 
 __all__ = [
-    "Contraction", "InputError", "InternalError", "Loop", "Move", "Nest", "OpFamily", "Pass", "PassResult",
-    "Refusal", "Remark", "ReshapeError", "Result", "TextResult", "UsageError", "infer_contraction", "ir",
-    "option", "register_op", "register_pass", "register_policy", "rewrite_module", "rewrite_text",
+    "Builder", "Contraction", "InputError", "InternalError", "Loop", "Move", "Nest", "Node", "OpFamily",
+    "Pass", "PassResult", "Refusal", "Remark", "ReshapeError", "Result", "Sizes", "Stuck", "TextResult",
+    "UsageError", "infer_contraction", "ir", "option", "register_op", "register_pass", "register_policy",
+    "rewrite_module", "rewrite_text",
 ]  # fmt: skip
 
 # Hidden from type checkers, which would otherwise accept any name.

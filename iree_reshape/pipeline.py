@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from iree_reshape.bindings import ir, mlir_diagnostics, nested_ops
 from iree_reshape.bridge.blame import OpFailure
 from iree_reshape.diagnostics import Diagnostic, Position
-from iree_reshape.errors import InternalError, ReshapeError
+from iree_reshape.errors import InternalError, ReshapeError, UsageError
 from iree_reshape.passes.base import Pass
 from iree_reshape.remarks import Remark, remark_of
 
@@ -35,6 +35,8 @@ def run_pass(pass_: Pass, module: ir.Module) -> tuple[int, float]:
     with _inside(pass_, module):
         changed = pass_.run(module)
     seconds = time.perf_counter() - start
+    if not isinstance(changed, int):
+        raise UsageError(f"pass '{pass_.name}' must return the number of ops it changed, not {changed!r}")
     try:
         module.operation.verify()
     except ir.MLIRError as error:

@@ -1,5 +1,7 @@
 """The public Python API."""
 
+import inspect
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -11,7 +13,10 @@ import iree_reshape
 from iree_reshape import (
     InputError,
     InternalError,
+    OpFamily,
     Pass,
+    Refusal,
+    Stuck,
     UsageError,
     ir,
     option,
@@ -27,6 +32,17 @@ ROW_SUMS = (EXAMPLES / "row_sums.mlir").read_text()
 def test_every_public_name_exists() -> None:
     assert all(getattr(iree_reshape, name) for name in iree_reshape.__all__)
     assert not hasattr(iree_reshape, "nothing")
+
+
+@pytest.mark.parametrize("method", [OpFamily.describe, OpFamily.rebuild, Pass.run, Pass.explain])
+def test_types_that_a_plugin_must_name_are_public(method: object) -> None:
+    mentioned = set(re.findall(r"iree_reshape[\w.]*\.(\w+)", str(inspect.signature(method))))
+    assert mentioned <= set(iree_reshape.__all__)
+
+
+def test_every_public_name_is_documented() -> None:
+    page = (EXAMPLES.parent / "docs/python-api.md").read_text(encoding="utf-8")
+    assert set(iree_reshape.__all__) <= set(re.findall(r"`@?(\w+)", page))
 
 
 def test_text_and_remarks() -> None:
@@ -103,10 +119,26 @@ def test_pass_instance_runs_inside_the_context() -> None:
     assert 'my.tag = "4"' in rewrite_text("", Tag(divisor=3)).text
 
 
+def test_pass_explains_itself() -> None:
+    class Idle(Tag):
+        def explain(self, module: ir.Module) -> list[Stuck]:
+            function = module.body.operations[0]
+            return [Stuck(function, function, Refusal("it is too long", "divisor"))]
+
+    (remark,) = rewrite_text(ROW_SUMS, Idle()).remarks
+    assert remark.message == "func.func stays: it is too long; divisor=true lifts this [tag]"
+
+
 def test_failing_pass_keeps_its_cause() -> None:
     with pytest.raises(InternalError, match="pass 'tag' failed") as caught:
         rewrite_text("", Tag(divisor=0))
     assert isinstance(caught.value.__cause__, ZeroDivisionError)
+
+
+def test_pass_that_forgets_its_count() -> None:
+    silent = type("Silent", (Pass,), {"name": "silent", "run": lambda self, module: None})
+    with pytest.raises(UsageError, match="must return the number of ops"):
+        rewrite_text("", silent())
 
 
 def test_register_pass_refuses_a_taken_name_and_a_forgotten_dataclass() -> None:

@@ -34,6 +34,35 @@ def test_entry_point(target: str, call: str) -> None:
     assert b"tensor.expand_shape %arg0" not in run.out
 
 
+SIZED_OP = """
+from iree_reshape import Loop, Nest, OpFamily, register_op
+
+@register_op("my.sized")
+class Sized(OpFamily):
+    # Elementwise, with an operand for the size of each dim.
+    def describe(self, op, sizes):
+        tensor, *claimed = op.operands
+        sizes.equate(sizes.shape(tensor), tuple(map(sizes.of, claimed)))
+        dims = tuple(range(len(claimed)))
+        return Nest([Loop()] * len(dims), {0: dims}, [dims])
+
+    def rebuild(self, node, build):
+        operands = [node.op.operands[0], *map(build.size, node.loop_sizes())]
+        return build.create("my.sized", [node.op.result.type], operands, {})
+"""
+
+
+def test_description_that_reads_sizes_and_builds_a_new_op() -> None:
+    text = b"""func.func @f(%x: tensor<?xf32>, %n: index, %m: index) -> tensor<?x4xf32> {
+      %y = "my.sized"(%x, %n) : (tensor<?xf32>, index) -> tensor<?xf32>
+      %z = tensor.expand_shape %y [[0, 1]] output_shape [%m, 4] : tensor<?xf32> into tensor<?x4xf32>
+      return %z : tensor<?x4xf32>
+    }"""
+    plugin = write("sized.py", SIZED_OP)
+    out = output_of(BUBBLE, f"--load-plugin={plugin}", "--allow-unregistered-dialect", stdin=text)
+    assert b'"my.sized"(%expanded, %arg2, %c4) : (tensor<?x4xf32>, index, index) -> tensor<?x4xf32>' in out
+
+
 def test_broken_plugin_names_its_line() -> None:
     plugin = write("broken.py", "x = 1\nx.nothing\n")
     assert "broken.py': line 2: AttributeError" in error_of(SPLIT_HEADS, f"--load-plugin={plugin}")
