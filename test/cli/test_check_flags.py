@@ -1,9 +1,11 @@
 """Verdicts become lines on stderr and exit codes."""
 
 import json
+import os
+import subprocess
 from pathlib import Path
 
-from shell import BUBBLE, PLUGIN, SPLIT_HEADS, error_of, opt, write
+from shell import BUBBLE, COMMAND, PLUGIN, SPLIT_HEADS, error_of, opt, write
 
 DOUBLE = "func.func @f(%x: i32) -> i32 {\n  %y = arith.addi %x, %x : i32\n  return %y : i32\n}\n"
 
@@ -23,6 +25,18 @@ def test_different_names_the_pass_and_writes_only_the_report() -> None:
     assert run.err.endswith("caused by pass 'miscompile' (2 of 3)\n")
     assert not Path("out.mlir").exists()
     assert json.loads(Path("r.json").read_text())["modules"][0]["check"][0]["outcome"] == "different"
+
+
+def test_progress_shows_on_a_terminal_and_is_erased() -> None:
+    screen, terminal = os.openpty()
+    subprocess.run([COMMAND, SPLIT_HEADS, "--check", "-o", "out.mlir"], stderr=terminal, check=True)
+    shown = b""
+    while not shown.endswith(b"\n"):
+        shown += os.read(screen, 4096)
+    os.close(screen)
+    os.close(terminal)
+    assert b"@split_heads: original, argument set 1" in shown
+    assert shown.rpartition(b"\r\x1b[K")[2].startswith(b"@split_heads: equal")
 
 
 def test_undecided_names_the_op() -> None:
