@@ -168,6 +168,7 @@ IMPOSSIBLE = """%n = tensor.dim %a, %c0 : tensor<?xf32>
     %r = flow.tensor.tie_shape %a : tensor<?xf32>{%m}"""
 NOT_A_NUMBER = "%z = arith.subf %a, %a : f32 %r = arith.divf %z, %z : f32"
 OVERFLOW = "%z = arith.constant 0.0 : f32 %r = arith.divf %a, %z : f32"
+ENDLESS = "scf.while : () -> () { scf.condition(%r) } do { scf.yield }"
 HUGE = "tensor<99999x99999xf32>"
 
 
@@ -182,6 +183,7 @@ HUGE = "tensor<99999x99999xf32>"
         (function("%a: f32", OVERFLOW, "f32"), None, "result 0 is all infinite or NaN"),
         (function("%r: !util.list<f32>", "", "!util.list<f32>"), None, "unsupported type !util.list<f32>"),
         (function("%a: f32", "%r = arith.truncf %a upward : f32 to f16", "f16"), None, "rounding mode"),
+        (function("%r: i1", ENDLESS, "i1"), None, "scf.while is over the size limit"),
         (function(f"%r: {HUGE}", "", HUGE), None, "over the size limit"),
         (function("", f"%r = tensor.empty() : {HUGE}", HUGE), None, "over the size limit"),
         (EMPTY, EMPTY.replace("tensor.empty()", "arith.constant dense<0>"), "contents of tensor.empty"),

@@ -10,6 +10,8 @@ from iree_reshape.check.failures import BadData, Undecidable
 from iree_reshape.check.machine import Machine, evaluates, splat
 from iree_reshape.check.program import CALLS, Op
 
+MAX_WHILE_STEPS = 10_000  # On drawn arguments it may never end, and the limit on work takes minutes to reach.
+
 
 def _choose(condition: Array, chosen: list[Array], others: list[Array]) -> list[Array]:
     return [np.where(condition, *pair) for pair in zip(chosen, others, strict=True)]
@@ -44,11 +46,12 @@ def _for(machine: Machine, op: Op, operands: list[Any]) -> list[Any]:
 
 @evaluates("scf.while")
 def _while(machine: Machine, op: Op, carried: list[Any]) -> list[Any]:
-    while True:
+    for _ in range(MAX_WHILE_STEPS):
         condition, *passed = machine.run_region(op.regions[0], carried)
         if not machine.integer(condition):
             return passed
         carried = machine.run_region(op.regions[1], passed)
+    raise Undecidable(f"an scf.while is over the size limit of {MAX_WHILE_STEPS:,} steps")
 
 
 @evaluates("scf.execute_region")
