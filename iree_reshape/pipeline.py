@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from iree_reshape.bindings import ir, mlir_diagnostics, nested_ops
-from iree_reshape.bridge.blame import OpFailure
+from iree_reshape.core.failure import OpFailure
 from iree_reshape.diagnostics import Diagnostic, Position
 from iree_reshape.errors import InternalError, ReshapeError, UsageError
 from iree_reshape.passes.base import Pass

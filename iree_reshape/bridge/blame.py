@@ -1,4 +1,4 @@
-"""Ties refusals and failures to the ops that they are about."""
+"""Ties a refusal to the ops that it is about."""
 
 from dataclasses import dataclass
 
@@ -13,12 +13,3 @@ class Stuck:
     op: ir.Operation
     blocker: ir.Operation
     refusal: Refusal
-
-
-class OpFailure(Exception):
-    """An unexpected exception, its `__cause__`, while `op` was read or rewritten."""
-
-    def __init__(self, op: ir.Operation) -> None:
-        super().__init__(op.name)
-        self.op_name: str = op.name
-        self.location: ir.Location = op.location

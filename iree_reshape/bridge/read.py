@@ -3,21 +3,22 @@
 from dataclasses import replace
 
 from iree_reshape.bindings import ir
-from iree_reshape.bridge.blame import OpFailure
 from iree_reshape.bridge.reshapes import KINDS, read_reshape
 from iree_reshape.bridge.sizes import Sizes
 from iree_reshape.bridge.types import attributes_of, defining_op, is_plain_tensor
+from iree_reshape.core.failure import OpFailure
 from iree_reshape.core.graph import Graph, Link, Node, Port, SizeQuery, Tensor, Via
 from iree_reshape.core.nest import Nest, Span
 from iree_reshape.core.refusal import Refusal
-from iree_reshape.core.size import ZERO, Shape, Size, cuts_of
+from iree_reshape.core.regroup import window_length
+from iree_reshape.core.route import why_no_route
+from iree_reshape.core.size import ZERO, Shape, Size
 from iree_reshape.core.supply import Supply
 from iree_reshape.ops.family import OpFamily, family_of
 
 _SCALAR_ARITHMETIC = ("arith.", "affine.", "util.assume.int")
 _PER_LOOP_ATTRIBUTES = ("lowering_config", "compilation_info", "split_reduction")
 
-UNPROVEN = Refusal("its source and result sizes can't be shown to line up")
 OPAQUE = Refusal("it does not say which dims it splits or merges; run canonicalize-reshapes first")
 ENCODED = Refusal("it has a tensor with an encoding or without a rank, or a buffer")
 
@@ -152,8 +153,8 @@ class BlockReader:
     def _add_link(self, op: ir.Operation, position: int, kind: Via) -> None:
         operand, shape = op.operands[0], self._shape(op.result)
         # A chain with a flow reshape can always be written as one, so it needs no proof.
-        if kind is not Via.FLOW and cuts_of(self._shape(operand))[0] != cuts_of(shape)[0]:
-            self.graph.walls[op] = UNPROVEN
+        if kind is not Via.FLOW and (refusal := why_no_route(self._shape(operand), shape)):
+            self.graph.walls[op] = refusal
         elif kind in Via.FLOW | Via.OPAQUE and not self.raise_opaque:
             self.graph.walls[op] = OPAQUE
         else:
@@ -193,6 +194,9 @@ def _is_uniform(value: ir.Value) -> bool:
     if op is None:
         return False
     if op.name == "arith.constant":
+        # The bindings can't read complex elements.
+        if isinstance(value.type.element_type, ir.ComplexType):
+            return False
         constant = op.attributes["value"]
         return isinstance(constant, ir.DenseElementsAttr) and constant.is_splat
     if op.name == "linalg.fill":
@@ -216,10 +220,13 @@ def _has_per_loop_attribute(op: ir.Operation, family: OpFamily, nest: Nest) -> b
 def _overruns(node: Node, loop: int) -> bool:
     """A window that provably ends outside its tensor; with static sizes it would not verify."""
     window = node.loops[loop]
-    known = [size.static for size in (*(window.margins or [ZERO])[:1], window.step, *node.extents(loop))]
+    sizes = node.extents(loop)
+    if node.nest.rank_reducing is not None:
+        sizes.append(window_length(node, loop))
+    known = [size.static for size in (*(window.margins or [ZERO])[:1], window.step, *sizes)]
     numbers = [number for number in known if number is not None]
     if len(numbers) < len(known):
         return False
     offset, step, *extents = numbers
-    length = min(extents) if len(extents) > 1 else 1
+    length = min(extents)
     return length > 0 and not 0 <= offset + (length - 1) * step < max(extents)

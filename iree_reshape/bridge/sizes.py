@@ -8,7 +8,7 @@ from typing import Any
 
 from iree_reshape.bindings import ir
 from iree_reshape.bridge.recipes import Computed, DimOf, Held, Recipe
-from iree_reshape.bridge.types import DYNAMIC, defining_op
+from iree_reshape.bridge.types import DYNAMIC, defining_op, downcast, is_plain_tensor
 from iree_reshape.core.facts import Facts, factor_sum, like_terms
 from iree_reshape.core.size import ZERO, Shape, Size, extent
 from iree_reshape.core.supply import Provider, Supply
@@ -29,6 +29,15 @@ _SIZED_RESULT = (
     "iree_tensor_ext.bitcast",
     *(f"flow.tensor.{name}" for name in ("tie_shape", "reshape", "bitcast", "splat", "empty", "clone")),
 )
+# The operand group that holds the dynamic sizes of all their results.
+_SIZE_GROUPS = {
+    "hal.tensor.import": 1,
+    "flow.tensor.slice": 4,
+    "flow.tensor.update": 1,
+    "flow.dispatch": 3,
+    "flow.dispatch.region": 0,
+    "flow.dispatch.workgroups": 3,
+}
 _SAME_SHAPE = ("flow.tensor.tie_shape", "iree_tensor_ext.compute_barrier.")
 
 
@@ -127,7 +136,7 @@ class Sizes:
         op = defining_op(tensor)
         if op is not None and self._depth < _MAX_DEPTH:
             self._depth += 1
-            shape = self._stated_shape(op, entries, count)
+            shape = self._stated_shape(op, tensor, count)
             self._depth -= 1
             if shape is not None:
                 return shape
@@ -136,13 +145,21 @@ class Sizes:
             for dim, entry in enumerate(entries)
         )
 
-    def _stated_shape(self, op: ir.Operation, entries: list[int], count: int) -> Shape | None:
-        name, operands = op.name, list(op.operands)
+    def _stated_shape(self, op: ir.Operation, tensor: ir.Value, count: int) -> Shape | None:
+        name, operands, entries = op.name, list(op.operands), tensor.type.shape
         if name == "linalg.fill":
             return self.shape(operands[1])
-        if name != "hal.tensor.import" and not name.startswith(_SIZED_RESULT):
+        if name == "tensor.cast" and is_plain_tensor(operands[0].type) and operands[0].type.has_static_shape:
+            return self.shape(operands[0])
+        if name in _SIZE_GROUPS:
+            earlier = list(op.results.types)[: list(op.results).index(tensor)]
+            skipped = sum(list(op.attributes["operandSegmentSizes"])[: _SIZE_GROUPS[name]])
+            skipped += sum(t.shape.count(DYNAMIC) for t in earlier if isinstance(t, ir.RankedTensorType))
+            dynamic = operands[skipped:]
+        elif name.startswith(_SIZED_RESULT):
+            dynamic = operands[-count:]
+        else:
             return None
-        dynamic = operands[1:] if name == "hal.tensor.import" else operands[-count:]
         shape = tuple(map(extent, self.mixed(entries, iter(dynamic))))
         if name.startswith(_SAME_SHAPE):
             self.equate(shape, self.shape(operands[0]))
@@ -173,8 +190,8 @@ class Sizes:
             return Size(int(op.attributes["value"].value)) if _width(integer) > 1 else None
         if name == "tensor.dim":
             tensor, dim = op.operands[0], self.of(op.operands[1]).static
-            ranked = isinstance(tensor.type, ir.RankedTensorType)
-            return self.shape(tensor)[dim] if ranked and dim in range(tensor.type.rank) else None
+            rank = tensor.type.rank if isinstance(tensor.type, ir.RankedTensorType) else 0
+            return self.shape(tensor)[dim] if dim is not None and 0 <= dim < rank else None
         if name == "util.assume.int":
             return self.of(op.operands[list(op.results).index(integer)])
         if not name.startswith(("arith.", "affine.apply", "affine.min", "affine.max")) or len(op.results) > 1:
@@ -207,6 +224,7 @@ class Sizes:
         return None
 
     def _evaluate_affine(self, expr: ir.AffineExpr, dims: Shape, symbols: Shape) -> Size | None:
+        expr = downcast(expr)
         if isinstance(expr, ir.AffineConstantExpr):
             return Size(expr.value)
         if isinstance(expr, ir.AffineDimExpr | ir.AffineSymbolExpr):

@@ -53,6 +53,17 @@ def attributes_of(op: ir.Operation) -> dict[str, ir.Attribute]:
     return {named.name: named.attr for named in (attributes[i] for i in range(len(attributes)))}
 
 
+_AFFINE_KINDS = ("Dim", "Constant", "Symbol", "Add", "Mul", "Mod", "FloorDiv", "CeilDiv")
+
+
+def downcast(expr: ir.AffineExpr) -> ir.AffineExpr:
+    """IREE 3.10 gives every expression the base class."""
+    if type(expr) is not ir.AffineExpr:
+        return expr
+    kinds = (getattr(ir, f"Affine{kind}Expr") for kind in _AFFINE_KINDS)
+    return next(kind(expr) for kind in kinds if kind.isinstance(expr))
+
+
 def defining_op(value: ir.Value) -> ir.Operation | None:
     owner = value.owner
     return None if isinstance(owner, ir.Block) else owner.operation

@@ -16,8 +16,8 @@ from iree_reshape.bridge.types import (
     tensor_type,
 )
 from iree_reshape.core.graph import Link, Port, Tensor, Via
-from iree_reshape.core.route import reassociation, route
-from iree_reshape.core.size import Shape, cuts_of
+from iree_reshape.core.route import reassociation, route, why_no_route
+from iree_reshape.core.size import Shape
 
 _CAST = "tensor.cast"
 
@@ -110,9 +110,7 @@ class Views:
         type_ = tensor_type(shape, source.value.type.element_type)
         if source.shape == shape and source.value.type == type_:
             return source.value
-        # The bindings can't read a complex splat's value.
-        is_complex = isinstance(type_.element_type, ir.ComplexType)
-        if op.name == "arith.constant" and (is_complex or not type_.has_static_shape):
+        if op.name == "arith.constant" and not type_.has_static_shape:
             return None
 
         def make() -> ir.Value:
@@ -141,18 +139,21 @@ def _collapsed_type(fine: Shape, groups: list[list[int]], element: ir.Type) -> i
     )
 
 
+def _in_dispatch(op: ir.Operation | None) -> bool:
+    while op is not None and not op.name.startswith("flow.dispatch"):
+        op = op.parent
+    return op is not None
+
+
 def why_flow_reshape(port: Port) -> str | None:
     """Why the chain that ends at `port` is written as one flow.tensor.reshape, if it is."""
     if port.link is None or Via.FLOW not in port.link.chain_kinds:
         return None
     start, goal = port.source.shape, port.shape
-    if any(
-        op is not None and op.name.startswith("flow.dispatch")
-        for op in (port.op, defining_op(port.source.value))
-    ):
+    if _in_dispatch(port.op) or _in_dispatch(defining_op(port.source.value)):
         return "it stands beside a formed dispatch"
-    if cuts_of(start)[0] != cuts_of(goal)[0]:
-        return "its source and result sizes can't be shown to line up"
+    if refusal := why_no_route(start, goal):
+        return refusal.reason
     if port.link.chain_kinds in Via.FLOW | Via.CAST and len(route(start, goal)) > 1:
         return "it both splits and merges dims"
     return None

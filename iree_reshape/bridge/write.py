@@ -3,13 +3,13 @@
 from collections import defaultdict
 
 from iree_reshape.bindings import ir
-from iree_reshape.bridge.blame import OpFailure
 from iree_reshape.bridge.build import Builder
 from iree_reshape.bridge.erase import erase_dead
 from iree_reshape.bridge.read import BlockReader
 from iree_reshape.bridge.types import tensor_type
 from iree_reshape.bridge.views import Views
 from iree_reshape.contraction import ATTRIBUTE as CONTRACTION_ATTRIBUTE
+from iree_reshape.core.failure import OpFailure
 from iree_reshape.core.graph import Link, Node, Port, SizeQuery, Tensor, Via, readers
 from iree_reshape.core.size import Shape
 
@@ -62,21 +62,21 @@ class BlockWriter:
         return link.chain_kinds is not Via.CAST and (link.previous is not None or port.source.uniform)
 
     def _write_node(self, node: Node) -> None:
-        stale = [port for port in node.inputs if self._is_stale(port)]
-        rewired = [self._connect(port) for port in stale]
+        shapes = node.declared_shapes() if node.changed else {}
+        rewired = [self._connect(port, shapes.get(port)) for port in node.inputs if self._is_stale(port)]
         originals = [tensor.value for tensor in node.results]
         if node.changed:
-            self._rebuild(node)
+            self._rebuild(node, shapes)
         self.changed_ops += node.changed or any(rewired)
         self._build.position += 1
         for value in originals:
             self._connect_walls(value)
 
-    def _rebuild(self, node: Node) -> None:
+    def _rebuild(self, node: Node, shapes: dict[Port | Tensor, Shape]) -> None:
         op = node.op
         for tensor in node.results:
             self._old_types[tensor.value] = tensor.value.type
-            tensor.value.set_type(self._type(tensor.shape, tensor.value))
+            tensor.value.set_type(self._type(shapes[tensor], tensor.value))
         if CONTRACTION_ATTRIBUTE in op.attributes:
             del op.attributes[CONTRACTION_ATTRIBUTE]
         self._build.location = op.location
@@ -105,11 +105,11 @@ class BlockWriter:
         if self._wall_ports:
             self.changed_ops += sum(map(self._connect, self._wall_ports.get(value, ())))
 
-    def _connect(self, port: Port) -> bool:
-        """Returns whether the port now reads another value."""
+    def _connect(self, port: Port, declared: Shape | None = None) -> bool:
+        """Returns whether the port now reads another value. Its type stays, unless `declared` anew."""
         node, source = port.node, port.source
-        if node is not None and node.changed:
-            type_ = self._type(port.shape, source.value)
+        if declared is not None:
+            type_ = self._type(declared, source.value)
         else:
             type_ = self._old_types.get(port.value) or port.value.type
         # A reshape that moved keeps the location of the one that it came from.

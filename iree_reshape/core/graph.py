@@ -135,6 +135,24 @@ class Node:
                 sizes[loop] = size
         return tuple(sizes)
 
+    def declared_shapes(self) -> dict[Port | Tensor, Shape]:
+        """The shapes for its types. Verifiers want a loop static in all its dims, if it is in one.
+
+        These differ from the tensors' own only where a fact was dropped, such as `a * b == 6`.
+        """
+        shapes = {tensor: tensor.shape for tensor in self.tensors()}
+        static: dict[int, Size] = {}
+        dynamic: set[int] = set()
+        for tensor in shapes:
+            for loop, size in zip(tensor.dims, tensor.shape, strict=True):
+                if size.static is None:
+                    dynamic.add(loop)
+                elif self.loops[loop].span is Span.EQUAL:
+                    static[loop] = size
+        if dynamic.isdisjoint(static):
+            return shapes
+        return {tensor: tuple(map(static.get, tensor.dims, tensor.shape)) for tensor in shapes}
+
     def new_number(self, loop: int) -> int:
         """The outermost of the loops that one of the op's own loops has become."""
         return loop if self.groups is None else next(g.new[0] for g in self.groups if loop in g.old)

@@ -10,7 +10,7 @@ from iree_reshape.core.nest import Span
 from iree_reshape.core.policy import Move, Policy, consult
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.regroup import merge_loops
-from iree_reshape.core.size import ONE
+from iree_reshape.core.size import ONE, Size, cuts_of
 
 
 class Seam(NamedTuple):
@@ -42,7 +42,7 @@ def why_not_merge(
         return Refusal("it covers only a part of the inner dim")
     if any(size.static == 0 for size in node.extents(outer) + node.extents(inner)):
         return Refusal("a loop to merge is empty")
-    return consult(policy, Move(node, first, "merge", direction))
+    return consult(policy, Move(node, outer, "merge", direction))
 
 
 def unit_loops(node: Node) -> dict[int, Refusal | None]:
@@ -73,16 +73,13 @@ def blocked_seams(graph: Graph, policy: Policy, binds: Callable[[Port], bool]) -
     }
     tied = Refusal("merging would put a reshape between it and an op that it can fuse with")
     partners: dict[Seam, list[Seam]] = defaultdict(list)
-    for port in graph.ports():
-        producer = port.source.node
-        if producer is None or not port.is_direct or not binds(port):
-            continue
-        if port.node is None:
-            verdicts.update({seam: verdicts[seam] or tied for seam in seams_of(producer, port.source)})
-            continue
-        for seam, partner in zip(seams_of(producer, port.source), seams_of(port.node, port), strict=True):
-            partners[seam].append(partner)
-            partners[partner].append(seam)
+    for port in filter(binds, graph.ports()):
+        for above, below in _facing_seams(port):
+            if above and below:
+                partners[above].append(below)
+                partners[below].append(above)
+            elif seam := above or below:
+                verdicts[seam] = verdicts[seam] or tied
     pending = [seam for seam, refusal in verdicts.items() if refusal]
     while pending:
         for partner in partners.get(pending.pop(), ()):
@@ -90,6 +87,17 @@ def blocked_seams(graph: Graph, policy: Policy, binds: Callable[[Port], bool]) -
                 verdicts[partner] = tied
                 pending.append(partner)
     return verdicts
+
+
+def _facing_seams(port: Port) -> Iterator[tuple[Seam | None, Seam | None]]:
+    """The seams that the two ends of an edge have at the same cut. A wall's are None."""
+    ends: list[dict[tuple[Size, int], Seam | None]] = []
+    for end in (port.source, port):
+        cuts = cuts_of(end.shape)[1:-1]
+        seams = list(seams_of(end.node, end)) if end.node else [None] * len(cuts)
+        # Unit dims repeat a cut.
+        ends.append({(cut, cuts[:dim].count(cut)): seams[dim] for dim, cut in enumerate(cuts)})
+    return ((seam, ends[1][place]) for place, seam in ends[0].items() if place in ends[1])
 
 
 def merge_in_step(graph: Graph, policy: Policy, binds: Callable[[Port], bool]) -> None:

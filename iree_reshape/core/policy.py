@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from iree_reshape.core.failure import OpFailure
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Loop
 from iree_reshape.core.refusal import Refusal
@@ -15,12 +16,16 @@ class Move:
 
     node: Node
     """The planner's view of the op. Unlike the other members, it may change between releases."""
-    loop: Loop
+    loop_number: int
     kind: Literal["split", "merge"]
     direction: Literal["up", "down"]
     """"up" is from a result of the op to its operands."""
     other_users: bool = False
     """It comes up through a result that has users who don't want it."""
+
+    @property
+    def loop(self) -> Loop:
+        return self.node.loops[self.loop_number]
 
     @property
     def op(self) -> Any:
@@ -46,6 +51,12 @@ def register_policy(policy: Policy) -> Policy:
 def consult(policy: Policy, move: Move) -> Refusal | None:
     """The first refusal of a pass's own policy and the registered ones."""
     for judge in (policy, *_registered):
-        if refusal := judge(move):
+        try:
+            refusal = judge(move)
+            if not isinstance(refusal, Refusal | None):
+                raise TypeError(f"a policy must return a Refusal or None, not {refusal!r}")
+        except Exception as error:
+            raise OpFailure(move.op) from error
+        if refusal:
             return refusal
     return None

@@ -42,6 +42,13 @@ def rank_reducing_tensor(node: Node) -> Port | Tensor | None:
     return None if index is None else node.results[0] if index == -1 else node.inputs[index]
 
 
+def window_length(node: Node, loop: int) -> Size:
+    """How many elements a slice takes or puts along `loop`."""
+    small = rank_reducing_tensor(node)
+    assert small is not None
+    return small.shape[small.dims.index(loop)] if loop in small.dims else ONE
+
+
 def rescale(cut: Size, loop: Loop, old_extent: Size, new_extent: Size) -> Size | None:
     """A cut in one dim that follows `loop`, as the matching cut in another."""
     return cut.times(new_extent).over(old_extent) if loop.span is Span.SCALED else cut

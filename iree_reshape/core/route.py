@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
+from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import ONE, Shape, Size, cuts_of, missing_cuts, shape_from_cuts
 
 
@@ -11,7 +12,8 @@ def reassociation(fine: Shape, coarse: Shape) -> list[list[int]] | None:
     groups: list[list[int]] = []
     dim = 0
     for size in coarse:
-        group, covered = [], ONE
+        group: list[int] = []
+        covered = ONE
         while not group or covered != size:
             if dim == len(fine):
                 return None
@@ -24,6 +26,15 @@ def reassociation(fine: Shape, coarse: Shape) -> list[list[int]] | None:
     if groups:
         groups[-1] += range(dim, len(fine))
     return groups
+
+
+def why_no_route(start: Shape, goal: Shape) -> Refusal | None:
+    before, after = cuts_of(start)[0], cuts_of(goal)[0]
+    if before == after:
+        return None
+    if before.static == 0:
+        return Refusal("it has no elements, so nothing ties its result's dims to its source's")
+    return Refusal("its source and result sizes can't be shown to line up")
 
 
 def route(start: Shape, goal: Shape, available: Callable[[Size], bool] | None = None) -> list[Shape]:

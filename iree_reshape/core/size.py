@@ -6,6 +6,7 @@ inside it: 2x3x4 has the cuts 24, 12, 4 and 1. A reshape does nothing but add an
 
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 from math import gcd
 from typing import NamedTuple
 
@@ -97,7 +98,7 @@ def shape_from_cuts(cuts: Iterable[Size]) -> Shape | None:
     """The inverse of `cuts_of`; None when the cuts cross, as 4 and 3 do in 12."""
     ordered = outermost_first(cuts)
     shape = []
-    for outer, inner in zip(ordered, ordered[1:], strict=False):
+    for outer, inner in pairwise(ordered):
         size = outer.over(inner)
         if size is None:
             return None

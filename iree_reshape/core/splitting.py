@@ -5,9 +5,10 @@ and has a bounded rank, so planning is linear and always ends.
 """
 
 from collections import defaultdict, deque
+from collections.abc import Callable
 from typing import NamedTuple
 
-from iree_reshape.core.graph import Graph, Link, Node, Port, Tensor, readers
+from iree_reshape.core.graph import Graph, Node, Port, Tensor, readers
 from iree_reshape.core.policy import Move, Policy, consult
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.regroup import factors, rescale, split_loops
@@ -17,6 +18,10 @@ MAX_LOOPS = 16
 
 _CROSSED = Refusal("its dims are already split in a way that crosses this one")
 _INSIDE_ELEMENT = Refusal("the split would fall inside one element")
+NO_GAIN = Refusal("moving it would part as many ops that can fuse as it would bring together")
+
+Worth = Callable[[Port], bool]
+"""Whether the two ends of an edge gain from having no reshape between them."""
 
 
 class Offer(NamedTuple):
@@ -25,6 +30,10 @@ class Offer(NamedTuple):
     port: Port
     cut: Size
     up: bool
+
+    @property
+    def end(self) -> Port | Tensor:
+        return self.port.source if self.up else self.port
 
 
 def first_offers(port: Port) -> list[Offer]:
@@ -35,14 +44,19 @@ def first_offers(port: Port) -> list[Offer]:
     ]
 
 
-def spread_splits(graph: Graph, policy: Policy) -> None:
-    """Later reshapes go first, and each goes as far as it can before the next starts."""
+def spread_splits(graph: Graph, policy: Policy, worth: Worth | None = None) -> None:
+    """Later reshapes go first, and each goes as far as it can before the next starts.
+
+    With `worth`, a cut moves only if it leaves more worthy edges than it comes to rest on.
+    """
     splitter = Splitter(graph, policy)
     ports = [(port.link.position, port) for port in graph.ports() if port.link]
     for _, port in sorted(ports, key=lambda pair: -pair[0]):
-        splitter.spread(port)
+        for offer in first_offers(port) if worth is None or worth(port) else ():
+            splitter.spread(offer, worth)
     for node, cuts in splitter.accepted.items():
-        split_loops(node, cuts)
+        if any(cuts.values()):
+            split_loops(node, cuts)
 
 
 class Splitter:
@@ -51,25 +65,34 @@ class Splitter:
         self._supply = graph.supply
         self._policy = policy
         self._unconvinced: dict[tuple[Tensor, Size], set[Port]] = {}
-        self._cause: Link | None = None
+        self._given_up: set[tuple[Node, int, Size]] = set()
 
-    def spread(self, start: Port) -> None:
-        offers = deque(first_offers(start))
+    def spread(self, start: Offer, worth: Worth | None) -> None:
+        taken: list[tuple[Node, int, Size]] = []
+        offers, gain = deque([start]), 0
         while offers:
             offer = offers.popleft()
-            node = offer.port.source.node if offer.up else offer.port.node
-            if node is None:
-                continue
-            verdict = self.judge(node, offer)
-            if verdict is not None and not isinstance(verdict, Refusal):
-                loop, cut = verdict
-                self.accepted.setdefault(node, defaultdict(list))[loop].append(cut)
-                node.cause = node.cause or start.link
-                offers += _onward_offers(node, loop, cut)
+            node, end = offer.end.node, offer.end
+            verdict = self.judge(node, offer) if node else None
+            if node and verdict and not isinstance(verdict, Refusal):
+                taken.append((node, *verdict))
+                self.accepted.setdefault(node, defaultdict(list))[verdict[0]].append(verdict[1])
+                offers += _onward_offers(node, *verdict)
+            elif worth and offer is not start and worth(offer.port):
+                if offer.cut in cuts_of(end.shape):
+                    gain += 1
+                elif verdict or not node:
+                    gain -= 1
+        for node, loop, cut in taken:
+            if worth and gain <= 0:
+                self.accepted[node][loop].remove(cut)
+                self._given_up.add((node, loop, cut))
+            else:
+                node.cause = node.cause or start.port.link
 
     def judge(self, node: Node, offer: Offer) -> tuple[int, Size] | Refusal | None:
         """The loop to cut and where; None if the node has that cut already."""
-        entrance = offer.port.source if offer.up else offer.port
+        entrance = offer.end
         place = locate_cut(entrance.shape, offer.cut)
         if place is None:
             return None if offer.cut in cuts_of(entrance.shape) else _CROSSED
@@ -81,9 +104,9 @@ class Splitter:
         earlier = self.accepted.get(node, {})
         if cut in earlier.get(loop, ()):
             return None
-        move = Move(
-            node, node.loops[loop], "split", "up" if offer.up else "down", self._has_other_users(offer)
-        )
+        if (node, loop, cut) in self._given_up:
+            return NO_GAIN
+        move = Move(node, loop, "split", "up" if offer.up else "down", self._has_other_users(offer))
         refusal = (
             node.why_fixed(loop) or self._misfit(node, loop, cut, earlier) or consult(self._policy, move)
         )
@@ -109,7 +132,7 @@ class Splitter:
                 return _INSIDE_ELEMENT
             needed += factors(described, extents[0], extent, cuts) or [None]
         if None in needed:
-            return Refusal("it does not cut that dim on whole groups")
+            return Refusal("it is not known to cut that dim on whole groups")
         if not all(size and self._supply.has(size, node.position) for size in needed):
             return Refusal("a size of the split is not known until after it")
         if len(node.loops) + sum(map(len, earlier.values())) >= MAX_LOOPS:

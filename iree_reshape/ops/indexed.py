@@ -21,6 +21,7 @@ _DEPTH = Loop("depth", fixed=Refusal("that dim holds the entries of one index"))
 @register_op(SCATTER, GATHER)
 class Indexed(OpFamily):
     own_attributes = frozenset({"dimension_map"})
+    optional_attributes = frozenset({"operandSegmentSizes"})
 
     def describe(self, op: ir.Operation, sizes: Sizes) -> Nest | Refusal:
         view: IndexedOp = ScatterOp(op) if op.name == SCATTER else GatherOp(op)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from iree_reshape.bindings import ir, linalg_indexing_maps
 from iree_reshape.bridge.build import Builder
 from iree_reshape.bridge.sizes import Sizes
-from iree_reshape.bridge.types import attributes_of, body_of, i64_array, segment_sizes
+from iree_reshape.bridge.types import attributes_of, body_of, downcast, i64_array, segment_sizes
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Dims, Loop, Nest
 from iree_reshape.core.refusal import Refusal
@@ -102,6 +102,7 @@ def _nest(op: ir.Operation, maps_attr: ir.Attribute, iterators: ir.Attribute | N
     for index, (map_, operand) in enumerate(zip(maps, op.operands, strict=True)):
         dims = []
         for expr in map_.results:
+            expr = downcast(expr)
             if isinstance(expr, ir.AffineDimExpr):
                 dims.append(expr.position)
                 continue

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from iree_reshape.bindings import ir
+from iree_reshape.bridge.types import downcast
 from iree_reshape.core.nest import Dims
 
 
@@ -28,17 +29,19 @@ def generic_attributes(
 
 def plain_dims(map_: ir.AffineMap) -> Dims | None:
     """None unless every result is a loop by itself."""
-    exprs = list(map_.results)
+    exprs = list(map(downcast, map_.results))
     return tuple(e.position for e in exprs) if all(isinstance(e, ir.AffineDimExpr) for e in exprs) else None
 
 
 def loops_in(expr: ir.AffineExpr) -> set[int]:
+    expr = downcast(expr)
     if isinstance(expr, ir.AffineBinaryExpr):
         return loops_in(expr.lhs) | loops_in(expr.rhs)
     return {expr.position} if isinstance(expr, ir.AffineDimExpr) else set()
 
 
 def renumbered(expr: ir.AffineExpr, numbers: Mapping[int, int]) -> ir.AffineExpr:
+    expr = downcast(expr)
     if isinstance(expr, ir.AffineBinaryExpr):
         return type(expr).get(renumbered(expr.lhs, numbers), renumbered(expr.rhs, numbers))
     return ir.AffineDimExpr.get(numbers[expr.position]) if isinstance(expr, ir.AffineDimExpr) else expr

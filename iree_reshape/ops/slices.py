@@ -6,8 +6,8 @@ from iree_reshape.bridge.sizes import Sizes
 from iree_reshape.bridge.types import attributes_of, i64_array, segment_sizes, static_shape
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Dims, Loop, Nest, Span
-from iree_reshape.core.regroup import rank_reducing_tensor
-from iree_reshape.core.size import ONE, ZERO, Size, extent
+from iree_reshape.core.regroup import window_length
+from iree_reshape.core.size import ONE, ZERO, extent
 from iree_reshape.ops.family import OpFamily, register_op
 
 EXTRACT_SLICE = "tensor.extract_slice"
@@ -42,12 +42,10 @@ class Slice(OpFamily):
         return Nest(loops, {0: kept, 1: every}, [every], [sizes.shape(op.operands[1])], rank_reducing=0)
 
     def rebuild(self, node: Node, build: Builder) -> ir.Operation:
-        op, small = node.op, rank_reducing_tensor(node)
-        assert small is not None
-        lengths: dict[int, Size] = dict(zip(small.dims, small.shape, strict=True))
+        op = node.op
         lists = (
             tuple(loop.margins[0] if loop.margins else ZERO for loop in node.loops),
-            tuple(lengths.get(number, ONE) for number in range(len(node.loops))),
+            tuple(window_length(node, number) for number in range(len(node.loops))),
             tuple(loop.step for loop in node.loops),
         )
         dynamic = [build.dynamic_sizes(entries) for entries in lists]

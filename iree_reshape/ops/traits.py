@@ -27,6 +27,17 @@ def data_inputs(node: Node) -> list[Port]:
     return node.inputs[: len(node.inputs) - len(node.results)]
 
 
+def is_product(node: Node) -> bool:
+    """It reduces over several tensors at once, as a matmul, a convolution and attention do."""
+    reduced = {number for number, loop in enumerate(node.loops) if loop.reduction}
+    return len({port.dims for port in data_inputs(node) if not reduced.isdisjoint(port.dims)}) > 1
+
+
+def is_batch_loop(node: Node, loop: int) -> bool:
+    """Every operand and result follows it."""
+    return all(loop in tensor.dims for tensor in node.tensors())
+
+
 def is_copy(node: Node) -> bool:
     """It copies one tensor, maybe transposed or broadcast, and computes nothing."""
     if not is_elementwise(node) or len(node.inputs) != 2 or len(node.results) != 1:

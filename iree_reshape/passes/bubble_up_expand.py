@@ -1,4 +1,6 @@
-"""%0 = generic(%a) : 12x5             %0 = expand_shape %a : 3x4x5
+"""Before and after:
+
+%0 = generic(%a) : 12x5             %0 = expand_shape %a : 3x4x5
 %1 = expand_shape %0 : 3x4x5   =>   %1 = generic(%0) : 3x4x5
 """
 

@@ -1,4 +1,6 @@
-"""%0 = flow.tensor.reshape %a : 4x8 -> ?x8{%c4}
+"""Before and after:
+
+    %0 = flow.tensor.reshape %a : 4x8 -> ?x8{%c4}
     %1 = expand_shape %0 : ?x2x4                   =>   %2 = expand_shape %a : 4x2x4
     %2 = flow.tensor.reshape %1 : 4x2x4
 
@@ -36,4 +38,5 @@ class CanonicalizeReshapes(GraphPass):
 
 def reveal_static_sizes(graph: Graph) -> None:
     for node in graph.nodes:
-        node.changed = any(tensor.value.type.shape != static_shape(tensor.shape) for tensor in node.tensors())
+        shapes = node.declared_shapes().items()
+        node.changed = any(tensor.value.type.shape != static_shape(shape) for tensor, shape in shapes)

@@ -1,6 +1,8 @@
-"""%0 = collapse_shape %a : 60
+"""Before and after:
+
+                                %0 = collapse_shape %a : 60
 %1 = generic(%a) : 3x4x5   =>   %1 = generic(%0) : 60
-                                  %2 = expand_shape %1 : 3x4x5
+                                %2 = expand_shape %1 : 3x4x5
 """
 
 from collections.abc import Iterable, Iterator
@@ -8,6 +10,7 @@ from dataclasses import dataclass
 
 from iree_reshape.bindings import ir
 from iree_reshape.bridge.blame import Stuck
+from iree_reshape.bridge.types import defining_op
 from iree_reshape.core.graph import Graph, Port
 from iree_reshape.core.merging import blocked_seams, merge_in_step, seams_of
 from iree_reshape.core.policy import Move
@@ -18,12 +21,16 @@ from iree_reshape.ops.traits import data_inputs, is_named
 from iree_reshape.passes.graph_pass import GraphPass, Stage
 from iree_reshape.passes.stuck import stuck_between_nodes
 
+# Ops that IREE fuses with, though the engine can't change them. A tensor.extract is a gather's body.
+_FUSING_WALLS = ("linalg.", "iree_linalg_ext.", "iree_encoding.", "tensor.extract")
+
 
 @dataclass(frozen=True)
 class CollapseDims(GraphPass):
     """Merge loops that are of one kind and adjacent in every operand, without parting ops that could fuse."""
 
     name = "collapse-dims"
+    max_rounds = 4
 
     def stages(self) -> list[Stage]:
         return [Stage(lambda graph: merge_in_step(graph, _keep_named_ops, _could_fuse))]
@@ -51,8 +58,10 @@ def _keep_named_ops(move: Move) -> Refusal | None:
 def _could_fuse(port: Port) -> bool:
     producer, consumer = port.source.node, port.node
     if consumer is None:
-        # A producer fuses into the body of an op that gathers from it.
-        return port.op.name == "tensor.extract"
+        return port.op.name.startswith(_FUSING_WALLS)
+    if producer is None:
+        wall = defining_op(port.source.value)
+        return wall is not None and not port.source.uniform and wall.name.startswith(_FUSING_WALLS)
     # Two ops that each need a dispatch of their own, such as a matmul and then another.
-    both_roots = producer and producer.has_reduction and consumer.has_reduction
+    both_roots = producer.has_reduction and consumer.has_reduction
     return not (both_roots and len(data_inputs(consumer)) > 1)

@@ -1,4 +1,6 @@
-"""%0 = transpose %a [1, 0]
+"""Before and after:
+
+%0 = transpose %a [1, 0]
 %1 = generic(%0 by (i, j))   =>   %1 = generic(%a by (j, i))
 """
 
@@ -6,21 +8,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from iree_reshape.bridge.blame import Stuck
-from iree_reshape.core.copies import read_through
 from iree_reshape.core.graph import Graph, Node, Port, readers
 from iree_reshape.core.policy import Move
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.regroup import permute_loops
 from iree_reshape.core.splitting import spread_splits
-from iree_reshape.ops.attention import ATTENTION
 from iree_reshape.ops.indexed import SCATTER
-from iree_reshape.ops.linalg import GENERIC, TRANSPOSE
-from iree_reshape.ops.traits import data_inputs, is_elementwise, is_transpose
+from iree_reshape.ops.linalg import GENERIC
+from iree_reshape.ops.traits import is_elementwise, is_transpose
 from iree_reshape.passes.base import option
 from iree_reshape.passes.graph_pass import GraphPass, Stage
+from iree_reshape.passes.stuck import is_boundary, why_wall
 from iree_reshape.rewrites.into_indices import fold_into_indices, why_not_into_indices
-
-_NO_MAPS = Refusal("it has no indexing map to fold a transpose into")
+from iree_reshape.rewrites.transposes import NO_MAPS, absorb_transpose, why_not_absorbed
 
 
 @dataclass(frozen=True)
@@ -40,33 +40,25 @@ class FoldTransposes(GraphPass):
     def why(self, graph: Graph) -> Iterator[Stuck]:
         for node in filter(is_transpose, graph.nodes):
             for port in readers(node.results[0]):
-                if port.op.name == SCATTER and port.index == 0 and port.node and not self.into_indices:
-                    refusal = Refusal("a scatter has no maps to fold a transpose into", "into-indices")
-                elif port.link:
-                    refusal = Refusal("a reshape stands before it; run bubble-up-expand first")
-                elif port.op.name == SCATTER and port.index == 0 and port.node:
-                    refusal = why_not_into_indices(port.node) or _NO_MAPS
-                else:
-                    refusal = graph.walls.get(port.op, _NO_MAPS)
-                yield Stuck(node.op, port.op, refusal)
+                if not is_boundary(port.op):
+                    yield Stuck(node.op, port.op, self._why_kept(graph, node, port))
+
+    def _why_kept(self, graph: Graph, transpose: Node, port: Port) -> Refusal:
+        if port.node is None:
+            return why_wall(graph, port.op, transpose.op, NO_MAPS)
+        if port.node.name == SCATTER and port.index == 0:
+            if not self.into_indices:
+                return Refusal("a scatter has no maps to fold a transpose into", "into-indices")
+            if port.is_direct:
+                return why_not_into_indices(port.node) or NO_MAPS
+        return why_not_absorbed(port) or NO_MAPS
 
 
 def fold_transposes(graph: Graph) -> None:
     for node in graph.nodes:
-        if is_transpose(node):
-            identity = node.inputs[0].dims == node.results[0].dims
-            for port in readers(node.results[0]):
-                if identity:
-                    port.redirect(node.inputs[0].source, port.link or node.inputs[0].link)
-                elif port.is_direct and _has_maps(port):
-                    read_through(node, port)
+        absorb_transpose(node)
         if node.name == GENERIC and is_elementwise(node):
             _order_loops_by_result(node)
-
-
-def _has_maps(port: Port) -> bool:
-    node = port.node
-    return node is not None and node.name in (GENERIC, TRANSPOSE, ATTENTION) and port in data_inputs(node)
 
 
 def _order_loops_by_result(node: Node) -> None:

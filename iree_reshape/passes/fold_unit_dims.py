@@ -1,9 +1,11 @@
-"""%0 = collapse_shape %a : 6x5
+"""Before and after:
+
+                                %0 = collapse_shape %a : 6x5
 %1 = generic(%a) : 6x1x5   =>   %1 = generic(%0) : 6x5
                                 %2 = expand_shape %1 : 6x1x5
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from iree_reshape.bindings import ir
@@ -24,7 +26,7 @@ class FoldUnitDims(GraphPass):
     name = "fold-unit-dims"
 
     def stages(self) -> list[Stage]:
-        return [Stage(lambda graph: fold_unit_dims(graph, _keep_convolutions))]
+        return [Stage(fold_unit_dims)]
 
     def why(self, graph: Graph) -> Iterator[Stuck]:
         for node in graph.nodes:
@@ -36,11 +38,11 @@ class FoldUnitDims(GraphPass):
                 yield Stuck(op, op, refusal)
 
 
-def fold_unit_dims(graph: Graph, refuse: Callable[[Node], Refusal | None]) -> None:
+def fold_unit_dims(graph: Graph) -> None:
     for node in graph.nodes:
         units = [loop for loop, refusal in unit_loops(node).items() if not refusal]
         window = rank_reducing_tensor(node)
-        if (units or (window and ONE in window.shape)) and not refuse(node):
+        if (units or (window and ONE in window.shape)) and not _keep_convolutions(node):
             drop_loops(node, units)
 
 

@@ -9,6 +9,7 @@ from iree_reshape.bridge.blame import Stuck
 from iree_reshape.bridge.blocks import rewritable_blocks
 from iree_reshape.bridge.read import BlockReader
 from iree_reshape.bridge.write import BlockWriter
+from iree_reshape.core.failure import OpFailure
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.passes.base import Pass
@@ -64,7 +65,7 @@ class GraphPass(Pass):
                 reader = BlockReader(block, stage.raise_opaque)
             if reader.sizes.facts.contradictory:
                 break
-            stage.plan(reader.graph)
+            _plan(stage, reader.graph, block)
             writer = BlockWriter(reader, self.expand_first)
             writer.write()
             changed += writer.changed_ops or writer.erased_ops
@@ -74,6 +75,15 @@ class GraphPass(Pass):
             if idle == len(stages):
                 break
         return changed
+
+
+def _plan(stage: Stage, graph: Graph, block: ir.Block) -> None:
+    try:
+        stage.plan(graph)
+    except OpFailure:
+        raise
+    except Exception as error:
+        raise OpFailure(block.owner.operation) from error
 
 
 def _computing_blocks(module: ir.Module) -> Iterator[ir.Block]:

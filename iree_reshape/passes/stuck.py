@@ -9,7 +9,7 @@ from iree_reshape.bridge.types import defining_op
 from iree_reshape.core.graph import Graph, Port, Via
 from iree_reshape.core.policy import Policy
 from iree_reshape.core.refusal import Refusal
-from iree_reshape.core.splitting import Splitter, first_offers
+from iree_reshape.core.splitting import NO_GAIN, Splitter, Worth, first_offers
 
 # A reshape that has reached one of these is out of the way: no op is left to fuse with.
 _BOUNDARIES = (
@@ -23,7 +23,8 @@ _BOUNDARIES = (
     "iree_tensor_ext.compute_barrier.",
 )
 _UNDESCRIBED = Refusal("no rule describes it")
-_OUTSIDE = Refusal("it is in another block, and a reshape never leaves its own")
+_OUTSIDE = Refusal("it is in another block, and nothing moves out of its own")
+_HARMLESS = Refusal("the ops on its two sides would not fuse without it either")
 _ONLY_UNITS = Refusal("it only adds or removes unit dims, which are not spread; fold-unit-dims removes them")
 
 
@@ -34,35 +35,49 @@ def walled_reshapes(graph: Graph) -> Iterator[Stuck]:
     )
 
 
-def stuck_splits(graph: Graph, policy: Policy) -> Iterator[Stuck]:
+def stuck_splits(graph: Graph, policy: Policy, worth: Worth | None = None) -> Iterator[Stuck]:
     """Why each expand went no higher, and each collapse no lower."""
     yield from walled_reshapes(graph)
     splitter = Splitter(graph, policy)
     for port in graph.ports():
         offers = first_offers(port)
         for offer in offers:
-            reshape = reshape_at(port, EXPAND if offer.up else COLLAPSE)
-            node = port.source.node if offer.up else port.node
+            reshape, node = reshape_at(port, EXPAND if offer.up else COLLAPSE), offer.end.node
             blocker = defining_op(port.source.value) if offer.up else port.op
-            if blocker is None or blocker.name.startswith(_BOUNDARIES):
+            if blocker is None or is_boundary(blocker):
                 continue
-            verdict = splitter.judge(node, offer) if node else _why_wall(graph, blocker, reshape)
+            verdict = splitter.judge(node, offer) if node else why_wall(graph, blocker, reshape)
             if isinstance(verdict, Refusal):
                 yield Stuck(reshape, blocker, verdict)
-        if not offers and is_between_nodes(port):
+            elif verdict and worth and is_between_ops(port):
+                yield Stuck(reshape, reshape, NO_GAIN if worth(port) else _HARMLESS)
+        if not offers and is_between_ops(port):
             yield Stuck(reshape_at(port), reshape_at(port), _ONLY_UNITS)
 
 
 def stuck_between_nodes(
     graph: Graph, why: Callable[[Port], Iterable[tuple[ir.Operation, Refusal]]]
 ) -> Iterator[Stuck]:
+    """`why` explains the edges between two described ops; a wall at either end explains itself."""
     yield from walled_reshapes(graph)
-    for port in filter(is_between_nodes, graph.ports()):
-        yield from (Stuck(reshape_at(port), blocker, refusal) for blocker, refusal in why(port))
+    for port in filter(is_between_ops, graph.ports()):
+        reshape = reshape_at(port)
+        if port.node and port.source.node:
+            yield from (Stuck(reshape, blocker, refusal) for blocker, refusal in why(port))
+        else:
+            wall = defining_op(port.source.value) if port.node else port.op
+            yield Stuck(reshape, wall, why_wall(graph, wall, reshape))
 
 
-def is_between_nodes(port: Port) -> bool:
-    return bool(port.node and port.source.node and port.link and Via.GROUPED in port.link.chain_kinds)
+def is_boundary(op: ir.Operation) -> bool:
+    return op.name.startswith(_BOUNDARIES)
+
+
+def is_between_ops(port: Port) -> bool:
+    if not port.link or Via.GROUPED not in port.link.chain_kinds or port.only_size or port.source.uniform:
+        return False
+    producer = defining_op(port.source.value)
+    return producer is not None and not is_boundary(producer) and not is_boundary(port.op)
 
 
 def reshape_at(port: Port, preferred: str = EXPAND) -> ir.Operation:
@@ -71,9 +86,11 @@ def reshape_at(port: Port, preferred: str = EXPAND) -> ir.Operation:
     return next((op for op in ops if op.name == preferred), ops[0])
 
 
-def _why_wall(graph: Graph, wall: ir.Operation, reshape: ir.Operation) -> Refusal:
+def why_wall(
+    graph: Graph, wall: ir.Operation, stuck: ir.Operation, unknown: Refusal = _UNDESCRIBED
+) -> Refusal:
     if wall in graph.walls:
         return graph.walls[wall]
     if wall.name == "tensor.extract":
         return Refusal("it picks single elements by their indices")
-    return _UNDESCRIBED if wall.block == reshape.block else _OUTSIDE
+    return unknown if wall.block == stuck.block else _OUTSIDE

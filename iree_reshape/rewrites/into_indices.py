@@ -10,7 +10,7 @@ from iree_reshape.bindings import ir
 from iree_reshape.bridge.build import Builder
 from iree_reshape.bridge.types import i64_array
 from iree_reshape.core.copies import read_through
-from iree_reshape.core.graph import Graph, Node
+from iree_reshape.core.graph import Graph, Node, readers
 from iree_reshape.core.nest import Dims
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import Shape, Size
@@ -38,6 +38,8 @@ def why_not_into_indices(scatter: Node) -> Refusal | None:
     view, batch = ScatterOp(scatter.op), _new_batch(scatter)
     if view.slice_rank and len(batch) == len(scatter.inputs[0].dims):
         return Refusal("the transpose moves the last dim, so the indices would outgrow the updates")
+    if any(use.op.name != SCATTER or use.index != 0 for use in readers(scatter.inputs[0].source)):
+        return Refusal("the transpose has another user, so its copy would stay")
     old = [loop for loop in batch if loop < view.batch_rank]
     if old != sorted(old) and not view.unique_indices:
         return Refusal("its indices may repeat, so the order of its updates matters")

@@ -6,6 +6,7 @@ IREE lowers `tensor.concat` to one `tensor.insert_slice` for each piece, so a jo
 from typing import NamedTuple
 
 from iree_reshape.core.graph import Node, Port, Tensor, readers
+from iree_reshape.core.regroup import window_length
 from iree_reshape.core.size import ONE, Shape, Size, without_units
 from iree_reshape.ops.concat import CONCAT
 from iree_reshape.ops.slices import EXTRACT_SLICE, INSERT_SLICE
@@ -31,11 +32,16 @@ class Join(NamedTuple):
 
 def find_join(node: Node) -> Join | None:
     """Only joins of several pieces, whose lengths are static and not zero."""
+    join = _inserted_pieces(node) if node.name == INSERT_SLICE else None
     if node.name == CONCAT:
         dim = node.op.attributes["dim"].value
-        pieces = [Piece(port, port.shape[dim].static or 0) for port in node.inputs]
-        return Join(node, dim, pieces) if len(pieces) > 1 and all(p.length for p in pieces) else None
-    return _inserted_pieces(node) if node.name == INSERT_SLICE else None
+        join = Join(node, dim, [Piece(port, port.shape[dim].static or 0) for port in node.inputs])
+    if join is None or len(join.pieces) < 2:
+        return None
+    fit = (
+        p.length and without_units(p.port.shape) == without_units(join.piece_shape(p)) for p in join.pieces
+    )
+    return join if all(fit) else None
 
 
 def _inserted_pieces(last: Node) -> Join | None:
@@ -48,7 +54,7 @@ def _inserted_pieces(last: Node) -> Join | None:
     node: Node | None = last
     covered = 0
     while node and total and covered < total:
-        start, length = node.loops[dim].margins[0].static, _window(node, dim).static
+        start, length = node.loops[dim].margins[0].static, window_length(node, dim).static
         others_whole = all(_covers(node, loop) for loop in range(len(node.loops)) if loop != dim)
         if start is None or not length or start in starts or node.loops[dim].step != ONE or not others_whole:
             return None
@@ -62,7 +68,7 @@ def _inserted_pieces(last: Node) -> Join | None:
             return None
         end += piece.length
     pieces = [starts[start] for start in sorted(starts)]
-    return Join(last, dim, pieces) if end == total and len(pieces) > 1 else None
+    return Join(last, dim, pieces) if end == total else None
 
 
 def _continues(port: Port) -> bool:
@@ -72,13 +78,12 @@ def _continues(port: Port) -> bool:
     return bool(both_insert and port.index == 1 and port.is_direct)
 
 
-def _window(node: Node, loop: int) -> Size:
-    small = node.inputs[0] if node.name == INSERT_SLICE else node.results[0]
-    return small.shape[small.dims.index(loop)] if loop in small.dims else ONE
-
-
 def _covers(node: Node, loop: int) -> bool:
-    return node.is_whole(loop) and node.loops[loop].step == ONE and node.extents(loop)[-1] == _window(node, loop)
+    return (
+        node.is_whole(loop)
+        and node.loops[loop].step == ONE
+        and node.extents(loop)[-1] == window_length(node, loop)
+    )
 
 
 class Run(NamedTuple):
@@ -120,7 +125,9 @@ class ViewTracer:
             view = _sliced(self.view(node.inputs[0]), node) or _sliced(_whole(node.inputs[0]), node)
         elif is_transpose(node):
             source, result = node.inputs[0], node.results[0]
-            view = _renumbered(self.view(source), [result.dims.index(loop) for loop in source.dims], result.shape)
+            view = _renumbered(
+                self.view(source), [result.dims.index(loop) for loop in source.dims], result.shape
+            )
         if view:
             self.views[node.results[0]] = view
 
@@ -151,7 +158,7 @@ def _sliced(view: View, node: Node) -> View | None:
             axes.append(axis)
             continue
         loop = node.loops[axis.dim]
-        start, length, step = loop.margins[0].static, _window(node, axis.dim).static, loop.step.static
+        start, length, step = loop.margins[0].static, window_length(node, axis.dim).static, loop.step.static
         (old, *more) = axis.runs or [Run(0, 0, 1)]
         if start is None or not length or not step or more:
             return None
@@ -164,4 +171,4 @@ def _sliced(view: View, node: Node) -> View | None:
 
 
 def _covers_source(node: Node, loop: int) -> bool:
-    return _covers(node, loop) and node.inputs[0].shape[loop] == _window(node, loop)
+    return _covers(node, loop) and node.inputs[0].shape[loop] == window_length(node, loop)

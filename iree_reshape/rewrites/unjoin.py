@@ -1,9 +1,9 @@
 """Turns a join, which costs IREE one copy for each piece, into one elementwise op that can fuse.
 
-    concat(x[0::2], x[1::2])   =>   a transpose of x, expanded      (pieces that tile one tensor)
-    concat(x, x)               =>   a broadcast of x
-    concat(x[2:], x[:2])       =>   x[i < n - 2 ? i + 2 : i - n + 2]   (other pieces of one tensor)
-    concat(a, b)               =>   p == 0 ? a : b                  (pieces of one size)
+concat(x[0::2], x[1::2])   =>   a transpose of x, expanded      (pieces that tile one tensor)
+concat(x, x)               =>   a broadcast of x
+concat(x[2:], x[:2])       =>   x[i < n - 2 ? i + 2 : i - n + 2]   (other pieces of one tensor)
+concat(a, b)               =>   p == 0 ? a : b                  (pieces of one size)
 """
 
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from itertools import accumulate, permutations, product
 from iree_reshape.bindings import ir
 from iree_reshape.bridge.build import Builder
 from iree_reshape.core.graph import Graph, Node, Port
-from iree_reshape.core.nest import Dims
+from iree_reshape.core.nest import Dims, Loop
 from iree_reshape.core.size import ONE, Shape, Size
 from iree_reshape.ops.elementwise import NewElementwise
 from iree_reshape.ops.family import OpFamily
@@ -21,8 +21,8 @@ from iree_reshape.rewrites.joins import Axis, Join, Run, View, ViewTracer, find_
 _MAX_TILED_DIMS = 4
 
 
-def unjoin(graph: Graph, should_select: Callable[[Join], bool], should_gather: Callable[[Join], bool]) -> None:
-    """A join that becomes a plain transpose or broadcast always does; the other two forms ask."""
+def unjoin(graph: Graph, should_select: Callable[[Join], bool]) -> None:
+    """A join of pieces of one tensor is always rewritten; `should_select` decides on the others."""
     tracer = ViewTracer()
     joins = {node: join for node in graph.nodes if (join := find_join(node))}
     for node in graph.nodes if joins else ():
@@ -34,7 +34,7 @@ def unjoin(graph: Graph, should_select: Callable[[Join], bool], should_gather: C
         one_size = len({piece.length for piece in join.pieces}) == 1
         if one_base and one_size and _as_copy(join, views):
             continue
-        if one_base and (joined := _joined_view(join, views)) and should_gather(join):
+        if one_base and (joined := _joined_view(join, views)):
             tracer.views[node.results[0]] = joined
             _replace(node, [(joined.base, joined.base.shape, ())], joined.shape, _Gather(joined.axes))
         elif one_size and should_select(join):
@@ -44,10 +44,11 @@ def unjoin(graph: Graph, should_select: Callable[[Join], bool], should_gather: C
 def _replace(node: Node, inputs: Sequence[tuple[Port, Shape, Dims]], shape: Shape, family: OpFamily) -> None:
     """`node` will be rebuilt by `family` from these inputs, with the dims of its result as its loops."""
     node.inputs = [
-        Port(node.op, -1, like.value, like.source, like.link, wanted, node, dims) for like, wanted, dims in inputs
+        Port(node.op, -1, like.value, like.source, like.link, wanted, node, dims)
+        for like, wanted, dims in inputs
     ]
     node.results[0].shape, node.results[0].dims = shape, tuple(range(len(shape)))
-    node.family, node.changed = family, True
+    node.loops, node.family, node.changed = [Loop()] * len(shape), family, True
 
 
 def _split_shape(join: Join, counts: Sequence[int]) -> tuple[Shape, list[int]]:
@@ -55,7 +56,9 @@ def _split_shape(join: Join, counts: Sequence[int]) -> tuple[Shape, list[int]]:
     piece = join.piece_shape(join.pieces[0])
     inner = () if piece[join.dim] == ONE else (piece[join.dim],)
     shape = (*piece[: join.dim], *map(Size, counts), *inner, *piece[join.dim + 1 :])
-    places = [dim + (len(counts) if dim == join.dim else len(shape) - len(piece)) for dim in range(len(piece))]
+    places = [
+        dim + (len(counts) if dim == join.dim else len(shape) - len(piece)) for dim in range(len(piece))
+    ]
     return shape, [*range(join.dim), *places[join.dim :]]
 
 
@@ -109,16 +112,21 @@ def _cells(axes: Sequence[Axis], size: Size) -> list[int]:
     spacing = 1 if step > 1 else length
     cells = [run.start // spacing for run in runs]
     count = max(cells) + 1
-    fits = Size(count * length) == size and step in (1, count) and not any(run.start % spacing for run in runs)
+    fits = (
+        Size(count * length) == size and step in (1, count) and not any(run.start % spacing for run in runs)
+    )
     return cells if fits and min(cells) >= 0 else []
 
 
 def _joined_view(join: Join, views: Sequence[View]) -> View | None:
     """The join as a view of the pieces' base, if they differ in one of its dims only."""
-    differing = [dim for dim, axes in enumerate(zip(*(v.axes for v in views), strict=True)) if len(set(axes)) > 1]
+    differing = [
+        dim for dim, axes in enumerate(zip(*(v.axes for v in views), strict=True)) if len(set(axes)) > 1
+    ]
     if len(differing) != 1:
         return None
-    axes, runs = list(views[0].axes), []
+    axes = list(views[0].axes)
+    runs: list[Run] = []
     for piece, view in zip(join.pieces, views, strict=True):
         axis = view.axes[differing[0]]
         if axis.dim != (None if piece.length == 1 else join.dim):
@@ -162,5 +170,7 @@ class _Gather(OpFamily):
             index = new.index(axis.dim)
             if run.step != 1:
                 index = new.emit("arith.muli", index.type, index, build.size(Size(run.step)))
-            choices.append(new.emit("arith.addi", index.type, index, build.size(Size(run.start - first * run.step))))
+            choices.append(
+                new.emit("arith.addi", index.type, index, build.size(Size(run.start - first * run.step)))
+            )
         return new.choose(axis.dim, firsts[1:], choices)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from iree_reshape import Pass, ir, option, register_pass
 from iree_reshape.bindings import nested_ops
-from iree_reshape.bridge.blame import OpFailure
+from iree_reshape.core.failure import OpFailure
 
 
 def first(module: ir.Module, name: str) -> ir.Operation:

@@ -39,7 +39,6 @@ func.func @transposes_compose(%a: tensor<2x3x4xf32>) -> tensor<3x4x2xf32> {
   %t_init = tensor.empty() : tensor<3x2x4xf32>
   %t = linalg.transpose ins(%a : tensor<2x3x4xf32>) outs(%t_init : tensor<3x2x4xf32>) permutation = [1, 0, 2]
   %r_init = tensor.empty() : tensor<3x4x2xf32>
-  // expected-remark @+1 {{it has no indexing map}}
   %r = linalg.transpose ins(%t : tensor<3x2x4xf32>) outs(%r_init : tensor<3x4x2xf32>) permutation = [0, 2, 1]
   return %r : tensor<3x4x2xf32>
 }
@@ -201,7 +200,6 @@ func.func @into_attention(%q: tensor<6x10x8xf32>, %k: tensor<6x8x20xf32>, %v: te
 
 func.func @other_user_keeps_the_transpose(%a: tensor<2x3xf32>) -> (tensor<3x2xf32>, tensor<3x2xf32>) {
   %t_init = tensor.empty() : tensor<3x2xf32>
-  // expected-remark @+1 {{it has no indexing map}}
   %t = linalg.transpose ins(%a : tensor<2x3xf32>) outs(%t_init : tensor<3x2xf32>) permutation = [1, 0]
   %r_init = tensor.empty() : tensor<3x2xf32>
   %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
@@ -221,7 +219,7 @@ func.func @other_user_keeps_the_transpose(%a: tensor<2x3xf32>) -> (tensor<3x2xf3
 
 func.func @destination_keeps_the_transpose(%a: tensor<3x2xf32>, %b: tensor<2x3xf32>) -> tensor<3x2xf32> {
   %t_init = tensor.empty() : tensor<3x2xf32>
-  // expected-remark @+1 {{it has no indexing map}}
+  // expected-remark @+1 {{the transpose is its destination}}
   %t = linalg.transpose ins(%b : tensor<2x3xf32>) outs(%t_init : tensor<3x2xf32>) permutation = [1, 0]
   %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
       iterator_types = ["parallel", "parallel"]} ins(%a : tensor<3x2xf32>) outs(%t : tensor<3x2xf32>) {

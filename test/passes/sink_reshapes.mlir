@@ -283,3 +283,51 @@ func.func @consumer_is_a_reduction(%a: tensor<12x7xf32>, %b: tensor<7x5xf32>, %z
 // CHECK-LABEL: @consumer_is_a_reduction(
 // CHECK: tensor.expand_shape
 // CHECK: linalg.generic {{.*}} ins({{.*}} : tensor<3x4x5xf32>)
+
+// -----
+
+func.func @epilogue_with_lowering_config(%a: tensor<12x7xf32>, %z: tensor<12xf32>) -> tensor<3x4xf32> {
+  %p = linalg.generic {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i)>],
+      iterator_types = ["parallel", "reduction"]} ins(%a : tensor<12x7xf32>) outs(%z : tensor<12xf32>) {
+  ^bb0(%x: f32, %out: f32):
+    %value = arith.addf %x, %out : f32
+    linalg.yield %value : f32
+  } -> tensor<12xf32>
+  // expected-remark @+1 {{such as a lowering_config}}
+  %w = tensor.expand_shape %p [[0, 1]] output_shape [3, 4] : tensor<12xf32> into tensor<3x4xf32>
+  %r_init = tensor.empty() : tensor<3x4xf32>
+  %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]}
+      ins(%w : tensor<3x4xf32>) outs(%r_init : tensor<3x4xf32>) attrs = {lowering_config = #iree_codegen.lowering_config<tile_sizes = [[1, 4]]>} {
+  ^bb0(%x: f32, %out: f32):
+    %value = arith.negf %x : f32
+    linalg.yield %value : f32
+  } -> tensor<3x4xf32>
+  return %r : tensor<3x4xf32>
+}
+// CHECK-LABEL: @epilogue_with_lowering_config(
+// CHECK: tensor.expand_shape
+// CHECK: linalg.generic
+
+// -----
+
+func.func @root_with_another_user(%a: tensor<3x4x7xf32>, %z: tensor<3x4xf32>) -> (tensor<12xf32>, tensor<3x4xf32>) {
+  %p = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>, affine_map<(i, j, k) -> (i, j)>],
+      iterator_types = ["parallel", "parallel", "reduction"]} ins(%a : tensor<3x4x7xf32>) outs(%z : tensor<3x4xf32>) {
+  ^bb0(%x: f32, %out: f32):
+    %value = arith.addf %x, %out : f32
+    linalg.yield %value : f32
+  } -> tensor<3x4xf32>
+  // expected-remark @+1 {{its result has another user}}
+  %f = tensor.collapse_shape %p [[0, 1]] : tensor<3x4xf32> into tensor<12xf32>
+  %r_init = tensor.empty() : tensor<12xf32>
+  %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%f : tensor<12xf32>) outs(%r_init : tensor<12xf32>) {
+  ^bb0(%x: f32, %out: f32):
+    %value = arith.negf %x : f32
+    linalg.yield %value : f32
+  } -> tensor<12xf32>
+  return %r, %p : tensor<12xf32>, tensor<3x4xf32>
+}
+// CHECK-LABEL: @root_with_another_user(
+// CHECK: tensor.collapse_shape

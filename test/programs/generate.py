@@ -6,6 +6,12 @@ from programs import attention, generics, named, opaque, regions, reshapes, scat
 from programs.builder import Builder
 from programs.choices import Choices
 
+
+def _sliced_transpose(builder):
+    for step in (named.transpose, slices.extract_slice, generics.elementwise):
+        step(builder)
+
+
 # A step adds one op, or a few, to a builder. One that is listed twice is drawn twice as often.
 RESHAPES = (
     *[reshapes.random_expand] * 5,
@@ -21,6 +27,7 @@ FAMILIES = (
     (named.reduce, named.softmax, named.binary, named.splat),
     (slices.extract_slice, slices.extract_slice, slices.insert_slice),
     (slices.pad, slices.concat, slices.tiled_inserts, slices.concat_of_slices),
+    (slices.roll, slices.stack, slices.concat_of_slices, named.transpose, _sliced_transpose),
     (scatters.scatter, scatters.scatter, scatters.gather),
     (attention.attention,),
     (opaque.bitcast,),

@@ -86,7 +86,9 @@ class Trial:
         passes, module = [parse_pass(spec) for spec in pipeline], parse(self._program.text)
         try:
             for each in passes:
-                run_and_explain(each, module)
+                for remark in run_and_explain(each, module).remarks:
+                    if "contradict" in remark.reason:
+                        raise Violation("error", "a valid program was taken for a contradictory one")
             output = _print(module)
             if output == self._original:
                 return False

@@ -114,6 +114,45 @@ def concat_of_slices(builder):
     return _concat(builder, parts, choose.one_of(range(source.rank)[::-1]))
 
 
+def roll(builder):
+    """Uneven slices of one value, joined in another order, along one dim or two."""
+    choose, result = builder.choose, builder.pick(min_rank=1)
+    for position in choose.shuffled(range(result.rank))[: choose.between(1, 2)]:
+        size, parts = result.shape[position], []
+        split = choose.between(0, size - 1)
+        for start, length in ((split, size - split), (0, split or 1)):
+            stride = 2 if choose.chance(15) else 1
+            cuts = [Cut(0, dim) for dim in result.dims]
+            cuts[position] = Cut(start, Dim(-(-length // stride)), stride)
+            with builder.unoffered():
+                parts.append(_extract(builder, result, cuts, [cut.dim for cut in cuts]))
+        result = _concat(builder, parts, position)
+    return result
+
+
+def stack(builder):
+    """Rank-reducing inserts that fill a new dim, with unrelated parts or with the rows of one value."""
+    choose, source = builder.choose, builder.pick(min_rank=1, max_rank=5)
+    short = [position for position, size in enumerate(source.shape) if 2 <= size <= 4]
+    if short and choose.chance(60):
+        position, parts = choose.one_of(short), []
+        rest = [dim for place, dim in enumerate(source.dims) if place != position]
+        for row in choose.sometimes_shuffled(range(source.shape[position]), 40):
+            cuts = [Cut(0, dim) for dim in source.dims]
+            cuts[position] = Cut(row, Dim(1))
+            parts.append(_extract(builder, source, cuts, rest))
+    else:
+        parts = [source, exact_operand(builder, source.dims, source.element)]
+    dims, position = list(parts[0].dims), choose.between(0, parts[0].rank)
+    result = builder.empty([*dims[:position], Dim(len(parts)), *dims[position:]], source.element)
+    with builder.unoffered():
+        for place, part in enumerate(parts):
+            cuts = [Cut(0, dim) for dim in dims]
+            cuts.insert(position, Cut(place, Dim(1)))
+            result = _insert(builder, part, result, cuts)
+    return builder.offer(result.name, result.dims, result.element)
+
+
 def _offset(builder, value):
     return builder.opaque_index(value) if builder.choose.chance(builder.dynamic_percent // 2 + 8) else value
 

@@ -272,3 +272,14 @@ func.func @dead_ops_are_erased(%a: tensor<3x4xf32>) -> tensor<3x4xf32> {
 // CHECK-NEXT: linalg.generic {{.*}} ins(%arg0 : tensor<3x4xf32>)
 // CHECK-NOT: tensor.
 // CHECK: return
+
+// -----
+
+func.func @complex_splat_stays() -> tensor<3x4xcomplex<f32>> {
+  %s = arith.constant dense<(1.0,2.0)> : tensor<12xcomplex<f32>>
+  %r = tensor.expand_shape %s [[0, 1]] output_shape [3, 4] : tensor<12xcomplex<f32>> into tensor<3x4xcomplex<f32>>
+  return %r : tensor<3x4xcomplex<f32>>
+}
+// CHECK-LABEL: @complex_splat_stays(
+// CHECK: arith.constant
+// CHECK: tensor.expand_shape

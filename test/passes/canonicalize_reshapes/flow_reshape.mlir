@@ -160,3 +160,24 @@ func.func @before_dispatch_workgroups(%a: tensor<3x4xf32>) -> tensor<12xf32> {
 // CHECK-LABEL: @before_dispatch_workgroups(
 // CHECK-NEXT: flow.tensor.reshape %arg0
 // CHECK-NEXT: flow.dispatch.workgroups
+
+// -----
+
+func.func @read_inside_a_dispatch(%a: tensor<3x4xf32>) -> tensor<12xf32> {
+  // expected-remark @+1 {{it stands beside a formed dispatch}}
+  %f = flow.tensor.reshape %a : tensor<3x4xf32> -> tensor<12xf32>
+  %r = flow.dispatch.region -> (tensor<12xf32>) {
+    %g_init = tensor.empty() : tensor<12xf32>
+    %g = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+        ins(%f : tensor<12xf32>) outs(%g_init : tensor<12xf32>) {
+    ^bb0(%x: f32, %out: f32):
+      %value = arith.negf %x : f32
+      linalg.yield %value : f32
+    } -> tensor<12xf32>
+    flow.return %g : tensor<12xf32>
+  }
+  return %r : tensor<12xf32>
+}
+// CHECK-LABEL: @read_inside_a_dispatch(
+// CHECK: flow.tensor.reshape
+// CHECK: flow.dispatch.region

@@ -276,3 +276,96 @@ func.func @size_of_a_branch_stays_in_it(%a: tensor<?xf32>, %b: tensor<12xf32>, %
 // CHECK: linalg.generic {{.*}} ins(%arg0 : tensor<?xf32>)
 // CHECK: scf.if
 // CHECK: tensor.cast
+
+// -----
+
+func.func @flow_slice_sizes(%a: tensor<8x4xf32>) -> tensor<?x4xf32> {
+  %c0 = arith.constant 0 : index
+  %c3 = arith.constant 3 : index
+  %c4 = arith.constant 4 : index
+  %t = flow.tensor.slice %a[%c0, %c0 for %c3, %c4] : tensor<8x4xf32> -> tensor<?x4xf32>{%c3}
+  %t_0 = tensor.dim %t, %c0 : tensor<?x4xf32>
+  %r_init = tensor.empty(%t_0) : tensor<?x4xf32>
+  %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%t : tensor<?x4xf32>) outs(%r_init : tensor<?x4xf32>) {
+  ^bb0(%x: f32, %out: f32):
+    %value = arith.negf %x : f32
+    linalg.yield %value : f32
+  } -> tensor<?x4xf32>
+  return %r : tensor<?x4xf32>
+}
+// CHECK-LABEL: @flow_slice_sizes(
+// CHECK: linalg.generic {{.*}} ins(%{{.+}} : tensor<3x4xf32>)
+
+// -----
+
+func.func @flow_update_sizes(%a: tensor<?x4xf32>, %b: tensor<?x4xf32>) -> tensor<?x4xf32> {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %c3 = arith.constant 3 : index
+  %t = flow.tensor.update %a, %b[%c0, %c0] : tensor<?x4xf32>{%c2} -> %b as tensor<?x4xf32>{%c3}
+  %t_0 = tensor.dim %t, %c0 : tensor<?x4xf32>
+  %r_init = tensor.empty(%t_0) : tensor<?x4xf32>
+  %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%t : tensor<?x4xf32>) outs(%r_init : tensor<?x4xf32>) {
+  ^bb0(%x: f32, %out: f32):
+    %value = arith.negf %x : f32
+    linalg.yield %value : f32
+  } -> tensor<?x4xf32>
+  return %r : tensor<?x4xf32>
+}
+// CHECK-LABEL: @flow_update_sizes(
+// CHECK: linalg.generic {{.*}} ins(%{{.+}} : tensor<3x4xf32>)
+
+// -----
+
+func.func @dispatch_result_sizes(%a: tensor<3x4xf32>) -> tensor<?x4xf32> {
+  %c0 = arith.constant 0 : index
+  %c3 = arith.constant 3 : index
+  %d = flow.dispatch.region -> (tensor<?x4xf32>{%c3}) {
+    %g_init = tensor.empty() : tensor<3x4xf32>
+    %g = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+        iterator_types = ["parallel", "parallel"]} ins(%a : tensor<3x4xf32>) outs(%g_init : tensor<3x4xf32>) {
+    ^bb0(%x: f32, %out: f32):
+      %value = arith.negf %x : f32
+      linalg.yield %value : f32
+    } -> tensor<3x4xf32>
+    %k = tensor.cast %g : tensor<3x4xf32> to tensor<?x4xf32>
+    flow.return %k : tensor<?x4xf32>
+  }
+  %d_0 = tensor.dim %d, %c0 : tensor<?x4xf32>
+  %r_init = tensor.empty(%d_0) : tensor<?x4xf32>
+  %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%d : tensor<?x4xf32>) outs(%r_init : tensor<?x4xf32>) {
+  ^bb0(%x: f32, %out: f32):
+    %value = arith.negf %x : f32
+    linalg.yield %value : f32
+  } -> tensor<?x4xf32>
+  return %r : tensor<?x4xf32>
+}
+// CHECK-LABEL: @dispatch_result_sizes(
+// CHECK: linalg.generic {{.*}} ins(%{{.+}} : tensor<3x4xf32>)
+
+// -----
+
+func.func @size_reaches_into_a_branch(%a: tensor<12xf32>, %b: tensor<?xf32>, %p: i1) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %d = tensor.cast %a : tensor<12xf32> to tensor<?xf32>
+  %r = scf.if %p -> tensor<?xf32> {
+    %d_0 = tensor.dim %d, %c0 : tensor<?xf32>
+    %g_init = tensor.empty(%d_0) : tensor<?xf32>
+    %g = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+        ins(%d : tensor<?xf32>) outs(%g_init : tensor<?xf32>) {
+    ^bb0(%x: f32, %out: f32):
+      %value = arith.negf %x : f32
+      linalg.yield %value : f32
+    } -> tensor<?xf32>
+    scf.yield %g : tensor<?xf32>
+  } else {
+    scf.yield %b : tensor<?xf32>
+  }
+  return %r : tensor<?xf32>
+}
+// CHECK-LABEL: @size_reaches_into_a_branch(
+// CHECK: scf.if
+// CHECK: linalg.generic {{.*}} ins(%{{.+}} : tensor<12xf32>)
