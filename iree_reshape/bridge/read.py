@@ -1,6 +1,7 @@
 """Describes one block as a graph."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from iree_reshape.bindings import ir
 from iree_reshape.bridge.reshapes import KINDS, read_reshape
@@ -23,6 +24,13 @@ OPAQUE = Refusal("it does not say which dims it splits or merges; run canonicali
 ENCODED = Refusal("it has a tensor with an encoding or without a rank, or a buffer")
 
 
+class _Described(NamedTuple):
+    family: OpFamily
+    nest: Nest
+    operands: list[ir.Value]
+    results: list[ir.Value]
+
+
 class BlockReader:
     """The first walk gathers facts about sizes; the second links up ops, with every size resolved.
 
@@ -34,7 +42,7 @@ class BlockReader:
         self.sizes = Sizes({op: position for position, op in enumerate(self.ops)})
         self.graph = Graph(Supply(()))
         self.raise_opaque = raise_opaque
-        self._plain: dict[ir.Type, bool | None] = {}
+        self._met_opaque = False
         self._resolved: dict[Shape, Shape] = {}
         self._tensors: dict[ir.Value, Tensor] = {}
         self._links: dict[ir.Value, Link] = {}
@@ -55,18 +63,22 @@ class BlockReader:
         self._find_walls()
         self.graph.supply = self.sizes.supply()
 
-    def _describe(self, op: ir.Operation, position: int) -> tuple[OpFamily, Nest] | Via | str | None:
+    def serves(self, raise_opaque: bool) -> bool:
+        """Whether reading the block that way would give this same graph."""
+        return raise_opaque == self.raise_opaque or not self._met_opaque
+
+    def _describe(self, op: ir.Operation, position: int) -> _Described | Via | str | None:
         name = op.name
         if name in KINDS:
-            if self._is_plain(op.operands[0].type) and self._is_plain(op.result.type):
+            if is_plain_tensor(op.operands[0].type) and is_plain_tensor(op.result.type):
                 read_reshape(op, position, self.sizes)
                 return KINDS[name]
             self.graph.walls[op] = ENCODED
         elif family := family_of(name):
-            nest = self._describe_nest(op, family)
-            if not isinstance(nest, Refusal):
-                return family, nest
-            self.graph.walls[op] = nest
+            described = self._describe_nest(op, family)
+            if not isinstance(described, Refusal):
+                return described
+            self.graph.walls[op] = described
         elif name == "tensor.dim":
             self.sizes.of(op.result)
             return name
@@ -74,21 +86,15 @@ class BlockReader:
             for result in op.results:
                 if isinstance(result.type, ir.IndexType | ir.IntegerType):
                     self.sizes.of(result)
-        elif name == "linalg.fill" and len(op.results) and self._is_plain(op.result.type):
+        elif name == "linalg.fill" and len(op.results) and is_plain_tensor(op.result.type):
             self.sizes.shape(op.result)
         elif name == "cf.assert":
             self.sizes.last_assertion = position
         return None
 
-    def _is_plain(self, type_: ir.Type) -> bool | None:
-        """None for a scalar."""
-        if type_ not in self._plain:
-            self._plain[type_] = is_plain_tensor(type_) if isinstance(type_, ir.ShapedType) else None
-        return self._plain[type_]
-
-    def _describe_nest(self, op: ir.Operation, family: OpFamily) -> Nest | Refusal:
+    def _describe_nest(self, op: ir.Operation, family: OpFamily) -> _Described | Refusal:
         operands, results, sizes = list(op.operands), list(op.results), self.sizes
-        if not results or any(self._is_plain(value.type) is False for value in operands + results):
+        if not results or any(map(_is_unusual, [value.type for value in operands + results])):
             return ENCODED
         nest = family.describe(op, sizes)
         if isinstance(nest, Refusal):
@@ -104,13 +110,11 @@ class BlockReader:
         shapes = nest.result_shapes or [tuple(loop_sizes[loop] for loop in dims) for dims in nest.results]
         for result, shape in zip(results, shapes, strict=True):
             sizes.declare(result, shape)
-        return nest
+        return _Described(family, nest, operands, results)
 
-    def _connect(
-        self, op: ir.Operation, position: int, description: tuple[OpFamily, Nest] | Via | str
-    ) -> None:
-        if isinstance(description, tuple):
-            self._add_node(op, position, *description)
+    def _connect(self, op: ir.Operation, position: int, description: _Described | Via | str) -> None:
+        if isinstance(description, _Described):
+            self._add_node(op, position, description)
         elif isinstance(description, Via):
             self._add_link(op, position, description)
         else:
@@ -118,30 +122,33 @@ class BlockReader:
 
     def _shape(self, value: ir.Value) -> Shape:
         shape = self.sizes.shape(value)
-        if shape not in self._resolved:
-            self._resolved[shape] = self.sizes.facts.resolve_shape(shape)
-        return self._resolved[shape]
+        resolved = self._resolved.get(shape)
+        if resolved is None:
+            resolved = self._resolved[shape] = self.sizes.facts.resolve_shape(shape)
+        return resolved
 
     def _trace(self, value: ir.Value) -> tuple[Tensor, Link | None]:
         """Where `value` comes from. Counts one use of it as known."""
         self._known_uses[value] = self._known_uses.get(value, 0) + 1
+        if tensor := self._tensors.get(value):
+            return tensor, None
         if link := self._links.get(value):
             return link.source, link
-        if value not in self._tensors:
-            self._tensors[value] = Tensor(value, self._shape(value), uniform=_is_uniform(value))
-        return self._tensors[value], None
+        tensor = self._tensors[value] = Tensor(value, self._shape(value), uniform=_is_uniform(value))
+        return tensor, None
 
-    def _add_node(self, op: ir.Operation, position: int, family: OpFamily, nest: Nest) -> None:
-        facts, operands = self.sizes.facts, op.operands
+    def _add_node(self, op: ir.Operation, position: int, described: _Described) -> None:
+        facts, (family, nest, operands, results) = self.sizes.facts, described
         node = Node(op, op.name, position, family, nest, list(nest.loops))
         for index, dims in nest.operands.items():
             value = operands[index]
             source, link = self._trace(value)
-            node.inputs.append(Port(op, index, value, source, link, self._shape(value), node, tuple(dims)))
-            source.uses.append(node.inputs[-1])
-        for value, dims in zip(op.results, nest.results, strict=True):
-            self._tensors[value] = Tensor(value, self._shape(value), node, tuple(dims))
-            node.results.append(self._tensors[value])
+            port = Port(op, index, value, source, link, (link or source).shape, node, tuple(dims))
+            node.inputs.append(port)
+            source.uses.append(port)
+        for value, dims in zip(results, nest.results, strict=True):
+            tensor = self._tensors[value] = Tensor(value, self._shape(value), node, tuple(dims))
+            node.results.append(tensor)
         for number, loop in enumerate(node.loops):
             if loop.span is Span.WINDOW:
                 margins, step = facts.resolve_shape(loop.margins), facts.resolve(loop.step)
@@ -152,10 +159,12 @@ class BlockReader:
 
     def _add_link(self, op: ir.Operation, position: int, kind: Via) -> None:
         operand, shape = op.operands[0], self._shape(op.result)
+        is_opaque = kind in (Via.FLOW, Via.OPAQUE)
+        self._met_opaque |= is_opaque
         # A chain with a flow reshape can always be written as one, so it needs no proof.
         if kind is not Via.FLOW and (refusal := why_no_route(self._shape(operand), shape)):
             self.graph.walls[op] = refusal
-        elif kind in Via.FLOW | Via.OPAQUE and not self.raise_opaque:
+        elif is_opaque and not self.raise_opaque:
             self.graph.walls[op] = OPAQUE
         else:
             source, previous = self._trace(operand)
@@ -187,6 +196,10 @@ class BlockReader:
                     port.only_size = user.name == "tensor.dim"
                     source.uses.append(port)
                     self.graph.wall_ports.append(port)
+
+
+def _is_unusual(type_: ir.Type) -> bool:
+    return not is_plain_tensor(type_) and isinstance(type_, ir.ShapedType)
 
 
 def _is_uniform(value: ir.Value) -> bool:

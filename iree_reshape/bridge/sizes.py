@@ -56,6 +56,7 @@ class Sizes:
         self._integers: dict[ir.Value, Size] = {}
         self._shapes: dict[ir.Value, Shape] = {}
         self._static_shapes: dict[ir.Type, Shape] = {}
+        self._declared: dict[tuple[ir.Type, Shape], Shape] = {}
         self._sums: dict[Shape, Size] = {}
         self._stable: set[ir.Value] = set()
         self._providers: list[Provider] = []
@@ -99,12 +100,12 @@ class Sizes:
     def declare(self, tensor: ir.Value, shape: Shape) -> Shape:
         """Gives a result its shape. What its type says wins, and the two are asserted equal."""
         type_ = tensor.type
-        declared = self._static_shapes.get(type_) or tuple(
-            extent(size if entry == DYNAMIC else Size(entry))
-            for entry, size in zip(type_.shape, shape, strict=True)
-        )
-        if declared != shape:
+        declared = self._declared.get((type_, shape))
+        if declared is None:
+            entries = zip(type_.shape, shape, strict=True)
+            declared = tuple(extent(size if entry == DYNAMIC else Size(entry)) for entry, size in entries)
             self.equate(declared, tuple(map(extent, shape)))
+            self._declared[type_, shape] = declared
         self._shapes[tensor] = declared
         return declared
 

@@ -13,7 +13,7 @@ def is_plain_tensor(type_: ir.Type) -> bool:
 
 
 def static_shape(shape: Shape) -> list[int]:
-    return [DYNAMIC if size.static is None else size.static for size in shape]
+    return [DYNAMIC if (number := size.static) is None else number for size in shape]
 
 
 def tensor_type(shape: Shape, element: ir.Type) -> ir.Type:

@@ -15,11 +15,11 @@ from iree_reshape.core.size import Shape
 
 
 class BlockWriter:
-    def __init__(self, reader: BlockReader, expand_first: bool) -> None:
+    def __init__(self, reader: BlockReader, rewrite_every_chain: bool, expand_first: bool) -> None:
         self.changed_ops = 0
         self.erased_ops = 0
         self._graph = reader.graph
-        self._rewrite_every_chain = reader.raise_opaque
+        self._rewrite_every_chain = rewrite_every_chain
         self._build = Builder(reader.ops, reader.sizes, reader.graph.supply)
         self._views = Views(self._build, expand_first)
         self._types: dict[tuple[Shape, ir.Type], ir.Type] = {}

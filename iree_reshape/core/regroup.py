@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from iree_reshape.core.graph import Group, Node, Port, Tensor
 from iree_reshape.core.nest import Dims, Loop, Span
-from iree_reshape.core.size import ONE, Shape, Size, outermost_first, product, shape_from_cuts
+from iree_reshape.core.size import ONE, Shape, Size, outermost_first, product, remembered, shape_from_cuts
 
 Run = tuple[Dims, Sequence[Size]]
 """Old loops that become one, and the cuts that then split it."""
@@ -49,14 +49,15 @@ def window_length(node: Node, loop: int) -> Size:
     return small.shape[small.dims.index(loop)] if loop in small.dims else ONE
 
 
-def rescale(cut: Size, loop: Loop, old_extent: Size, new_extent: Size) -> Size | None:
+def rescale(cut: Size, span: Span, old_extent: Size, new_extent: Size) -> Size | None:
     """A cut in one dim that follows `loop`, as the matching cut in another."""
-    return cut.times(new_extent).over(old_extent) if loop.span is Span.SCALED else cut
+    return cut.times(new_extent).over(old_extent) if span is Span.SCALED else cut
 
 
-def factors(loop: Loop, loop_size: Size, extent: Size, cuts: Sequence[Size]) -> Shape | None:
+@remembered
+def factors(span: Span, loop_size: Size, extent: Size, cuts: Shape) -> Shape | None:
     """What a dim of size `extent` becomes under the loop's `cuts`; None where they don't fit it."""
-    scaled = [rescale(cut, loop, loop_size, extent) for cut in cuts]
+    scaled = [rescale(cut, span, loop_size, extent) for cut in cuts]
     fitting = [cut for cut in scaled if cut is not None and cut.divides(extent)]
     return shape_from_cuts([extent, *fitting, ONE]) if len(fitting) == len(cuts) else None
 
@@ -79,7 +80,7 @@ def _regroup(node: Node, runs: Sequence[Run]) -> None:
             if loop in starting_at:
                 group, cuts = starting_at[loop]
                 size = product(tensor.shape[dim : tensor.dims.index(group.old[-1], dim) + 1])
-                pieces = factors(node.loops[loop], sizes[loop], size, cuts) if cuts else (size,)
+                pieces = factors(node.loops[loop].span, sizes[loop], size, tuple(cuts)) if cuts else (size,)
                 assert pieces is not None, "the planner accepts only cuts that fit"
                 dims += group.new
                 shape += pieces

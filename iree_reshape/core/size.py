@@ -4,14 +4,21 @@ A *cut* is a place where a row-major shape divides its elements, named by how ma
 inside it: 2x3x4 has the cuts 24, 12, 4 and 1. A reshape does nothing but add and remove cuts.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import pairwise
 from math import gcd
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 # An extent of 0 is this symbol, not the coefficient 0, so that it can't swallow the sizes beside it.
 EMPTY_SYMBOL = 0
+
+Pure = TypeVar("Pure", bound=Callable[..., object])
+
+
+def remembered(function: Pure) -> Pure:
+    """Models repeat their layers, so the same few questions about sizes are asked over and over."""
+    return cast(Pure, lru_cache(maxsize=4096)(function))
 
 
 class Size(NamedTuple):
@@ -26,10 +33,12 @@ class Size(NamedTuple):
             return self.coefficient
         return 0 if self.symbols[0] == EMPTY_SYMBOL else None
 
+    @remembered
     def times(self, other: "Size") -> "Size":
         coefficient = self.coefficient * other.coefficient
         return Size(coefficient, tuple(sorted(self.symbols + other.symbols)) if coefficient else ())
 
+    @remembered
     def over(self, divisor: "Size") -> "Size | None":
         """The exact quotient, or None when it isn't whole for every value of the symbols."""
         if self.coefficient == 0:
@@ -81,7 +90,7 @@ def common_factor(first: Size, second: Size) -> Size:
     return Size(gcd(first.coefficient, second.coefficient), tuple(shared))
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def cuts_of(shape: Shape) -> Shape:
     """From the whole to 1. Entry `i + 1` is the stride of dim `i`; a unit dim repeats a cut."""
     cuts = [ONE]
@@ -106,6 +115,7 @@ def shape_from_cuts(cuts: Iterable[Size]) -> Shape | None:
     return tuple(shape)
 
 
+@remembered
 def locate_cut(shape: Shape, cut: Size) -> tuple[int, Size] | None:
     """The dim that `cut` falls strictly inside, and the inner size that it would split off."""
     cuts = cuts_of(shape)
@@ -117,10 +127,11 @@ def locate_cut(shape: Shape, cut: Size) -> tuple[int, Size] | None:
     return None
 
 
-def missing_cuts(wanted: Shape, present: Shape) -> list[Size]:
+@remembered
+def missing_cuts(wanted: Shape, present: Shape) -> Shape:
     """The cuts of `wanted` that `present` lacks. Unit dims add none."""
     known = cuts_of(present)
-    return [cut for cut in dict.fromkeys(cuts_of(wanted)) if cut not in known]
+    return tuple(cut for cut in dict.fromkeys(cuts_of(wanted)) if cut not in known)
 
 
 def without_units(shape: Shape) -> Shape:

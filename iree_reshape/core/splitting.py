@@ -98,7 +98,7 @@ class Splitter:
             return None if offer.cut in cuts_of(entrance.shape) else _CROSSED
         dim, inner = place
         loop = entrance.dims[dim]
-        cut = rescale(inner, node.loops[loop], entrance.shape[dim], node.extents(loop)[0])
+        cut = rescale(inner, node.loops[loop].span, entrance.shape[dim], node.extents(loop)[0])
         if cut is None:
             return _INSIDE_ELEMENT
         earlier = self.accepted.get(node, {})
@@ -123,14 +123,14 @@ class Splitter:
 
     def _misfit(self, node: Node, loop: int, cut: Size, earlier: dict[int, list[Size]]) -> Refusal | None:
         described, extents = node.loops[loop], node.extents(loop)
-        cuts = [*earlier.get(loop, ()), cut]
+        cuts = (*earlier.get(loop, ()), cut)
         if not all(other.divides(cut) or cut.divides(other) for other in cuts):
             return _CROSSED
         needed = [margin.over(cut) for margin in described.margins]
         for extent in set(extents):
-            if rescale(cut, described, extents[0], extent) is None:
+            if rescale(cut, described.span, extents[0], extent) is None:
                 return _INSIDE_ELEMENT
-            needed += factors(described, extents[0], extent, cuts) or [None]
+            needed += factors(described.span, extents[0], extent, cuts) or [None]
         if None in needed:
             return Refusal("it is not known to cut that dim on whole groups")
         if not all(size and self._supply.has(size, node.position) for size in needed):
@@ -146,7 +146,7 @@ def _onward_offers(node: Node, loop: int, cut: Size) -> list[Offer]:
     for tensor in node.tensors():
         for dim, follows in enumerate(tensor.dims):
             if follows == loop:
-                inner = rescale(cut, node.loops[loop], loop_size, tensor.shape[dim])
+                inner = rescale(cut, node.loops[loop].span, loop_size, tensor.shape[dim])
                 assert inner is not None, "an accepted cut fits every dim"
                 flat = inner.times(cuts_of(tensor.shape)[dim + 1])
                 if isinstance(tensor, Port):

@@ -38,5 +38,6 @@ class CanonicalizeReshapes(GraphPass):
 
 def reveal_static_sizes(graph: Graph) -> None:
     for node in graph.nodes:
-        shapes = node.declared_shapes().items()
-        node.changed = any(tensor.value.type.shape != static_shape(shape) for tensor, shape in shapes)
+        node.changed = any(
+            tensor.value.type.shape != static_shape(shape) for tensor, shape in node.declared_shapes().items()
+        )

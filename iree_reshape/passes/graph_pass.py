@@ -61,12 +61,12 @@ class GraphPass(Pass):
         stages = self.stages()
         idle = 0
         for stage in [*stages] * self.max_rounds:
-            if reader is None or reader.raise_opaque != stage.raise_opaque:
+            if reader is None or not reader.serves(stage.raise_opaque):
                 reader = BlockReader(block, stage.raise_opaque)
             if reader.sizes.facts.contradictory:
                 break
             _plan(stage, reader.graph, block)
-            writer = BlockWriter(reader, self.expand_first)
+            writer = BlockWriter(reader, stage.raise_opaque, self.expand_first)
             writer.write()
             changed += writer.changed_ops or writer.erased_ops
             idle += 1

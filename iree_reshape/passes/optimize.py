@@ -54,10 +54,9 @@ class Optimize(GraphPass):
     def stages(self) -> list[Stage]:
         return [
             # Nothing crosses an opaque reshape, and a unit loop keeps two ops' loops from matching.
-            Stage(reveal_static_sizes, raise_opaque=True),
+            Stage(_simplify_shapes, raise_opaque=True),
             # A concat costs a copy for each piece, and fuses with nothing.
             Stage(partial(unjoin, should_select=select_pays)),
-            Stage(fold_unit_dims),
             Stage(partial(spread_splits, policy=refuse_split, worth=could_fuse)),
             # A transpose that a reshape no longer hides needs no copy of its own.
             Stage(absorb_transposes),
@@ -66,6 +65,11 @@ class Optimize(GraphPass):
 
     def why(self, graph: Graph) -> Iterable[Stuck]:
         return stuck_splits(graph, refuse_split, could_fuse)
+
+
+def _simplify_shapes(graph: Graph) -> None:
+    reveal_static_sizes(graph)
+    fold_unit_dims(graph)
 
 
 def could_fuse(port: Port) -> bool:
