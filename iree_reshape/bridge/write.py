@@ -108,6 +108,10 @@ class BlockWriter:
     def _connect(self, port: Port, declared: Shape | None = None) -> bool:
         """Returns whether the port now reads another value. Its type stays, unless `declared` anew."""
         node, source = port.node, port.source
+        if port.index_order is not None:
+            declared, indices = port.shape, list(port.op.operands)[1:]
+            for place, old in enumerate(port.index_order, start=1):
+                port.op.operands[place] = indices[old]
         if declared is not None:
             type_ = self._type(declared, source.value)
         else:

@@ -2,6 +2,7 @@
 
 from iree_reshape.core.graph import Node, Port, Tensor, readers
 from iree_reshape.core.nest import Dims
+from iree_reshape.core.route import reassociation
 
 
 def read_through(copy: Node, port: Port) -> None:
@@ -11,6 +12,16 @@ def read_through(copy: Node, port: Port) -> None:
     port.dims, port.shape = tuple(port.dims[result.dims.index(loop)] for loop in before.dims), before.shape
     port.redirect(before.source, before.link)
     port.node.changed = True
+
+
+def extract_before(transpose: Node, port: Port) -> None:
+    """Makes a tensor.extract from `transpose`, or from an expand of it, pick from the transpose's input."""
+    before, result = transpose.inputs[0], transpose.results[0]
+    groups = reassociation(port.shape, result.shape)
+    assert groups is not None
+    port.index_order = tuple(dim for loop in before.dims for dim in groups[result.dims.index(loop)])
+    port.shape = tuple(port.shape[dim] for dim in port.index_order)
+    port.redirect(before.source, before.link)
 
 
 def slice_before(transpose: Node, window: Node) -> None:

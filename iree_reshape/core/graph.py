@@ -75,6 +75,8 @@ class Port:
     redirected: bool = False
     only_size: bool = False
     """It asks for a size, and reads no element."""
+    index_order: Dims | None = None
+    """For a tensor.extract whose source was transposed: which of its old indices each dim now takes."""
 
     @property
     def is_direct(self) -> bool:

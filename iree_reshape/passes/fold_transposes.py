@@ -44,9 +44,9 @@ class FoldTransposes(GraphPass):
                     yield Stuck(node.op, port.op, self._why_kept(graph, node, port))
 
     def _why_kept(self, graph: Graph, transpose: Node, port: Port) -> Refusal:
-        if port.node is None:
+        if port.node is None and port.op.name != "tensor.extract":
             return why_wall(graph, port.op, transpose.op, NO_MAPS)
-        if port.node.name == SCATTER and port.index == 0:
+        if port.node and port.node.name == SCATTER and port.index == 0:
             if not self.into_indices:
                 return Refusal("a scatter has no maps to fold a transpose into", "into-indices")
             if port.is_direct:

@@ -1,8 +1,9 @@
 """Removes transposes, by folding them into the indexing maps of the ops that read them."""
 
-from iree_reshape.core.copies import read_through, slice_before
+from iree_reshape.core.copies import extract_before, read_through, slice_before
 from iree_reshape.core.graph import Graph, Node, Port, readers
 from iree_reshape.core.refusal import Refusal
+from iree_reshape.core.route import reassociation
 from iree_reshape.ops.attention import ATTENTION
 from iree_reshape.ops.linalg import GENERIC, TRANSPOSE
 from iree_reshape.ops.slices import EXTRACT_SLICE
@@ -23,8 +24,10 @@ def absorb_transpose(node: Node) -> None:
     for port in readers(node.results[0]):
         if identity:
             port.redirect(node.inputs[0].source, port.link or node.inputs[0].link)
-        elif why_not_absorbed(port) or port.node is None:
+        elif why_not_absorbed(port):
             continue
+        elif port.node is None:
+            extract_before(node, port)
         elif port.node.name == EXTRACT_SLICE:
             slice_before(node, port.node)
         else:
@@ -34,6 +37,8 @@ def absorb_transpose(node: Node) -> None:
 def why_not_absorbed(port: Port) -> Refusal | None:
     """Why the op that reads a transpose at `port` can't read the transpose's input instead."""
     node = port.node
+    if port.op.name == "tensor.extract" and reassociation(port.shape, port.source.shape) is not None:
+        return None
     if not port.is_direct:
         return Refusal("a reshape stands before it; run bubble-up-expand first")
     if node and node.name == EXTRACT_SLICE:

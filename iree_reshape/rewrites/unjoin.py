@@ -36,7 +36,9 @@ def unjoin(graph: Graph, should_select: Callable[[Join], bool]) -> None:
             continue
         if one_base and (joined := _joined_view(join, views)):
             tracer.views[node.results[0]] = joined
-            _replace(node, [(joined.base, joined.base.shape, ())], joined.shape, _Gather(joined.axes))
+            # No loop of the result runs over the base.
+            picked = tuple(len(joined.shape) + dim for dim in range(len(joined.axes)))
+            _replace(node, [(joined.base, joined.base.shape, picked)], joined.shape, _Gather(joined.axes))
         elif one_size and should_select(join):
             _as_select(join)
 
@@ -48,7 +50,8 @@ def _replace(node: Node, inputs: Sequence[tuple[Port, Shape, Dims]], shape: Shap
         for like, wanted, dims in inputs
     ]
     node.results[0].shape, node.results[0].dims = shape, tuple(range(len(shape)))
-    node.loops, node.family, node.changed = [Loop()] * len(shape), family, True
+    node.loops = [Loop()] * len({loop for tensor in node.tensors() for loop in tensor.dims})
+    node.family, node.changed = family, True
 
 
 def _split_shape(join: Join, counts: Sequence[int]) -> tuple[Shape, list[int]]:
