@@ -18,6 +18,7 @@ PASSES = [
     "canonicalize-reshapes",
     "sink-reshapes",
     "collapse-dims",
+    "optimize",
 ]
 
 

@@ -1,0 +1,54 @@
+"""`optimize` on whole models: the values stay PyTorch's, and IREE needs fewer dispatches."""
+
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import numpy as np
+import pytest
+from recorded import MODELS, recorded_arguments, recorded_results
+
+from iree_reshape import ir, rewrite_text
+from iree_reshape.check import evaluate
+
+# With IREE 3.14 at its default flags.
+MOST_DISPATCHES = {
+    "bert_dyn": 31,
+    "gpt2_dyn": 23,
+    "llama_decode_paged": 46,
+    "llama_prefill_dyn": 31,
+    "llama_prefill_static": 33,
+    "llama_rope_complex": 25,
+    "moe_static": 11,
+    "quant_mlp_dyn": 6,
+    "swin_static": 65,
+    "unet_groupnorm": 95,
+}
+
+
+@pytest.fixture(scope="module", params=MODELS, ids=lambda model: model.stem)
+def optimized(request):
+    return request.param, rewrite_text(request.param.read_text(), "optimize").text
+
+
+def test_values(optimized):
+    model, text = optimized
+    results = evaluate(ir.Module.parse(text, ir.Context()), "main", recorded_arguments(model))
+    for have, want in zip(results, recorded_results(model), strict=True):
+        np.testing.assert_allclose(have, want, rtol=0, atol=1e-4 * np.abs(want).max(initial=1))
+
+
+def test_dispatches(optimized):
+    model, text = optimized
+    compiler = Path(sysconfig.get_path("scripts"), "iree-compile")
+    flags = ["--compile-from=global-optimization", "--compile-to=dispatch-creation"]
+    formed = subprocess.run([compiler, "-", *flags], input=text, capture_output=True, text=True, check=True)
+    assert 0 < formed.stdout.count("flow.dispatch.workgroups") <= MOST_DISPATCHES[model.stem]
+
+
+def test_no_opaque_reshape_is_left(optimized):
+    assert " tensor.reshape " not in optimized[1]
+
+
+def test_second_run_changes_nothing(optimized):
+    assert rewrite_text(optimized[1], "optimize").passes[0].ops_changed == 0
