@@ -111,8 +111,8 @@ def _start(settings: Settings) -> int:
 
 def _exit_without_teardown(code: int) -> None:
     """Saves a tenth of a small run. Only a plugin could have left a file open or a handler waiting."""
-    sys.stdout.flush()
-    sys.stderr.flush()
+    for stream in filter(None, [sys.stdout, sys.stderr]):
+        stream.flush()
     os._exit(code)
 
 

@@ -60,5 +60,5 @@ def _printable(data: bytes) -> str:
 
 def show_progress(message: str) -> None:
     """Replaces the status line on a terminal. An empty message clears it."""
-    if sys.stderr.isatty():
+    if sys.stderr and sys.stderr.isatty():
         click.echo(_ERASE_LINE + message, err=True, nl=False)

@@ -16,6 +16,8 @@ def check_writable(name: str) -> None:
     """Finds the usual mistakes before a long run, not after it."""
     path = Path(name)
     if name == "-":
+        if sys.stdout is None:
+            raise UsageError("cannot write to standard output: it is closed")
         return
     if os.path.isdir(path) or name.endswith(os.sep):
         raise UsageError(f"cannot write '{name}': it is a directory")

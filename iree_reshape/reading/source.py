@@ -29,6 +29,8 @@ class Source:
     @staticmethod
     def read(path: str) -> "Source":
         """Reads a file, or standard input for `-`."""
+        if path == "-" and sys.stdin is None:
+            raise InputError("cannot read standard input: it is closed")
         try:
             if path == "-":
                 return Source.of(sys.stdin.buffer.read(), "<stdin>")

@@ -1,6 +1,7 @@
 """Bad input gets one clear error and exit code 1, and `-o` stays as it was."""
 
 import gzip
+import os
 import signal
 import subprocess
 from pathlib import Path
@@ -158,3 +159,32 @@ def test_closed_pipe_ends_quietly() -> None:
         process.stdout.close()
         assert process.stderr.read() == b""
     assert process.returncode == -signal.SIGPIPE
+
+
+def run_with_closed(descriptor: int, *words: str | Path) -> tuple[int, str]:
+    """The exit code and stderr."""
+    done = subprocess.run(
+        [COMMAND, *words], capture_output=True, text=True, preexec_fn=lambda: os.close(descriptor)
+    )
+    return done.returncode, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("descriptor", "words", "action"),
+    [
+        (0, [], "read standard input"),
+        (1, [SPLIT_HEADS], "write to standard output"),
+        (1, [SPLIT_HEADS, "-o", "out.mlir", "--report=-"], "write to standard output"),
+    ],
+)
+def test_closed_stream_that_the_run_needs(descriptor: int, words: list[str | Path], action: str) -> None:
+    message = f"iree-reshape-opt: error: cannot {action}: it is closed\n"
+    assert run_with_closed(descriptor, *words) == (1, message)
+
+
+@pytest.mark.parametrize("descriptor", [0, 1, 2])
+def test_closed_stream_that_the_run_does_not_need(descriptor: int) -> None:
+    code, err = run_with_closed(descriptor, SPLIT_HEADS, "--check", "-o", "out.mlir")
+    assert code == 0
+    assert "Traceback" not in err
+    assert Path("out.mlir").read_bytes() == output_of(SPLIT_HEADS)
