@@ -37,7 +37,6 @@ class Check:
                 verdicts = self._blame(verdicts, passes, reparse())
         finally:
             show_progress("")
-        verdicts = verdicts or [Verdict("", "undecided", "the input has no public function")]
         for verdict in verdicts:
             subject = verdict.function and f"@{verdict.function}"
             say(": ".join(filter(None, [subject, verdict.outcome, verdict.detail])))
