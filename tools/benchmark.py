@@ -19,11 +19,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 import numpy as np
 from iree import runtime
+from sidecars import draw_arguments
 from synthetic import WORKLOADS, Workload
 
 from iree_reshape.bindings import ir
@@ -43,9 +43,6 @@ O3 = [
     "--iree-dispatch-creation-propagate-collapse-across-expands",
 ]
 IREE_PASS = "--pass-pipeline=builtin.module(any(iree-dispatch-creation-bubble-up-expand-shapes))"
-DTYPES = {"f64": "float64", "f32": "float32", "f16": "float16", "i1": "bool"} | {
-    f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)
-}
 SMALL, LARGE = 1_000, 10_000
 
 
@@ -93,26 +90,10 @@ def after_global_optimization(model: Path, flags: Sequence[str]) -> str:
     return tool("iree-compile", model, *flags, "--compile-to=global-optimization")
 
 
-def draw_arguments(specs: Sequence[dict[str, Any]]) -> list[np.ndarray]:
-    """An integer's `high` is inclusive."""
-    random, arguments = np.random.default_rng(0), []
-    for spec in specs:
-        shape, low, high = spec["shape"], spec["low"], spec["high"]
-        values: np.ndarray
-        if spec["dtype"].startswith("f"):
-            values = random.uniform(low, high, shape)
-        elif spec.get("unique"):
-            values = random.permutation(np.arange(low, high + 1))[: int(np.prod(shape))].reshape(shape)
-        else:
-            values = random.integers(low, high + 1, shape)
-        arguments.append(np.asarray(values).astype(DTYPES[spec["dtype"]]))
-    return arguments
-
-
 def run_times(binaries: Sequence[Path], sidecar: Path) -> list[float]:
     """Also makes sure that the binaries agree: the time of a wrong answer means nothing."""
     described, config = json.loads(sidecar.read_text()), runtime.Config("local-sync")
-    arguments = draw_arguments(described["inputs"])
+    arguments = draw_arguments(sidecar)
     calls = []
     for binary in binaries:
         module = runtime.VmModule.copy_buffer(config.vm_instance, binary.read_bytes())

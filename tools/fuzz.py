@@ -1,5 +1,6 @@
 """The long run of the property tests: every pass and option on many generated programs."""
 
+import gc
 import re
 import shlex
 import signal
@@ -17,6 +18,7 @@ from textwrap import indent
 
 import click
 
+from iree_reshape.bindings import stop_importing_dialect_modules
 from iree_reshape.errors import UsageError
 from iree_reshape.passes.registry import parse_pass
 
@@ -63,6 +65,9 @@ def _give_up(*_: object) -> None:
 
 def try_programs(seeds: range, pipelines: Sequence[Pipeline], max_ops: int) -> Tally:
     signal.signal(signal.SIGALRM, _give_up)
+    # As in the command: both save time, and neither changes a result.
+    gc.set_threshold(200_000)
+    stop_importing_dialect_modules()
     tally = Tally()
     for seed in seeds:
         trial = Trial(from_seed(seed, max_ops))
@@ -162,7 +167,11 @@ def main(
     with ThreadPoolExecutor(jobs) as threads:
         tallies = threads.map(lambda batch: try_in_own_process(batch, pipelines, max_ops), batches)
         with click.progressbar(tallies, length=len(batches), file=sys.stderr) as progress:
-            tally = sum(progress, Tally())
+            tally = Tally()
+            for batch_tally in progress:
+                tally += batch_tally
+                for failure in {failure.seed: failure for failure in batch_tally.failures}.values():
+                    print(f"\nseed {failure.seed}: {failure.group}", flush=True)
     report(tally.failures, save_to, max_ops, quiet)
     failed = Counter(failure.pipeline for failure in tally.failures)
     print("\nrewritten  failed  pipeline")

@@ -157,6 +157,7 @@ WORKLOADS = (
     Workload("canonicalize-reshapes", "hidden size", "12", [_MAP], first=[Chain.hide_size]),
     Workload("canonicalize-reshapes", "views", "?", _VIEWS),
     Workload("infer-contraction-dims", "matmuls", "12x12", [Chain.matmul]),
-    Workload("optimize", "epilogues", "12x12", _CUT_OFF_EPILOGUE),
+    Workload("optimize", "transposes", "12x12", [Chain.transpose, _MAP]),
+    Workload("optimize", "residual", "12", [_RESIDUAL], last=[_SPLIT, _MAP]),
     Workload("optimize", "views", "?", _VIEWS),
 )

@@ -1,4 +1,4 @@
-"""Finds the blocks that passes may rewrite."""
+"""Finds blocks, and the ops that own them and define values."""
 
 from collections.abc import Iterator
 
@@ -17,3 +17,12 @@ def rewritable_blocks(module: ir.Module) -> Iterator[ir.Block]:
                 yield block
                 ops = [op.operation for op in block.operations]
                 pending += [op for op in reversed(ops) if op.name.startswith(_CONTAINERS)]
+
+
+def defining_op(value: ir.Value) -> ir.Operation | None:
+    owner = value.owner
+    return None if isinstance(owner, ir.Block) else owner.operation
+
+
+def body_of(op: ir.Operation) -> ir.Block:
+    return op.regions[0].blocks[0]

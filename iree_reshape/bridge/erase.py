@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from iree_reshape.bindings import ir, nested_ops
-from iree_reshape.bridge.types import defining_op
+from iree_reshape.bridge.blocks import defining_op
 
 _PURE = (
     *(f"{dialect}." for dialect in ("arith", "math", "complex", "tensor", "linalg", "iree_linalg_ext")),

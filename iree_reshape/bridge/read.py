@@ -4,9 +4,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from iree_reshape.bindings import ir
+from iree_reshape.bridge.attributes import attributes_of
+from iree_reshape.bridge.blocks import defining_op
 from iree_reshape.bridge.reshapes import KINDS, read_reshape
 from iree_reshape.bridge.sizes import Sizes
-from iree_reshape.bridge.types import attributes_of, defining_op, is_plain_tensor
+from iree_reshape.bridge.types import is_plain_tensor
 from iree_reshape.core.failure import OpFailure
 from iree_reshape.core.graph import Graph, Link, Node, Port, SizeQuery, Tensor, Via
 from iree_reshape.core.nest import Nest, Span

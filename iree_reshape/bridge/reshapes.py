@@ -1,9 +1,11 @@
 """The ops that only change a tensor's shape: what each makes, and what it asserts."""
 
 from iree_reshape.bindings import ir
+from iree_reshape.bridge.attributes import groups_of
+from iree_reshape.bridge.blocks import defining_op
 from iree_reshape.bridge.recipes import ShapeEntry
 from iree_reshape.bridge.sizes import Sizes
-from iree_reshape.bridge.types import DYNAMIC, defining_op, groups_of
+from iree_reshape.bridge.types import DYNAMIC
 from iree_reshape.core.graph import Via
 from iree_reshape.core.size import Shape, Size, extent, product
 
@@ -20,26 +22,24 @@ KINDS = {
 }
 
 
-def read_reshape(op: ir.Operation, position: int, sizes: Sizes) -> Shape:
-    """Returns the result's shape."""
+def read_reshape(op: ir.Operation, position: int, sizes: Sizes) -> None:
     name, (value, *rest), result = op.name, op.operands, op.result
     source = sizes.shape(value)
     if name == "tensor.cast":
-        return sizes.declare(result, source)
-    if name == COLLAPSE:
-        return sizes.declare(result, tuple(product(source[dim] for dim in group) for group in groups_of(op)))
-    if name == EXPAND:
+        sizes.declare(result, source)
+    elif name == COLLAPSE:
+        sizes.declare(result, tuple(product(source[dim] for dim in group) for group in groups_of(op)))
+    elif name == EXPAND:
         shape = sizes.declare(result, sizes.mixed(op.attributes["static_output_shape"], iter(rest)))
         sizes.equate(source, [product(shape[dim] for dim in group) for group in groups_of(op)])
-        return shape
-    if name == FLOW_RESHAPE:
-        dynamic = iter(rest)
-        sizes.equate(source, tuple(map(extent, sizes.mixed(value.type.shape, dynamic))))
-        shape = sizes.declare(result, sizes.mixed(result.type.shape, dynamic))
     else:
-        shape = sizes.declare(result, _shape_operand(op, position, sizes))
-    sizes.equate([product(source)], [product(shape)])
-    return shape
+        if name == FLOW_RESHAPE:
+            dynamic = iter(rest)
+            sizes.equate(source, tuple(map(extent, sizes.mixed(value.type.shape, dynamic))))
+            stated = sizes.mixed(result.type.shape, dynamic)
+        else:
+            stated = _shape_operand(op, position, sizes)
+        sizes.equate([product(source)], [product(sizes.declare(result, stated))])
 
 
 def _shape_operand(reshape: ir.Operation, position: int, sizes: Sizes) -> Shape:

@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from iree_reshape.bindings import ir
+from iree_reshape.bridge.attributes import downcast
+from iree_reshape.bridge.blocks import defining_op
 from iree_reshape.bridge.recipes import Computed, DimOf, Held, Recipe
-from iree_reshape.bridge.types import DYNAMIC, defining_op, downcast, is_plain_tensor
+from iree_reshape.bridge.types import DYNAMIC, is_plain_tensor
 from iree_reshape.core.facts import Facts, factor_sum, like_terms
 from iree_reshape.core.size import ZERO, Shape, Size, extent
 from iree_reshape.core.supply import Provider, Supply
@@ -247,9 +249,20 @@ class Sizes:
             ready = max(ready, min(self.last_assertion, position))
         size = self.define(Computed(op, operands), ready)
         self.definitions[size.symbols[0]].insert(0, Provider(size, position, Held(op.result)))
-        if op.name in _DIVISIONS and _width(op.result) == 64:
-            self.facts.relate_quotient(size, *operands)
+        if division := self._division(op, operands):
+            self.facts.relate_quotient(size, *division)
         return size
+
+    def _division(self, op: ir.Operation, operands: Shape) -> Shape | None:
+        """The dividend and the divisor, if `op` divides."""
+        if op.name != "affine.apply":
+            return operands if op.name in _DIVISIONS and _width(op.result) == 64 else None
+        map_ = op.attributes["map"].value
+        expr, dims, symbols = downcast(map_.results[0]), operands[: map_.n_dims], operands[map_.n_dims :]
+        if not isinstance(expr, ir.AffineFloorDivExpr):
+            return None
+        left, right = (self._evaluate_affine(side, dims, symbols) for side in (expr.lhs, expr.rhs))
+        return (left, right) if left and right else None
 
 
 def _width(value: ir.Value) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from functools import reduce
 from math import gcd
 
-from iree_reshape.core.size import EMPTY_SYMBOL, ONE, ZERO, Shape, Size, common_factor, product
+from iree_reshape.core.size import EMPTY_SYMBOL, ZERO, Shape, Size, common_factor, product
 
 # A fact that fails may hold once later ones are known. Few rounds keep the work linear.
 _ROUNDS = 4
@@ -81,6 +81,11 @@ class Facts:
 
         self._undecided.append(attempt)
 
+    @property
+    def incomplete(self) -> bool:
+        """Some fact was dropped. A rewrite may leave it in a form that can be used."""
+        return bool(self._undecided)
+
     def settle(self) -> None:
         for _ in range(_ROUNDS):
             before = len(self._undecided)
@@ -124,13 +129,10 @@ class Facts:
             self._replace(first, Size(second.coefficient).times(multiple))
             self._replace(second, Size(first.coefficient).times(multiple))
             return True
-        for constant, other in sides:
-            if not constant.symbols and other.coefficient != 1:
-                self.contradictory = True
-            elif constant == ONE:
-                for symbol in set(other.symbols):
-                    self._replace(Size(1, (symbol,)), ONE)
-                return True
+        # 6 == 4 * p * q can't hold. 1 == p * q says nothing, since both may be -1.
+        self.contradictory |= any(
+            not constant.symbols and other.coefficient != 1 for constant, other in sides
+        )
         return False
 
     def _replace(self, lone: Size, replacement: Size) -> None:

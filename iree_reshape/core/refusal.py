@@ -13,3 +13,6 @@ class Refusal:
 
     reason: str
     lifted_by: str | None = None
+
+
+UNDESCRIBED = Refusal("no rule describes it")

@@ -7,7 +7,7 @@ from iree_reshape.core.graph import Group, Node, Port, Tensor
 from iree_reshape.core.nest import Dims, Loop, Span
 from iree_reshape.core.size import ONE, Shape, Size, outermost_first, product, remembered, shape_from_cuts
 
-Run = tuple[Dims, Sequence[Size]]
+Regrouping = tuple[Dims, Sequence[Size]]
 """Old loops that become one, and the cuts that then split it."""
 
 
@@ -17,7 +17,7 @@ def split_loops(node: Node, cuts: Mapping[int, Sequence[Size]]) -> None:
 
 def merge_loops(node: Node, inner_of: Mapping[int, int], dropped: Collection[int] = ()) -> None:
     """`inner_of` gives, for a loop, the loop that is merged in behind it."""
-    runs: list[Run] = []
+    runs: list[Regrouping] = []
     for loop in range(len(node.loops)):
         if loop not in inner_of.values() and loop not in dropped:
             run = [loop]
@@ -49,6 +49,12 @@ def window_length(node: Node, loop: int) -> Size:
     return small.shape[small.dims.index(loop)] if loop in small.dims else ONE
 
 
+def covers_loop(node: Node, loop: int) -> bool:
+    """Whether a slice takes or puts all of `loop`, in order."""
+    length = window_length(node, loop)
+    return node.is_whole(loop) and node.loops[loop].step == ONE and node.extents(loop)[0] == length
+
+
 def rescale(cut: Size, span: Span, old_extent: Size, new_extent: Size) -> Size | None:
     """A cut in one dim that follows `loop`, as the matching cut in another."""
     return cut.times(new_extent).over(old_extent) if span is Span.SCALED else cut
@@ -56,13 +62,13 @@ def rescale(cut: Size, span: Span, old_extent: Size, new_extent: Size) -> Size |
 
 @remembered
 def factors(span: Span, loop_size: Size, extent: Size, cuts: Shape) -> Shape | None:
-    """What a dim of size `extent` becomes under the loop's `cuts`; None where they don't fit it."""
+    """What a dim of size `extent` becomes under a loop's `cuts`; None where they don't fit it."""
     scaled = [rescale(cut, span, loop_size, extent) for cut in cuts]
     fitting = [cut for cut in scaled if cut is not None and cut.divides(extent)]
     return shape_from_cuts([extent, *fitting, ONE]) if len(fitting) == len(cuts) else None
 
 
-def _regroup(node: Node, runs: Sequence[Run]) -> None:
+def _regroup(node: Node, runs: Sequence[Regrouping]) -> None:
     """Loops that are in no run are dropped."""
     sizes = node.loop_sizes()
     groups: list[Group] = []

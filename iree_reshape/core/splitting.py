@@ -6,6 +6,7 @@ and has a bounded rank, so planning is linear and always ends.
 
 from collections import defaultdict, deque
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from iree_reshape.core.graph import Graph, Node, Port, Tensor, readers
@@ -65,6 +66,9 @@ class Splitter:
         self._supply = graph.supply
         self._policy = policy
         self._unconvinced: dict[tuple[Tensor, Size], set[Port]] = {}
+        # Each of an op's operands brings an offer, so a wide concat must not be scanned for each.
+        self._extents = cache(lambda node, loop: list(dict.fromkeys(node.extents(loop))))
+        self._why_fixed = cache(Node.why_fixed)
         self._given_up: set[tuple[Node, int, Size]] = set()
 
     def spread(self, start: Offer, worth: Worth | None) -> None:
@@ -98,7 +102,7 @@ class Splitter:
             return None if offer.cut in cuts_of(entrance.shape) else _CROSSED
         dim, inner = place
         loop = entrance.dims[dim]
-        cut = rescale(inner, node.loops[loop].span, entrance.shape[dim], node.extents(loop)[0])
+        cut = rescale(inner, node.loops[loop].span, entrance.shape[dim], self._extents(node, loop)[0])
         if cut is None:
             return _INSIDE_ELEMENT
         earlier = self.accepted.get(node, {})
@@ -108,7 +112,9 @@ class Splitter:
             return NO_GAIN
         move = Move(node, loop, "split", "up" if offer.up else "down", self._has_other_users(offer))
         refusal = (
-            node.why_fixed(loop) or self._misfit(node, loop, cut, earlier) or consult(self._policy, move)
+            self._why_fixed(node, loop)
+            or self._misfit(node, loop, cut, earlier)
+            or consult(self._policy, move)
         )
         return refusal or (loop, cut)
 
@@ -122,12 +128,12 @@ class Splitter:
         return bool(self._unconvinced[key])
 
     def _misfit(self, node: Node, loop: int, cut: Size, earlier: dict[int, list[Size]]) -> Refusal | None:
-        described, extents = node.loops[loop], node.extents(loop)
+        described, extents = node.loops[loop], self._extents(node, loop)
         cuts = (*earlier.get(loop, ()), cut)
         if not all(other.divides(cut) or cut.divides(other) for other in cuts):
             return _CROSSED
         needed = [margin.over(cut) for margin in described.margins]
-        for extent in set(extents):
+        for extent in extents:
             if rescale(cut, described.span, extents[0], extent) is None:
                 return _INSIDE_ELEMENT
             needed += factors(described.span, extents[0], extent, cuts) or [None]

@@ -8,7 +8,7 @@ from iree_reshape.core.nest import Loop, Nest
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.dialects.linalg_ext import AttentionOp
 from iree_reshape.ops.family import OpFamily, register_op
-from iree_reshape.ops.indices import remap_index_ops
+from iree_reshape.ops.index_ops import remap_index_ops
 from iree_reshape.ops.maps import maps_attribute, plain_dims
 
 ATTENTION = AttentionOp.OPERATION_NAME

@@ -1,9 +1,9 @@
 """tensor.concat."""
 
 from iree_reshape.bindings import ir
+from iree_reshape.bridge.attributes import i64
 from iree_reshape.bridge.build import Builder
 from iree_reshape.bridge.sizes import Sizes
-from iree_reshape.bridge.types import i64
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Loop, Nest, Span
 from iree_reshape.core.refusal import Refusal

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from iree_reshape.bindings import ir
-from iree_reshape.bridge.types import downcast
+from iree_reshape.bridge.attributes import downcast
 from iree_reshape.core.nest import Dims
 
 

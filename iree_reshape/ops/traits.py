@@ -1,6 +1,7 @@
 """Questions about what a node computes, for policies to ask."""
 
-from iree_reshape.bridge.types import bit_width, body_of
+from iree_reshape.bridge.blocks import body_of
+from iree_reshape.bridge.types import bit_width
 from iree_reshape.core.graph import Node, Port
 from iree_reshape.ops.linalg import GENERIC, Access, Generic, Linalg
 
@@ -30,6 +31,8 @@ def data_inputs(node: Node) -> list[Port]:
 def is_product(node: Node) -> bool:
     """It reduces over several tensors at once, as a matmul, a convolution and attention do."""
     reduced = {number for number, loop in enumerate(node.loops) if loop.reduction}
+    if not reduced:
+        return False
     return len({port.dims for port in data_inputs(node) if not reduced.isdisjoint(port.dims)}) > 1
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from iree_reshape.bindings import ir
 from iree_reshape.bridge.blame import Stuck
-from iree_reshape.bridge.types import defining_op
+from iree_reshape.bridge.blocks import defining_op
 from iree_reshape.core.graph import Graph, Port
 from iree_reshape.core.merging import blocked_seams, merge_in_step, seams_of
 from iree_reshape.core.policy import Move
@@ -21,8 +21,8 @@ from iree_reshape.ops.traits import data_inputs, is_named
 from iree_reshape.passes.graph_pass import GraphPass, Stage
 from iree_reshape.passes.stuck import stuck_between_nodes
 
-# Ops that IREE fuses with, though the engine can't change them. A tensor.extract is a gather's body.
-_FUSING_WALLS = ("linalg.", "iree_linalg_ext.", "iree_encoding.", "tensor.extract")
+# Ops that IREE fuses with, though the engine can't change them.
+_FUSING_WALLS = ("linalg.", "iree_linalg_ext.", "iree_encoding.")
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,13 @@ def _keep_named_ops(move: Move) -> Refusal | None:
 
 def _could_fuse(port: Port) -> bool:
     producer, consumer = port.source.node, port.node
-    if consumer is None:
-        return port.op.name.startswith(_FUSING_WALLS)
-    if producer is None:
-        wall = defining_op(port.source.value)
-        return wall is not None and not port.source.uniform and wall.name.startswith(_FUSING_WALLS)
+    if producer is None or consumer is None:
+        above = defining_op(port.source.value)
+        if port.op.name == "tensor.extract":
+            return True  # It is in the body of a gather, which its producer can join.
+        if above is None or port.source.uniform or above.block != port.op.block:
+            return False
+        return (port.op if producer else above).name.startswith(_FUSING_WALLS)
     # Two ops that each need a dispatch of their own, such as a matmul and then another.
     both_roots = producer.has_reduction and consumer.has_reduction
     return not (both_roots and len(data_inputs(consumer)) > 1)

@@ -13,8 +13,8 @@ from iree_reshape.core.policy import Move
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.regroup import permute_loops
 from iree_reshape.core.splitting import spread_splits
-from iree_reshape.ops.indexed import SCATTER
 from iree_reshape.ops.linalg import GENERIC
+from iree_reshape.ops.scatter_gather import SCATTER
 from iree_reshape.ops.traits import is_elementwise, is_transpose
 from iree_reshape.passes.base import option
 from iree_reshape.passes.graph_pass import GraphPass, Stage

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import ClassVar, NamedTuple
 
 from iree_reshape.bindings import ir
@@ -14,6 +15,7 @@ from iree_reshape.core.graph import Graph
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.passes.base import Pass
 
+_ROUNDS_WITH_DROPPED_FACTS = 6
 _UNDEFINED = Refusal("its block asserts sizes that contradict each other, so nothing in it was changed")
 
 
@@ -57,14 +59,17 @@ class GraphPass(Pass):
         return list(found)
 
     def _run_block(self, block: ir.Block) -> int:
-        changed, reader = 0, None
-        stages = self.stages()
-        idle = 0
-        for stage in [*stages] * self.max_rounds:
+        stages, rounds = self.stages(), self.max_rounds
+        changed, idle, reader = 0, 0, None
+        for step, stage in enumerate(cycle(stages)):
+            if idle == len(stages) or step == rounds * len(stages):
+                break
             if reader is None or not reader.serves(stage.raise_opaque):
                 reader = BlockReader(block, stage.raise_opaque)
             if reader.sizes.facts.contradictory:
                 break
+            if reader.sizes.facts.incomplete:
+                rounds = max(rounds, _ROUNDS_WITH_DROPPED_FACTS)
             _plan(stage, reader.graph, block)
             writer = BlockWriter(reader, stage.raise_opaque, self.expand_first)
             writer.write()
@@ -72,8 +77,6 @@ class GraphPass(Pass):
             idle += 1
             if writer.changed_ops or writer.erased_ops:
                 idle, reader = 0, None
-            if idle == len(stages):
-                break
         return changed
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from iree_reshape.bindings import ir
+from iree_reshape.bridge.attributes import i64_list
 from iree_reshape.bridge.blocks import rewritable_blocks
 from iree_reshape.contraction import ATTRIBUTE, Contraction, infer_contraction
 from iree_reshape.errors import UsageError
@@ -58,9 +59,4 @@ class InferContractionDims(Pass):
         }
         if any(self._tiles.values()):
             entries["tile_sizes"] = contraction.tile_sizes(**self._tiles)
-        return ir.DictAttr.get({key: _i64_array(values) for key, values in entries.items()})
-
-
-def _i64_array(values: Sequence[int]) -> ir.ArrayAttr:
-    i64 = ir.IntegerType.get_signless(64)
-    return ir.ArrayAttr.get([ir.IntegerAttr.get(i64, value) for value in values])
+        return ir.DictAttr.get({key: i64_list(values) for key, values in entries.items()})

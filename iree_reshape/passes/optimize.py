@@ -16,8 +16,8 @@ from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import ONE
 from iree_reshape.core.splitting import spread_splits
 from iree_reshape.ops.attention import ATTENTION
-from iree_reshape.ops.indexed import SCATTER
 from iree_reshape.ops.pad import PAD
+from iree_reshape.ops.scatter_gather import SCATTER
 from iree_reshape.ops.slices import EXTRACT_SLICE, INSERT_SLICE
 from iree_reshape.ops.traits import (
     has_compound_index,
@@ -99,11 +99,12 @@ def refuse_split(move: Move) -> Refusal | None:
         return Refusal("GPU code generation may fail on a split k1 or k2 loop") if loop.reduction else None
     if has_compound_index(node):
         return Refusal("back ends match a convolution or a pooling by its loops")
-    # The groups of a dequantized weight are the one split that keeps it from being written out whole.
-    widened = any(port.source.node and is_bit_extend(port.source.node) for port in node.inputs)
-    if is_product(node) and not is_batch_loop(node, move.loop_number) and not (loop.reduction and widened):
-        return Refusal("a matmul with a split m, n or k loop runs slower, or overflows the stack")
-    return None
+    if not is_product(node) or is_batch_loop(node, move.loop_number):
+        return None
+    # Only with k split into its groups can a dequantized weight stay unwritten.
+    if loop.reduction and any(port.source.node and is_bit_extend(port.source.node) for port in node.inputs):
+        return None
+    return Refusal("a matmul with a split m, n or k loop runs slower, or overflows the stack")
 
 
 def select_pays(join: Join) -> bool:

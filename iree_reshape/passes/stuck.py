@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 from iree_reshape.bindings import ir
 from iree_reshape.bridge.blame import Stuck
+from iree_reshape.bridge.blocks import defining_op
 from iree_reshape.bridge.reshapes import COLLAPSE, EXPAND, KINDS
-from iree_reshape.bridge.types import defining_op
 from iree_reshape.core.graph import Graph, Port, Via
 from iree_reshape.core.policy import Policy
-from iree_reshape.core.refusal import Refusal
+from iree_reshape.core.refusal import UNDESCRIBED, Refusal
 from iree_reshape.core.splitting import NO_GAIN, Splitter, Worth, first_offers
 
 # A reshape that has reached one of these is out of the way: no op is left to fuse with.
@@ -22,7 +22,6 @@ _BOUNDARIES = (
     "flow.tensor.tie_shape",
     "iree_tensor_ext.compute_barrier.",
 )
-_UNDESCRIBED = Refusal("no rule describes it")
 _OUTSIDE = Refusal("it is in another block, and nothing moves out of its own")
 _HARMLESS = Refusal("the ops on its two sides would not fuse without it either")
 _ONLY_UNITS = Refusal("it only adds or removes unit dims, which are not spread; fold-unit-dims removes them")
@@ -87,7 +86,7 @@ def reshape_at(port: Port, preferred: str = EXPAND) -> ir.Operation:
 
 
 def why_wall(
-    graph: Graph, wall: ir.Operation, stuck: ir.Operation, unknown: Refusal = _UNDESCRIBED
+    graph: Graph, wall: ir.Operation, stuck: ir.Operation, unknown: Refusal = UNDESCRIBED
 ) -> Refusal:
     if wall in graph.walls:
         return graph.walls[wall]

@@ -1,1 +1,1 @@
-"""Rewrites that replace ops with others, where changing loops is not enough."""
+"""Rewrites that look at what ops compute: transposes, joins and epilogues. The passes run them."""

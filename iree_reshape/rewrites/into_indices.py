@@ -7,18 +7,18 @@ Slice dims that the transpose mixes with the batch become batch dims, picked by 
 """
 
 from iree_reshape.bindings import ir
+from iree_reshape.bridge.attributes import i64_array
 from iree_reshape.bridge.build import Builder
-from iree_reshape.bridge.types import i64_array
-from iree_reshape.core.copies import read_through
 from iree_reshape.core.graph import Graph, Node, readers
 from iree_reshape.core.nest import Dims
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import Shape, Size
 from iree_reshape.dialects.linalg_ext import ScatterOp
-from iree_reshape.ops.elementwise import NewElementwise
 from iree_reshape.ops.family import OpFamily
-from iree_reshape.ops.indexed import SCATTER
+from iree_reshape.ops.scatter_gather import SCATTER
 from iree_reshape.ops.traits import is_transpose
+from iree_reshape.rewrites.copies import read_through
+from iree_reshape.rewrites.elementwise import NewElementwise
 
 
 def fold_into_indices(graph: Graph) -> None:
@@ -40,6 +40,9 @@ def why_not_into_indices(scatter: Node) -> Refusal | None:
         return Refusal("the transpose moves the last dim, so the indices would outgrow the updates")
     if any(use.op.name != SCATTER or use.index != 0 for use in readers(scatter.inputs[0].source)):
         return Refusal("the transpose has another user, so its copy would stay")
+    element = scatter.inputs[1].source.value.type.element_type
+    if isinstance(element, ir.IntegerType) and not element.is_signless:
+        return Refusal("its indices are signed or unsigned integers, which arith can't compute")
     old = [loop for loop in batch if loop < view.batch_rank]
     if old != sorted(old) and not view.unique_indices:
         return Refusal("its indices may repeat, so the order of its updates matters")

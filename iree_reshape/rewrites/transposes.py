@@ -1,6 +1,5 @@
 """Removes transposes, by folding them into the indexing maps of the ops that read them."""
 
-from iree_reshape.core.copies import extract_before, read_through, slice_before
 from iree_reshape.core.graph import Graph, Node, Port, readers
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.route import reassociation
@@ -8,6 +7,7 @@ from iree_reshape.ops.attention import ATTENTION
 from iree_reshape.ops.linalg import GENERIC, TRANSPOSE
 from iree_reshape.ops.slices import EXTRACT_SLICE
 from iree_reshape.ops.traits import data_inputs, is_transpose
+from iree_reshape.rewrites.copies import extract_before, read_through, slice_before
 
 NO_MAPS = Refusal("it has no indexing map to fold a transpose into")
 

@@ -8,34 +8,39 @@ concat(a, b)               =>   p == 0 ? a : b                  (pieces of one s
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate, permutations, product
+from math import prod
 
 from iree_reshape.bindings import ir
+from iree_reshape.bridge.attributes import attributes_of
 from iree_reshape.bridge.build import Builder
 from iree_reshape.core.graph import Graph, Node, Port
 from iree_reshape.core.nest import Dims, Loop
 from iree_reshape.core.size import ONE, Shape, Size
-from iree_reshape.ops.elementwise import NewElementwise
-from iree_reshape.ops.family import OpFamily
-from iree_reshape.rewrites.joins import Axis, Join, Run, View, ViewTracer, find_join
+from iree_reshape.ops.family import OpFamily, family_of
+from iree_reshape.rewrites.elementwise import NewElementwise
+from iree_reshape.rewrites.joins import Join, find_join
+from iree_reshape.rewrites.picks import Axis, Pick, PickTracer, Run
 
 _MAX_TILED_DIMS = 4
+# A gather pays one select for each run, in every element.
+_MAX_RUNS = 4
 
 
 def unjoin(graph: Graph, should_select: Callable[[Join], bool]) -> None:
     """A join of pieces of one tensor is always rewritten; `should_select` decides on the others."""
-    tracer = ViewTracer()
+    tracer = PickTracer()
     joins = {node: join for node in graph.nodes if (join := find_join(node))}
     for node in graph.nodes if joins else ():
         if not (join := joins.get(node)):
             tracer.add(node)
             continue
-        views = [tracer.view(piece.port, join.piece_shape(piece)) for piece in join.pieces]
-        one_base = all(view.has_base_of(views[0]) for view in views)
+        picks = [tracer.pick(piece.port, join.piece_shape(piece)) for piece in join.pieces]
+        one_base = all(pick.has_base_of(picks[0]) for pick in picks)
         one_size = len({piece.length for piece in join.pieces}) == 1
-        if one_base and one_size and _as_copy(join, views):
+        if one_base and one_size and _as_copy(join, picks):
             continue
-        if one_base and (joined := _joined_view(join, views)):
-            tracer.views[node.results[0]] = joined
+        if one_base and (joined := _joined_pick(join, picks)):
+            tracer.picks[node.results[0]] = joined
             # No loop of the result runs over the base.
             picked = tuple(len(joined.shape) + dim for dim in range(len(joined.axes)))
             _replace(node, [(joined.base, joined.base.shape, picked)], joined.shape, _Gather(joined.axes))
@@ -73,12 +78,12 @@ def _as_select(join: Join) -> None:
     _replace(join.node, [(piece.port, wanted, dims) for piece in join.pieces], shape, _Select(join.dim))
 
 
-def _as_copy(join: Join, views: Sequence[View]) -> bool:
+def _as_copy(join: Join, picks: Sequence[Pick]) -> bool:
     """Succeeds if the pieces are all of their base, or are the cells of a grid over it, in order."""
-    first = views[0]
+    first = picks[0]
     digits: dict[int, list[int]] = {}
     for dim, size in enumerate(first.base.shape):
-        axes = [view.axes[dim] for view in views]
+        axes = [pick.axes[dim] for pick in picks]
         if any(axis.dim != axes[0].dim for axis in axes):
             return False
         if any(axis.runs for axis in axes):
@@ -86,24 +91,22 @@ def _as_copy(join: Join, views: Sequence[View]) -> bool:
     counts = {dim: max(cells, default=0) + 1 for dim, cells in digits.items()}
     if not all(digits.values()) or len(digits) > _MAX_TILED_DIMS:
         return False
+    if digits and prod(counts.values()) != len(picks):
+        return False
     for order in permutations(digits):
-        if list(zip(*(digits[dim] for dim in order), strict=True)) == list(_grid(order, counts, len(views))):
+        grid = product(*(range(counts[dim]) for dim in order))
+        if not digits or list(zip(*(digits[dim] for dim in order), strict=True)) == list(grid):
             break
     else:
         return False
-    shape, places = _split_shape(join, [counts[dim] for dim in order] or [len(views)])
+    shape, places = _split_shape(join, [counts[dim] for dim in order] or [len(picks)])
     loops: list[int] = []
     for dim, axis in enumerate(first.axes):
         along = [] if axis.dim is None else [places[axis.dim]]
         cell = [join.dim + order.index(dim)] if dim in order else []
         loops += along + cell if axis.runs and axis.runs[0].step > 1 else cell + along
-    _replace(join.node, [(first.base, tuple(shape[loop] for loop in loops), tuple(loops))], shape, _Select(0))
+    _replace(join.node, [(first.base, tuple(shape[loop] for loop in loops), tuple(loops))], shape, _Copy())
     return True
-
-
-def _grid(order: Sequence[int], counts: dict[int, int], limit: int) -> list[tuple[int, ...]]:
-    cells = product(*(range(counts[dim]) for dim in order)) if order else ()
-    return [cell for cell, _ in zip(cells, range(limit + 1), strict=False)]
 
 
 def _cells(axes: Sequence[Axis], size: Size) -> list[int]:
@@ -121,45 +124,66 @@ def _cells(axes: Sequence[Axis], size: Size) -> list[int]:
     return cells if fits and min(cells) >= 0 else []
 
 
-def _joined_view(join: Join, views: Sequence[View]) -> View | None:
-    """The join as a view of the pieces' base, if they differ in one of its dims only."""
+def _joined_pick(join: Join, picks: Sequence[Pick]) -> Pick | None:
+    """The join as a pick of the pieces' base, if they differ in one of its dims only."""
     differing = [
-        dim for dim, axes in enumerate(zip(*(v.axes for v in views), strict=True)) if len(set(axes)) > 1
+        dim for dim, axes in enumerate(zip(*(v.axes for v in picks), strict=True)) if len(set(axes)) > 1
     ]
     if len(differing) != 1:
         return None
-    axes = list(views[0].axes)
+    axes = list(picks[0].axes)
     runs: list[Run] = []
-    for piece, view in zip(join.pieces, views, strict=True):
-        axis = view.axes[differing[0]]
+    for piece, pick in zip(join.pieces, picks, strict=True):
+        axis = pick.axes[differing[0]]
         if axis.dim != (None if piece.length == 1 else join.dim):
             return None
         runs += axis.runs or [Run(piece.length, 0, 1)]
+    if len(runs) > _MAX_RUNS:
+        return None
     axes[differing[0]] = Axis(join.dim, tuple(runs))
-    return View(views[0].base, tuple(axes), join.node.results[0].shape)
+    return Pick(picks[0].base, tuple(axes), join.node.results[0].shape)
 
 
-class _Select(OpFamily):
-    """Picks among the inputs by the index of one loop. With one input, it is a copy."""
+class _Copy(OpFamily):
+    """Rebuilds a join as a generic over the dims of its result."""
+
+    def rebuild(self, node: Node, build: Builder) -> ir.Operation:
+        mapped = [(port.value, port.dims) for port in self._mapped_inputs(node)]
+        new = NewElementwise(mapped, node.results[0].shape, node.op.result.type.element_type, build)
+        generic, old_family = new.finish(self._element(node, new, build)), family_of(node.name)
+        for name, attribute in attributes_of(node.op).items():
+            if old_family and name not in old_family.own_attributes:
+                generic.attributes[name] = attribute
+        return generic
+
+    def _mapped_inputs(self, node: Node) -> list[Port]:
+        return node.inputs
+
+    def _element(self, node: Node, new: NewElementwise, build: Builder) -> ir.Value:
+        return new.elements[0]
+
+
+class _Select(_Copy):
+    """Chooses among the inputs by the index of one loop."""
 
     def __init__(self, loop: int) -> None:
         self._loop = loop
 
-    def rebuild(self, node: Node, build: Builder) -> ir.Operation:
-        inputs = [(port.value, port.dims) for port in node.inputs]
-        new = NewElementwise(inputs, node.results[0].shape, node.op.result.type.element_type, build)
-        return new.finish(new.choose(self._loop, range(1, len(inputs)), new.elements))
+    def _element(self, node: Node, new: NewElementwise, build: Builder) -> ir.Value:
+        return new.choose(self._loop, range(1, len(node.inputs)), new.elements)
 
 
-class _Gather(OpFamily):
+class _Gather(_Copy):
     def __init__(self, axes: Sequence[Axis]) -> None:
         self._axes = axes
 
-    def rebuild(self, node: Node, build: Builder) -> ir.Operation:
-        element = node.op.result.type.element_type
-        new = NewElementwise([], node.results[0].shape, element, build)
+    def _mapped_inputs(self, node: Node) -> list[Port]:
+        return []
+
+    def _element(self, node: Node, new: NewElementwise, build: Builder) -> ir.Value:
+        base = node.inputs[0].value
         indices = [self._index(axis, new, build) for axis in self._axes]
-        return new.finish(new.emit("tensor.extract", element, node.inputs[0].value, *indices))
+        return new.emit("tensor.extract", base.type.element_type, base, *indices)
 
     @staticmethod
     def _index(axis: Axis, new: NewElementwise, build: Builder) -> ir.Value:

@@ -150,3 +150,19 @@ func.func @last_dim_moves(%u: tensor<6x3xf32>, %i: tensor<3x1xi32>, %o: tensor<9
 // CHECK-LABEL: @last_dim_moves(
 // CHECK: %[[T:.+]] = linalg.transpose
 // CHECK: ins(%[[T]], %arg1 :
+
+// -----
+
+func.func @unsigned_indices(%u: tensor<2x3x4xf32>, %i: tensor<3xui32>, %d: tensor<5x2x4xf32>) -> tensor<5x2x4xf32> {
+  %t_init = tensor.empty() : tensor<3x2x4xf32>
+  // expected-remark @+1 {{which arith can't compute}}
+  %t = linalg.transpose ins(%u : tensor<2x3x4xf32>) outs(%t_init : tensor<3x2x4xf32>) permutation = [1, 0, 2]
+  %r = iree_linalg_ext.scatter dimension_map = [0] unique_indices(true)
+      ins(%t, %i : tensor<3x2x4xf32>, tensor<3xui32>) outs(%d : tensor<5x2x4xf32>) {
+  ^bb0(%new: f32, %old: f32):
+    iree_linalg_ext.yield %new : f32
+  } -> tensor<5x2x4xf32>
+  return %r : tensor<5x2x4xf32>
+}
+// CHECK-LABEL: @unsigned_indices(
+// CHECK: linalg.transpose

@@ -369,3 +369,19 @@ func.func @size_reaches_into_a_branch(%a: tensor<12xf32>, %b: tensor<?xf32>, %p:
 // CHECK-LABEL: @size_reaches_into_a_branch(
 // CHECK: scf.if
 // CHECK: linalg.generic {{.*}} ins(%{{.+}} : tensor<12xf32>)
+
+// -----
+
+// Both factors may be -1.
+func.func @product_of_one_fixes_no_factor(%x: tensor<8xf32>, %a: index, %b: index) -> (tensor<1xf32>, tensor<?xf32>) {
+  %n = arith.muli %a, %b : index
+  %p = tensor.extract_slice %x[0] [%n] [1] : tensor<8xf32> to tensor<?xf32>
+  %c = tensor.cast %p : tensor<?xf32> to tensor<1xf32>
+  %c2 = arith.constant 2 : index
+  %o = arith.addi %a, %c2 : index
+  %s = tensor.extract_slice %x[0] [%o] [1] : tensor<8xf32> to tensor<?xf32>
+  return %c, %s : tensor<1xf32>, tensor<?xf32>
+}
+// CHECK-LABEL: @product_of_one_fixes_no_factor(
+// CHECK: %[[LENGTH:.+]] = arith.addi
+// CHECK: tensor.extract_slice %arg0[0] [%[[LENGTH]]]

@@ -160,3 +160,27 @@ func.func @five_pieces_stay(%a: tensor<3x4xf32>, %b: tensor<3x4xf32>) -> tensor<
 }
 // CHECK-LABEL: @five_pieces_stay(
 // CHECK-NEXT: tensor.concat
+
+// -----
+
+func.func @attributes_are_kept(%a: tensor<4x2xf32>, %b: tensor<4x2xf32>) -> tensor<4x4xf32> {
+  %c = tensor.concat dim(1) %a, %b {my.tag = "keep"} : (tensor<4x2xf32>, tensor<4x2xf32>) -> tensor<4x4xf32>
+  return %c : tensor<4x4xf32>
+}
+// CHECK-LABEL: @attributes_are_kept(
+// CHECK: linalg.generic {{.*}} attrs = {{.*}}my.tag = "keep"
+
+// -----
+
+func.func @many_runs_are_no_gather(%a: tensor<9xf32>) -> tensor<10xf32> {
+  %s0 = tensor.extract_slice %a[5] [2] [1] : tensor<9xf32> to tensor<2xf32>
+  %s1 = tensor.extract_slice %a[0] [2] [1] : tensor<9xf32> to tensor<2xf32>
+  %s2 = tensor.extract_slice %a[3] [2] [1] : tensor<9xf32> to tensor<2xf32>
+  %s3 = tensor.extract_slice %a[7] [2] [1] : tensor<9xf32> to tensor<2xf32>
+  %s4 = tensor.extract_slice %a[1] [2] [1] : tensor<9xf32> to tensor<2xf32>
+  %r = tensor.concat dim(0) %s0, %s1, %s2, %s3, %s4
+      : (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<10xf32>
+  return %r : tensor<10xf32>
+}
+// CHECK-LABEL: @many_runs_are_no_gather(
+// CHECK: tensor.concat

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from iree_reshape.bindings import ir
+from iree_reshape.bridge.attributes import i64
+from iree_reshape.bridge.blocks import body_of
 from iree_reshape.bridge.build import Builder
-from iree_reshape.bridge.types import body_of, i64
 from iree_reshape.core.graph import Node
 from iree_reshape.core.size import ZERO, product
 

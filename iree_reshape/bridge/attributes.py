@@ -1,0 +1,46 @@
+"""Attributes and affine expressions, to and from plain Python."""
+
+from collections.abc import Iterable, Sequence
+
+from iree_reshape.bindings import ir
+
+
+def i64(value: int) -> ir.Attribute:
+    return ir.IntegerAttr.get(ir.IntegerType.get_signless(64), value)
+
+
+def i64_array(values: Iterable[int]) -> ir.Attribute:
+    return ir.DenseI64ArrayAttr.get(list(values))
+
+
+def i64_list(values: Iterable[int]) -> ir.Attribute:
+    """`[1, 2]`, where `i64_array` gives `array<i64: 1, 2>`."""
+    return ir.ArrayAttr.get([i64(value) for value in values])
+
+
+def segment_sizes(*counts: int) -> dict[str, ir.Attribute]:
+    return {"operandSegmentSizes": ir.DenseI32ArrayAttr.get(list(counts))}
+
+
+def groups_attribute(groups: Sequence[Sequence[int]]) -> ir.Attribute:
+    return ir.ArrayAttr.get([i64_list(group) for group in groups])
+
+
+def groups_of(reshape: ir.Operation) -> list[list[int]]:
+    return [[dim.value for dim in group] for group in reshape.attributes["reassociation"]]
+
+
+def attributes_of(op: ir.Operation) -> dict[str, ir.Attribute]:
+    attributes = op.attributes
+    return {named.name: named.attr for named in (attributes[i] for i in range(len(attributes)))}
+
+
+_AFFINE_KINDS = ("Dim", "Constant", "Symbol", "Add", "Mul", "Mod", "FloorDiv", "CeilDiv")
+
+
+def downcast(expr: ir.AffineExpr) -> ir.AffineExpr:
+    """IREE 3.10 gives every expression the base class."""
+    if type(expr) is not ir.AffineExpr:
+        return expr
+    kinds = (getattr(ir, f"Affine{kind}Expr") for kind in _AFFINE_KINDS)
+    return next(kind(expr) for kind in kinds if kind.isinstance(expr))
