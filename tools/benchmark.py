@@ -4,8 +4,8 @@ The passes run between iree-compile's global-optimization and dispatch-creation 
 MODELS are files or folders, by default the small models of the tests. IR that names no device yet is
 first compiled that far. A model is run only if NAME.inputs.json describes its arguments.
 
-Run time is the best of 40 rounds on one thread, taken in turns. Pass time is the best of 3 whole
-processes, beside iree-opt with IREE's bubble-up-expand-shapes pass.
+Run time is the best of 40 rounds on one thread, taken in turns; of 5 for a model that takes over 50 ms.
+Pass time is the best of 3 whole processes, beside iree-opt with IREE's bubble-up-expand-shapes pass.
 """
 
 import json
@@ -108,7 +108,8 @@ def run_times(binaries: Sequence[Path], sidecar: Path) -> list[float]:
         slack = 1e-4 * np.abs(expected[np.isfinite(expected)]).max(initial=1)
         if got.shape != expected.shape or not np.allclose(got, expected, rtol=0, atol=slack, equal_nan=True):
             raise Failure(f"result {number} differs from what IREE alone computes")
-    return best_times(calls, rounds=40, calls=5)
+    is_slow = timeit.timeit(calls[0], number=1) > 0.05
+    return best_times(calls, rounds=5) if is_slow else best_times(calls, rounds=40, calls=5)
 
 
 def measure_model(model: Path, sidecar: Path, passes: Sequence[str], flags: Sequence[str]) -> Row:

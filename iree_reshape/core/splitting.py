@@ -13,7 +13,7 @@ from iree_reshape.core.graph import Graph, Node, Port, Tensor, readers
 from iree_reshape.core.policy import Move, Policy, consult
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.regroup import factors, rescale, split_loops
-from iree_reshape.core.size import Size, cuts_of, locate_cut, missing_cuts
+from iree_reshape.core.size import Shape, Size, cuts_of, locate_cut, missing_cuts
 
 MAX_LOOPS = 16
 
@@ -69,6 +69,7 @@ class Splitter:
         # Each of an op's operands brings an offer, so a wide concat must not be scanned for each.
         self._extents = cache(lambda node, loop: list(dict.fromkeys(node.extents(loop))))
         self._why_fixed = cache(Node.why_fixed)
+        self._shared: set[tuple[Tensor, Shape, Size]] = set()
         self._given_up: set[tuple[Node, int, Size]] = set()
 
     def spread(self, start: Offer, worth: Worth | None) -> None:
@@ -82,17 +83,26 @@ class Splitter:
                 taken.append((node, *verdict))
                 self.accepted.setdefault(node, defaultdict(list))[verdict[0]].append(verdict[1])
                 offers += _onward_offers(node, *verdict)
-            elif worth and offer is not start and worth(offer.port):
-                if offer.cut in cuts_of(end.shape):
-                    gain += 1
-                elif verdict or not node:
-                    gain -= 1
+            elif worth and offer is not start:
+                if offer.up:
+                    offers += self._offers_to_reductions(offer)
+                if worth(offer.port):
+                    gain += 1 if offer.cut in cuts_of(end.shape) else -1 if verdict or not node else 0
         for node, loop, cut in taken:
             if worth and gain <= 0:
                 self.accepted[node][loop].remove(cut)
                 self._given_up.add((node, loop, cut))
             else:
                 node.cause = node.cause or start.port.link
+
+    def _offers_to_reductions(self, offer: Offer) -> list[Offer]:
+        """A reduction fuses with the op that normalizes its input only while both read it in one shape."""
+        source, shape = offer.port.source, offer.port.shape
+        if source.uniform or (source, shape, offer.cut) in self._shared:
+            return []
+        self._shared.add((source, shape, offer.cut))
+        beside = [use for use in readers(source) if use.shape == shape and use is not offer.port]
+        return [Offer(use, offer.cut, False) for use in beside if use.node and use.node.has_reduction]
 
     def judge(self, node: Node, offer: Offer) -> tuple[int, Size] | Refusal | None:
         """The loop to cut and where; None if the node has that cut already."""

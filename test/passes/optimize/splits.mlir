@@ -179,7 +179,8 @@ func.func @group_norm_joins_its_affine_tail(%a: tensor<2x12xf32>, %z: tensor<2xf
   return %r : tensor<6x4xf32>
 }
 // CHECK-LABEL: @group_norm_joins_its_affine_tail(
-// CHECK: arith.addf
+// CHECK: %[[X:.+]] = tensor.expand_shape %arg0
+// CHECK: linalg.generic {{.*}}"reduction", "reduction"]} ins(%[[X]] :
 // CHECK: %[[NORMED:.+]] = linalg.generic
 // CHECK: linalg.generic {{.*}} ins(%[[NORMED]], %{{.+}} : tensor<2x3x4xf32>, tensor<2x3xf32>)
 
