@@ -22,6 +22,12 @@ KINDS = {
 }
 
 
+def before_reshapes(value: ir.Value) -> ir.Value:
+    while (op := defining_op(value)) is not None and op.name in KINDS:
+        value = op.operands[0]
+    return value
+
+
 def read_reshape(op: ir.Operation, position: int, sizes: Sizes) -> None:
     name, (value, *rest), result = op.name, op.operands, op.result
     source = sizes.shape(value)

@@ -5,6 +5,7 @@ The table (a scatter's destination, a gather's source) is an indexed part follow
 """
 
 from iree_reshape.bindings import ir
+from iree_reshape.bridge.reshapes import before_reshapes
 from iree_reshape.bridge.sizes import Sizes
 from iree_reshape.core.nest import Loop, Nest
 from iree_reshape.core.refusal import Refusal
@@ -14,6 +15,7 @@ from iree_reshape.ops.family import OpFamily, register_op
 SCATTER = ScatterOp.OPERATION_NAME
 GATHER = GatherOp.OPERATION_NAME
 
+ALIASED = Refusal("its updates would be a view of its destination, which IREE overwrites as it reads")
 _INDEXED = Loop("indexed", fixed=Refusal("that dim is picked by its indices"))
 _DEPTH = Loop("depth", fixed=Refusal("that dim holds the entries of one index"))
 
@@ -31,7 +33,8 @@ class Indexed(OpFamily):
             loops.extend([loop] * count)
             return tuple(range(len(loops) - count, len(loops)))
 
-        batch = add(Loop("batch"), view.batch_rank)
+        aliased = op.name == SCATTER and before_reshapes(op.operands[0]) == before_reshapes(op.operands[-1])
+        batch = add(Loop("batch", fixed=ALIASED if aliased else None), view.batch_rank)
         slice_ = add(Loop("slice"), view.slice_rank)
         indexed = add(_INDEXED, len(view.dimension_map))
         # The indices may lose a depth dim of 1, but never their last dim.

@@ -15,7 +15,7 @@ from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import Shape, Size
 from iree_reshape.dialects.linalg_ext import ScatterOp
 from iree_reshape.ops.family import OpFamily
-from iree_reshape.ops.scatter_gather import SCATTER
+from iree_reshape.ops.scatter_gather import ALIASED, SCATTER
 from iree_reshape.ops.traits import is_transpose
 from iree_reshape.rewrites.copies import read_through
 from iree_reshape.rewrites.elementwise import NewElementwise
@@ -40,6 +40,9 @@ def why_not_into_indices(scatter: Node) -> Refusal | None:
         return Refusal("the transpose moves the last dim, so the indices would outgrow the updates")
     if any(use.op.name != SCATTER or use.index != 0 for use in readers(scatter.inputs[0].source)):
         return Refusal("the transpose has another user, so its copy would stay")
+    transpose = scatter.inputs[0].source.node
+    if transpose and transpose.inputs[0].source is scatter.inputs[-1].source:
+        return ALIASED
     element = scatter.inputs[1].source.value.type.element_type
     if isinstance(element, ir.IntegerType) and not element.is_signless:
         return Refusal("its indices are signed or unsigned integers, which arith can't compute")

@@ -166,3 +166,19 @@ func.func @unsigned_indices(%u: tensor<2x3x4xf32>, %i: tensor<3xui32>, %d: tenso
 }
 // CHECK-LABEL: @unsigned_indices(
 // CHECK: linalg.transpose
+
+// -----
+
+func.func @transpose_of_the_destination(%a: tensor<3x3x4xf32>, %i: tensor<3xi32>) -> tensor<3x3x4xf32> {
+  %t_init = tensor.empty() : tensor<3x3x4xf32>
+  // expected-remark @+1 {{its updates would be a view of its destination}}
+  %t = linalg.transpose ins(%a : tensor<3x3x4xf32>) outs(%t_init : tensor<3x3x4xf32>) permutation = [1, 0, 2]
+  %r = iree_linalg_ext.scatter dimension_map = [0] unique_indices(true)
+      ins(%t, %i : tensor<3x3x4xf32>, tensor<3xi32>) outs(%a : tensor<3x3x4xf32>) {
+  ^bb0(%new: f32, %old: f32):
+    iree_linalg_ext.yield %new : f32
+  } -> tensor<3x3x4xf32>
+  return %r : tensor<3x3x4xf32>
+}
+// CHECK-LABEL: @transpose_of_the_destination(
+// CHECK: linalg.transpose

@@ -265,3 +265,19 @@ func.func @gather_indexed_dim_stays_whole(%t: tensor<3x4x8xf32>, %i: tensor<5xi3
 }
 // CHECK-LABEL: @gather_indexed_dim_stays_whole(
 // CHECK: ins({{.*}} : tensor<12x8xf32>, tensor<5xi32>)
+
+// -----
+
+// The split would be right as MLIR, but IREE 3.14 compiles it to wrong values.
+func.func @updates_are_the_destination(%a: tensor<6x5xf32>, %i: tensor<2x3xi32>) -> tensor<6x5xf32> {
+  // expected-remark @+1 {{its updates would be a view of its destination}}
+  %flat = tensor.collapse_shape %i [[0, 1]] : tensor<2x3xi32> into tensor<6xi32>
+  %r = iree_linalg_ext.scatter dimension_map = [0] unique_indices(true)
+      ins(%a, %flat : tensor<6x5xf32>, tensor<6xi32>) outs(%a : tensor<6x5xf32>) {
+  ^bb0(%new: f32, %old: f32):
+    iree_linalg_ext.yield %new : f32
+  } -> tensor<6x5xf32>
+  return %r : tensor<6x5xf32>
+}
+// CHECK-LABEL: @updates_are_the_destination(
+// CHECK: iree_linalg_ext.scatter {{.*}} ins(%arg0, %{{.+}} : tensor<6x5xf32>, tensor<6xi32>)
