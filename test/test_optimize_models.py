@@ -22,7 +22,7 @@ MOST_DISPATCHES = {
     "moe_static": 11,
     "quant_mlp_dyn": 6,
     "swin_static": 65,
-    "unet_groupnorm": 95,
+    "unet_groupnorm": 93,
 }
 
 

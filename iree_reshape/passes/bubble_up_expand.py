@@ -23,6 +23,7 @@ class BubbleUpExpand(GraphPass):
     """Move expand_shape up and collapse_shape down, so that neighbouring ops can fuse."""
 
     name = "bubble-up-expand"
+    expand_first = True
     multi_use: bool = option(False, "move above a linalg op whose result has another user")
     reductions: bool = option(False, "cross generics that have reduction loops")
     named_ops: bool = option(False, "cross named linalg ops, generalizing those that change")

@@ -30,8 +30,9 @@ class Stage(NamedTuple):
 class GraphPass(Pass):
     max_rounds: ClassVar[int] = 1
     """How often the stages are repeated while they still change something."""
-    expand_first: ClassVar[bool] = True
-    """Whether a reshape that both splits and merges is written as an expand and then a collapse."""
+    expand_first: ClassVar[bool] = False
+    """Write a reshape that both splits and merges as an expand and then a collapse. IREE's own passes
+    then spread both halves, which can cost dispatches."""
 
     def stages(self) -> Sequence[Stage]:
         raise NotImplementedError

@@ -48,8 +48,6 @@ class Optimize(GraphPass):
 
     name = "optimize"
     max_rounds = 8
-    # After an expand and then a collapse, IREE would spread splits that this policy has turned down.
-    expand_first = False
 
     def stages(self) -> list[Stage]:
         return [
