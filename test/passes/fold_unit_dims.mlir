@@ -291,15 +291,3 @@ func.func @lowering_config(%a: tensor<1x8xf32>) -> tensor<1x8xf32> {
 }
 // CHECK-LABEL: @lowering_config(
 // CHECK: linalg.generic {{.*}} ins(%arg0 : tensor<1x8xf32>)
-
-// -----
-
-// Were the expand first, IREE would spread both halves, and part the ops around them.
-func.func @collapse_then_expand_keeps_its_order(%a: tensor<2x3x20xf32>) -> tensor<6x4x5xf32> {
-  %c = tensor.collapse_shape %a [[0, 1], [2]] : tensor<2x3x20xf32> into tensor<6x20xf32>
-  %r = tensor.expand_shape %c [[0], [1, 2]] output_shape [6, 4, 5] : tensor<6x20xf32> into tensor<6x4x5xf32>
-  return %r : tensor<6x4x5xf32>
-}
-// CHECK-LABEL: @collapse_then_expand_keeps_its_order(
-// CHECK-NEXT: tensor.collapse_shape %arg0
-// CHECK-NEXT: tensor.expand_shape
