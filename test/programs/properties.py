@@ -3,6 +3,8 @@
 from functools import cache, cached_property
 
 from iree_reshape.bindings import ir
+from iree_reshape.bridge.blocks import body_of
+from iree_reshape.bridge.read import BlockReader
 from iree_reshape.check import Checker
 from iree_reshape.errors import InternalError
 from iree_reshape.passes.registry import find_pass, options_of, parse_pass
@@ -65,6 +67,12 @@ def _print(module):
     return module.operation.get_asm(use_local_scope=True, assume_verified=True)
 
 
+def _is_taken_for_contradictory(module):
+    """Every pass would leave it alone. Only the function's own block must hold: a branch may be dead."""
+    with module.context:
+        return BlockReader(body_of(module.body.operations[0]), raise_opaque=True).sizes.facts.contradictory
+
+
 class Trial:
     """Tries pipelines on one program. It is evaluated at most once, and so is each distinct output."""
 
@@ -86,9 +94,9 @@ class Trial:
         passes, module = [parse_pass(spec) for spec in pipeline], parse(self._program.text)
         try:
             for each in passes:
-                for remark in run_and_explain(each, module).remarks:
-                    if "contradict" in remark.reason:
-                        raise Violation("error", "a valid program was taken for a contradictory one")
+                run_and_explain(each, module)
+            if _is_taken_for_contradictory(module):
+                raise Violation("error", "a valid program was taken for a contradictory one")
             output = _print(module)
             if output == self._original:
                 return False
