@@ -8,6 +8,7 @@ Run time is the best of 40 rounds on one thread, taken in turns; of 5 for a mode
 Pass time is the best of 3 whole processes, beside iree-opt with IREE's bubble-up-expand-shapes pass.
 """
 
+import gc
 import json
 import statistics
 import subprocess
@@ -180,6 +181,7 @@ def rewrite_time(workload: Workload, ops: int) -> float:
 
 
 def report_growth(passes: Sequence[str]) -> bool:
+    gc.set_threshold(200_000)  # As the command does.
     names = [spec.partition("{")[0] for spec in passes]
     workloads = [each for each in WORKLOADS if not names or each.pass_.partition("{")[0] in names]
     if not workloads:
