@@ -104,3 +104,7 @@ def test_a_broken_pass_is_caught(broken, kind, monkeypatch):
     with pytest.raises(Violation, match=f"^{kind}"):
         for seed in range(100):
             Trial(from_seed(seed)).check([broken.name])
+
+
+def test_bitcast_that_lines_up_only_once_sizes_are_static():
+    assert Trial(from_seed(6322)).check(("canonicalize-reshapes",))

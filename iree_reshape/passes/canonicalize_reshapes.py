@@ -25,6 +25,8 @@ class CanonicalizeReshapes(GraphPass):
     """Infer static sizes, and raise flow.tensor.reshape and tensor.reshape to expands and collapses."""
 
     name = "canonicalize-reshapes"
+    # A bitcast is described only once its types show that its sizes line up.
+    max_rounds = 4
 
     def stages(self) -> list[Stage]:
         return [Stage(reveal_static_sizes, raise_opaque=True)]
