@@ -11,7 +11,6 @@ from iree_reshape.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from iree_reshape.api import Result, TextResult, rewrite_module, rewrite_text
-    from iree_reshape.bindings import ir
     from iree_reshape.bridge.blame import Stuck
     from iree_reshape.bridge.build import Builder
     from iree_reshape.bridge.sizes import Sizes
@@ -20,17 +19,18 @@ if TYPE_CHECKING:
     from iree_reshape.core.nest import Loop, Nest
     from iree_reshape.core.policy import Move, register_policy
     from iree_reshape.core.refusal import Refusal
-    from iree_reshape.errors import InputError, InternalError, ReshapeError, UsageError
+    from iree_reshape.driver.pipeline import PassResult
+    from iree_reshape.driver.registry import register_pass
+    from iree_reshape.driver.remarks import Remark
+    from iree_reshape.mlir.bindings import ir
     from iree_reshape.ops.family import OpFamily, register_op
     from iree_reshape.passes.base import Pass, option
-    from iree_reshape.passes.registry import register_pass
-    from iree_reshape.pipeline import PassResult
-    from iree_reshape.remarks import Remark
+    from iree_reshape.support.errors import InputError, InternalError, ReshapeError, UsageError
 
 # Each name is imported on first use, so that the command loads only what a run needs.
 _MODULES = {
     "api": ("Result", "TextResult", "rewrite_module", "rewrite_text"),
-    "bindings": ("ir",),
+    "mlir.bindings": ("ir",),
     "bridge.blame": ("Stuck",),
     "bridge.build": ("Builder",),
     "bridge.sizes": ("Sizes",),
@@ -39,12 +39,12 @@ _MODULES = {
     "core.nest": ("Loop", "Nest"),
     "core.policy": ("Move", "register_policy"),
     "core.refusal": ("Refusal",),
-    "errors": ("InputError", "InternalError", "ReshapeError", "UsageError"),
+    "support.errors": ("InputError", "InternalError", "ReshapeError", "UsageError"),
     "ops.family": ("OpFamily", "register_op"),
     "passes.base": ("Pass", "option"),
-    "passes.registry": ("register_pass",),
-    "pipeline": ("PassResult",),
-    "remarks": ("Remark",),
+    "driver.registry": ("register_pass",),
+    "driver.pipeline": ("PassResult",),
+    "driver.remarks": ("Remark",),
 }
 
 __all__ = [

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from iree_reshape.bindings import ir, mlir_diagnostics
-from iree_reshape.diagnostics import Diagnostic
-from iree_reshape.errors import InputError, UsageError
+from iree_reshape.driver.pipeline import PassResult, run_and_explain
+from iree_reshape.driver.registry import parse_pass
+from iree_reshape.driver.remarks import Remark
+from iree_reshape.mlir.bindings import ir, mlir_diagnostics
 from iree_reshape.passes.base import Pass
-from iree_reshape.passes.registry import parse_pass
-from iree_reshape.pipeline import PassResult, run_and_explain
 from iree_reshape.reading.frontends import frontend_warnings
 from iree_reshape.reading.parse import parse
 from iree_reshape.reading.source import Source
-from iree_reshape.remarks import Remark
+from iree_reshape.support.diagnostics import Diagnostic
+from iree_reshape.support.errors import InputError, UsageError
 
 Passes = str | Pass | Sequence[str | Pass]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 
-from iree_reshape.bindings import ir, linalg_indexing_maps
+from iree_reshape.mlir.bindings import ir, linalg_indexing_maps
 
 ATTRIBUTE = "iree_reshape.contraction"
 

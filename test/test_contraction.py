@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from iree.compiler.dialects import linalg
 
-from iree_reshape.bindings import ir
 from iree_reshape.contraction import infer_contraction
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.passes.infer_contraction_dims import InferContractionDims
 
 # One letter for each loop. Capitals are the outer loops of mmt4d.

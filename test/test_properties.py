@@ -9,8 +9,8 @@ from programs.generate import from_seed
 from programs.properties import PASSES, Trial, Violation, parse, sequences, variants
 from programs.strategy import programs
 
-from iree_reshape.bindings import ir, nested_ops
-from iree_reshape.passes import registry
+from iree_reshape.driver import registry
+from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.passes.base import Pass
 
 QUICK = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))

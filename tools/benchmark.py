@@ -27,9 +27,9 @@ from iree import runtime
 from sidecars import draw_arguments
 from synthetic import WORKLOADS, Workload
 
-from iree_reshape.bindings import ir
-from iree_reshape.passes.registry import parse_pass
-from iree_reshape.pipeline import run_pass
+from iree_reshape.driver.pipeline import run_pass
+from iree_reshape.driver.registry import parse_pass
+from iree_reshape.mlir.bindings import ir
 
 DEFAULT_MODELS = Path(__file__).resolve().parent.parent / "test" / "data" / "models"
 CPU = [

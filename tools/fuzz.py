@@ -18,9 +18,9 @@ from textwrap import indent
 
 import click
 
-from iree_reshape.bindings import stop_importing_dialect_modules
-from iree_reshape.errors import UsageError
-from iree_reshape.passes.registry import parse_pass
+from iree_reshape.driver.registry import parse_pass
+from iree_reshape.mlir.bindings import stop_importing_dialect_modules
+from iree_reshape.support.errors import UsageError
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "test"))

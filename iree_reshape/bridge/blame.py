@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from iree_reshape.bindings import ir
 from iree_reshape.core.refusal import Refusal
+from iree_reshape.mlir.bindings import ir
 
 
 @dataclass(frozen=True)

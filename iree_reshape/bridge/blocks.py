@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from iree_reshape.bindings import ir
+from iree_reshape.mlir.bindings import ir
 
 # Every other region is left alone: dispatches are already formed, and unknown ops are opaque.
 _CONTAINERS = ("builtin.module", "func.func", "util.func", "util.initializer", "scf.")

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from math import gcd
 from typing import Any
 
-from iree_reshape.bindings import ir
 from iree_reshape.bridge.recipes import Computed, DimOf, Held, Recipe, ShapeEntry
 from iree_reshape.bridge.sizes import Sizes
-from iree_reshape.bridge.types import DYNAMIC, tensor_type
 from iree_reshape.core.size import Shape, Size, product
 from iree_reshape.core.supply import Supply
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import DYNAMIC, tensor_type
 
 
 class Builder:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from iree_reshape.bindings import ir, nested_ops
 from iree_reshape.bridge.blocks import defining_op
+from iree_reshape.mlir.bindings import ir, nested_ops
 
 _PURE = (
     *(f"{dialect}." for dialect in ("arith", "math", "complex", "tensor", "linalg", "iree_linalg_ext")),

@@ -3,12 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from iree_reshape.bindings import ir
-from iree_reshape.bridge.attributes import attributes_of
 from iree_reshape.bridge.blocks import defining_op
 from iree_reshape.bridge.reshapes import KINDS, read_reshape
 from iree_reshape.bridge.sizes import Sizes
-from iree_reshape.bridge.types import is_plain_tensor
 from iree_reshape.core.failure import OpFailure
 from iree_reshape.core.graph import Graph, Link, Node, Port, SizeQuery, Tensor, Via
 from iree_reshape.core.nest import Nest, Span
@@ -17,6 +14,9 @@ from iree_reshape.core.regroup import window_length
 from iree_reshape.core.route import why_no_route
 from iree_reshape.core.size import ZERO, Shape, Size
 from iree_reshape.core.supply import Supply
+from iree_reshape.mlir.attributes import attributes_of
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import is_plain_tensor
 from iree_reshape.ops.family import OpFamily, family_of
 
 _SCALAR_ARITHMETIC = ("arith.", "affine.", "util.assume.int")

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from iree_reshape.bindings import ir
 from iree_reshape.core.size import Shape
+from iree_reshape.mlir.bindings import ir
 
 
 class Held(NamedTuple):

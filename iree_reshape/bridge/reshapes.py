@@ -1,13 +1,13 @@
 """The ops that only change a tensor's shape: what each makes, and what it asserts."""
 
-from iree_reshape.bindings import ir
-from iree_reshape.bridge.attributes import groups_of
 from iree_reshape.bridge.blocks import defining_op
 from iree_reshape.bridge.recipes import ShapeEntry
 from iree_reshape.bridge.sizes import Sizes
-from iree_reshape.bridge.types import DYNAMIC
 from iree_reshape.core.graph import Via
 from iree_reshape.core.size import Shape, Size, extent, product
+from iree_reshape.mlir.attributes import groups_of
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import DYNAMIC
 
 EXPAND = "tensor.expand_shape"
 COLLAPSE = "tensor.collapse_shape"

@@ -6,14 +6,14 @@ Arithmetic on `index` and `i64` is taken not to overflow, as IREE takes it for s
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from iree_reshape.bindings import ir
-from iree_reshape.bridge.attributes import downcast
 from iree_reshape.bridge.blocks import defining_op
 from iree_reshape.bridge.recipes import Computed, DimOf, Held, Recipe
-from iree_reshape.bridge.types import DYNAMIC, is_plain_tensor
 from iree_reshape.core.facts import Facts, factor_sum, like_terms
 from iree_reshape.core.size import ZERO, Shape, Size, extent
 from iree_reshape.core.supply import Provider, Supply
+from iree_reshape.mlir.attributes import downcast
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import DYNAMIC, is_plain_tensor
 
 OUTSIDE = -1
 """The position of whatever is defined before the block."""

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from math import prod
 
-from iree_reshape.bindings import ir
-from iree_reshape.bridge.attributes import groups_attribute, i64_array, segment_sizes
 from iree_reshape.bridge.blocks import defining_op
 from iree_reshape.bridge.build import Builder
 from iree_reshape.bridge.reshapes import COLLAPSE, EXPAND, FLOW_RESHAPE
-from iree_reshape.bridge.types import DYNAMIC, static_shape, tensor_type
 from iree_reshape.core.graph import Link, Port, Tensor, Via
 from iree_reshape.core.route import reassociation, route, why_no_route
 from iree_reshape.core.size import Shape
+from iree_reshape.mlir.attributes import groups_attribute, i64_array, segment_sizes
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import DYNAMIC, static_shape, tensor_type
 
 _CAST = "tensor.cast"
 

@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 
-from iree_reshape.bindings import ir
 from iree_reshape.bridge.build import Builder
 from iree_reshape.bridge.erase import erase_dead
 from iree_reshape.bridge.read import BlockReader
-from iree_reshape.bridge.types import tensor_type
 from iree_reshape.bridge.views import Views
 from iree_reshape.contraction import ATTRIBUTE as CONTRACTION_ATTRIBUTE
 from iree_reshape.core.failure import OpFailure
 from iree_reshape.core.graph import Link, Node, Port, SizeQuery, Tensor, Via, readers
 from iree_reshape.core.size import Shape
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import tensor_type
 
 
 class BlockWriter:

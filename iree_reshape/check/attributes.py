@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from iree_reshape.bindings import ir
 from iree_reshape.check.affine import parse_affine_maps
 from iree_reshape.check.elements import Array, Element, ValueType, parse_type
+from iree_reshape.mlir.bindings import ir
 
 _DYNAMIC = -(2**63)
 _NUMBER = re.compile(r"true|false|0x[0-9A-Fa-f]+|[-+]?[\d.]+(?:[eE][-+]?\d+)?")

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from iree_reshape.bindings import ir
 from iree_reshape.check import comparison
 from iree_reshape.check.arguments import STYLES, ArgumentSource, Style
 from iree_reshape.check.dataflow import Dataflow, Node, returned_values
@@ -18,7 +17,8 @@ from iree_reshape.check.inputs import Given, bind_inputs, convert, parameter_typ
 from iree_reshape.check.machine import GARBAGE, MAX_WORK, Machine
 from iree_reshape.check.outputs import Place, Run, run_function
 from iree_reshape.check.program import Program, read_program
-from iree_reshape.errors import UsageError
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.support.errors import UsageError
 
 _SIZE_ROUNDS = 16
 _DRAWS_PER_ROUND = 20

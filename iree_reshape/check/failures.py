@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from iree_reshape.errors import ReshapeError
+from iree_reshape.support.errors import ReshapeError
 
 
 class Undecidable(ReshapeError):

@@ -10,7 +10,7 @@ import numpy as np
 
 from iree_reshape.check.elements import Array, Element, ValueType, parse_element, show_shape
 from iree_reshape.check.program import CALLS, Op, Program
-from iree_reshape.errors import UsageError
+from iree_reshape.support.errors import UsageError
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from iree_reshape.bindings import ir, linalg_indexing_maps
 from iree_reshape.check.attributes import parse_attribute, read_constant
 from iree_reshape.check.elements import ValueType, parse_type
+from iree_reshape.mlir.bindings import ir, linalg_indexing_maps
 
 CALLS = ("func.call", "util.call")
 _CONSTANTS = ("arith.constant", "complex.constant", "flow.tensor.constant", "util.unfoldable_constant")

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from iree_reshape.bindings import ir
 from iree_reshape.check import Checker, Verdict
 from iree_reshape.cli.console import say, show_progress
 from iree_reshape.cli.settings import Settings
-from iree_reshape.errors import InputError
+from iree_reshape.driver.pipeline import run_pass
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.passes.base import Pass
-from iree_reshape.pipeline import run_pass
 from iree_reshape.reading.parse import parse
 from iree_reshape.reading.source import Source
+from iree_reshape.support.errors import InputError
 
 
 class Check:

@@ -12,9 +12,9 @@ import click
 from iree_reshape.cli.console import show, show_error
 from iree_reshape.cli.files import check_writable
 from iree_reshape.cli.settings import PROGRAM, Settings
-from iree_reshape.diagnostics import Diagnostic
-from iree_reshape.errors import UsageError
-from iree_reshape.plugins import find_plugins
+from iree_reshape.driver.plugins import find_plugins
+from iree_reshape.support.diagnostics import Diagnostic
+from iree_reshape.support.errors import UsageError
 from iree_reshape.version import __version__
 
 flag = partial(click.option, is_flag=True)
@@ -90,9 +90,9 @@ def _start(settings: Settings) -> int:
     if not plugins:
         _import_bindings_without_numpy()
 
-    from iree_reshape import bindings
     from iree_reshape.cli.driver import Driver
     from iree_reshape.cli.tables import describe_passes
+    from iree_reshape.mlir import bindings
 
     if settings.version:
         click.echo(f"{PROGRAM} {__version__}\nIREE {bindings.iree_version()}")
@@ -123,7 +123,7 @@ def _import_bindings_without_numpy() -> None:
         return
     sys.modules["numpy"] = None  # type: ignore[assignment]
     try:
-        import iree_reshape.bindings  # noqa: F401
+        import iree_reshape.mlir.bindings  # noqa: F401
     finally:
         del sys.modules["numpy"]
 

@@ -5,9 +5,9 @@ import sys
 import click
 
 from iree_reshape.cli.settings import PROGRAM
-from iree_reshape.diagnostics import Diagnostic, Position
-from iree_reshape.errors import InternalError, ReshapeError
 from iree_reshape.reading.source import Source
+from iree_reshape.support.diagnostics import Diagnostic, Position
+from iree_reshape.support.errors import InternalError, ReshapeError
 
 # Bytes shown on each side of the column: one line can hold all of a model's weights.
 _REACH = 120

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from iree_reshape.bindings import ir, nested_ops
-from iree_reshape.diagnostics import Position
-from iree_reshape.errors import UsageError, did_you_mean
-from iree_reshape.pipeline import RESHAPE_OPS
-from iree_reshape.remarks import Remark, by_op
+from iree_reshape.driver.pipeline import RESHAPE_OPS
+from iree_reshape.driver.remarks import Remark, by_op
+from iree_reshape.mlir.bindings import ir, nested_ops
+from iree_reshape.support.diagnostics import Position
+from iree_reshape.support.errors import UsageError, did_you_mean
 
 _FUNCTIONS = ("func.func", "util.func", "util.initializer")
 _CALLS = ("func.call", "util.call")

@@ -7,19 +7,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from iree_reshape.bindings import ir
 from iree_reshape.cli.console import say, show, show_error
 from iree_reshape.cli.files import writing
 from iree_reshape.cli.settings import Settings
 from iree_reshape.cli.tables import grouped_remarks, stats_table, timing_table
-from iree_reshape.diagnostics import Diagnostic
-from iree_reshape.errors import InputError, ReshapeError
+from iree_reshape.driver.pipeline import PassResult, run_and_explain, run_pass
+from iree_reshape.driver.registry import parse_pass
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.passes.base import Pass
-from iree_reshape.passes.registry import parse_pass
-from iree_reshape.pipeline import PassResult, run_and_explain, run_pass
 from iree_reshape.reading.frontends import frontend_warnings
 from iree_reshape.reading.parse import parse
 from iree_reshape.reading.source import SPLIT_MARKER, Source
+from iree_reshape.support.diagnostics import Diagnostic
+from iree_reshape.support.errors import InputError, ReshapeError
 
 if TYPE_CHECKING:
     from iree_reshape.check import Verdict

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from iree_reshape.diagnostics import Diagnostic, Position
-from iree_reshape.errors import InputError
 from iree_reshape.reading.source import Source
+from iree_reshape.support.diagnostics import Diagnostic, Position
+from iree_reshape.support.errors import InputError
 
 _COMMENT = re.compile(
     r"expected-(?P<severity>error|warning|remark|note)(?P<regex>-re)?"

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from iree_reshape.errors import UsageError
+from iree_reshape.support.errors import UsageError
 
 
 def check_writable(name: str) -> None:

@@ -8,8 +8,8 @@ import graphviz
 from iree_reshape.cli.console import show
 from iree_reshape.cli.dataflow import Dataflow, Node
 from iree_reshape.cli.files import writing
-from iree_reshape.diagnostics import Diagnostic
-from iree_reshape.errors import UsageError
+from iree_reshape.support.diagnostics import Diagnostic
+from iree_reshape.support.errors import UsageError
 
 # On each side. Beyond it Graphviz takes minutes, and a model's layers repeat anyway.
 MAX_NODES = 1000

@@ -4,10 +4,10 @@ import inspect
 import textwrap
 from collections.abc import Mapping, Sequence
 
-from iree_reshape.diagnostics import Diagnostic
-from iree_reshape.passes.registry import find_pass, format_value, options_of, pass_names
-from iree_reshape.pipeline import PassResult
-from iree_reshape.remarks import Remark, group_by_cause
+from iree_reshape.driver.pipeline import PassResult
+from iree_reshape.driver.registry import find_pass, format_value, options_of, pass_names
+from iree_reshape.driver.remarks import Remark, group_by_cause
+from iree_reshape.support.diagnostics import Diagnostic
 
 # A cause with more remarks than this is shown once, with a count.
 MAX_UNGROUPED = 5

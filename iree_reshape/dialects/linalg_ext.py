@@ -1,6 +1,6 @@
 """The `iree_linalg_ext` ops that reshapes cross."""
 
-from iree_reshape.bindings import ir, register_dialect, register_operation
+from iree_reshape.mlir.bindings import ir, register_dialect, register_operation
 
 
 @register_dialect

@@ -1,12 +1,12 @@
 """iree_linalg_ext.attention."""
 
-from iree_reshape.bindings import ir
 from iree_reshape.bridge.build import Builder
 from iree_reshape.bridge.sizes import Sizes
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Loop, Nest
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.dialects.linalg_ext import AttentionOp
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.index_ops import remap_index_ops
 from iree_reshape.ops.maps import maps_attribute, plain_dims

@@ -1,14 +1,14 @@
 """flow.tensor.bitcast and iree_tensor_ext.bitcast."""
 
-from iree_reshape.bindings import ir
-from iree_reshape.bridge.attributes import attributes_of, segment_sizes
 from iree_reshape.bridge.build import Builder
 from iree_reshape.bridge.sizes import Sizes
-from iree_reshape.bridge.types import bit_width
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Loop, Nest, Span
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import Size, extent, product
+from iree_reshape.mlir.attributes import attributes_of, segment_sizes
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import bit_width
 from iree_reshape.ops.family import OpFamily, register_op
 
 _REGROUPED = Loop("regrouped", fixed=Refusal("it regroups the bits of that dim"))

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import ClassVar, TypeVar
 
-from iree_reshape.bindings import ir
 from iree_reshape.bridge.build import Builder
 from iree_reshape.bridge.sizes import Sizes
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Nest
 from iree_reshape.core.refusal import Refusal
+from iree_reshape.mlir.bindings import ir
 
 
 class OpFamily:

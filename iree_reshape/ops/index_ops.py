@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from iree_reshape.bindings import ir
-from iree_reshape.bridge.attributes import i64
 from iree_reshape.bridge.blocks import body_of
 from iree_reshape.bridge.build import Builder
 from iree_reshape.core.graph import Node
 from iree_reshape.core.size import ZERO, product
+from iree_reshape.mlir.attributes import i64
+from iree_reshape.mlir.bindings import ir
 
 
 def old_index(

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from iree_reshape.bindings import ir, linalg_indexing_maps
-from iree_reshape.bridge.attributes import attributes_of, downcast, i64_array, segment_sizes
 from iree_reshape.bridge.blocks import body_of
 from iree_reshape.bridge.build import Builder
 from iree_reshape.bridge.sizes import Sizes
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Dims, Loop, Nest
 from iree_reshape.core.refusal import UNDESCRIBED, Refusal
+from iree_reshape.mlir.attributes import attributes_of, downcast, i64_array, segment_sizes
+from iree_reshape.mlir.bindings import ir, linalg_indexing_maps
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.index_ops import remap_index_ops
 from iree_reshape.ops.maps import generic_attributes, loops_in, renumbered

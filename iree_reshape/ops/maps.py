@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from iree_reshape.bindings import ir
-from iree_reshape.bridge.attributes import downcast
 from iree_reshape.core.nest import Dims
+from iree_reshape.mlir.attributes import downcast
+from iree_reshape.mlir.bindings import ir
 
 
 def maps_attribute(loop_count: int, results: Iterable[Sequence[int | ir.AffineExpr]]) -> ir.Attribute:

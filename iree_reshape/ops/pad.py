@@ -1,14 +1,14 @@
 """tensor.pad."""
 
-from iree_reshape.bindings import ir
-from iree_reshape.bridge.attributes import attributes_of, i64_array, segment_sizes
 from iree_reshape.bridge.blocks import body_of
 from iree_reshape.bridge.build import Builder
 from iree_reshape.bridge.sizes import Sizes
-from iree_reshape.bridge.types import static_shape
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Loop, Nest, Span
 from iree_reshape.core.size import ZERO
+from iree_reshape.mlir.attributes import attributes_of, i64_array, segment_sizes
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import static_shape
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.index_ops import old_index
 

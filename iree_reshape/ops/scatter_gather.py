@@ -4,12 +4,12 @@ The slices (a scatter's updates, a gather's output) are a batch part followed by
 The table (a scatter's destination, a gather's source) is an indexed part followed by the slice part.
 """
 
-from iree_reshape.bindings import ir
 from iree_reshape.bridge.reshapes import before_reshapes
 from iree_reshape.bridge.sizes import Sizes
 from iree_reshape.core.nest import Loop, Nest
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.dialects.linalg_ext import GatherOp, IndexedOp, ScatterOp
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.family import OpFamily, register_op
 
 SCATTER = ScatterOp.OPERATION_NAME

@@ -1,14 +1,14 @@
 """tensor.extract_slice and tensor.insert_slice: one window for each dim of the larger tensor."""
 
-from iree_reshape.bindings import ir
-from iree_reshape.bridge.attributes import attributes_of, i64_array, segment_sizes
 from iree_reshape.bridge.build import Builder
 from iree_reshape.bridge.sizes import Sizes
-from iree_reshape.bridge.types import static_shape
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Dims, Loop, Nest, Span
 from iree_reshape.core.regroup import window_length
 from iree_reshape.core.size import ONE, ZERO, extent
+from iree_reshape.mlir.attributes import attributes_of, i64_array, segment_sizes
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import static_shape
 from iree_reshape.ops.family import OpFamily, register_op
 
 EXTRACT_SLICE = "tensor.extract_slice"

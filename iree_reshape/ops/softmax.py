@@ -1,12 +1,12 @@
 """linalg.softmax."""
 
-from iree_reshape.bindings import ir
-from iree_reshape.bridge.attributes import i64
 from iree_reshape.bridge.build import Builder
 from iree_reshape.bridge.sizes import Sizes
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Loop, Nest
 from iree_reshape.core.refusal import Refusal
+from iree_reshape.mlir.attributes import i64
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.family import OpFamily, register_op
 
 SOFTMAX = "linalg.softmax"

@@ -1,8 +1,8 @@
 """Questions about what a node computes, for policies to ask."""
 
 from iree_reshape.bridge.blocks import body_of
-from iree_reshape.bridge.types import bit_width
 from iree_reshape.core.graph import Node, Port
+from iree_reshape.mlir.types import bit_width
 from iree_reshape.ops.linalg import GENERIC, Access, Generic, Linalg
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import ClassVar, TypeVar
 
-from iree_reshape.bindings import ir
 from iree_reshape.bridge.blame import Stuck
+from iree_reshape.mlir.bindings import ir
 
 Value = TypeVar("Value", bool, int, str)
 

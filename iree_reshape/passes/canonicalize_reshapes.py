@@ -12,10 +12,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from iree_reshape.bridge.blame import Stuck
-from iree_reshape.bridge.types import static_shape
 from iree_reshape.bridge.views import why_flow_reshape
 from iree_reshape.core.graph import Graph, Via
 from iree_reshape.core.refusal import Refusal
+from iree_reshape.mlir.types import static_shape
 from iree_reshape.passes.graph_pass import GraphPass, Stage
 from iree_reshape.passes.stuck import walled_reshapes
 

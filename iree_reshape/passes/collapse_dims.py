@@ -8,7 +8,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from iree_reshape.bindings import ir
 from iree_reshape.bridge.blame import Stuck
 from iree_reshape.bridge.blocks import defining_op
 from iree_reshape.core.graph import Graph, Port
@@ -16,6 +15,7 @@ from iree_reshape.core.merging import blocked_seams, merge_in_step, seams_of
 from iree_reshape.core.policy import Move
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import cuts_of
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.linalg import TRANSPOSE
 from iree_reshape.ops.traits import data_inputs, is_named
 from iree_reshape.passes.graph_pass import GraphPass, Stage

@@ -8,13 +8,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from iree_reshape.bindings import ir
 from iree_reshape.bridge.blame import Stuck
 from iree_reshape.core.graph import Graph, Node
 from iree_reshape.core.merging import unit_loops
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.regroup import drop_loops, rank_reducing_tensor
 from iree_reshape.core.size import ONE
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.traits import has_compound_index, is_named
 from iree_reshape.passes.graph_pass import GraphPass, Stage
 

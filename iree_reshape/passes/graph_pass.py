@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import cycle
 from typing import ClassVar, NamedTuple
 
-from iree_reshape.bindings import ir
 from iree_reshape.bridge.blame import Stuck
 from iree_reshape.bridge.blocks import rewritable_blocks
 from iree_reshape.bridge.read import BlockReader
@@ -13,6 +12,7 @@ from iree_reshape.bridge.write import BlockWriter
 from iree_reshape.core.failure import OpFailure
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.refusal import Refusal
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.passes.base import Pass
 
 _ROUNDS_WITH_DROPPED_FACTS = 6

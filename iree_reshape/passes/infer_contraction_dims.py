@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from iree_reshape.bindings import ir
-from iree_reshape.bridge.attributes import i64_list
 from iree_reshape.bridge.blocks import rewritable_blocks
 from iree_reshape.contraction import ATTRIBUTE, Contraction, infer_contraction
-from iree_reshape.errors import UsageError
+from iree_reshape.mlir.attributes import i64_list
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.passes.base import Pass, option
+from iree_reshape.support.errors import UsageError
 
 _DYNAMIC = -1
 _MAX_I64 = 2**63 - 1

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from iree_reshape.bindings import ir, nested_ops, run_native_pass
+from iree_reshape.mlir.bindings import ir, nested_ops, run_native_pass
 from iree_reshape.passes.base import Pass
 
 

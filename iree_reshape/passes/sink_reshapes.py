@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from iree_reshape.bindings import ir
 from iree_reshape.bridge.blame import Stuck
 from iree_reshape.core.graph import Graph, Port, readers
 from iree_reshape.core.policy import Move
 from iree_reshape.core.refusal import Refusal
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.traits import is_named
 from iree_reshape.passes.graph_pass import GraphPass, Stage
 from iree_reshape.passes.stuck import stuck_between_nodes

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from iree_reshape.bindings import ir
 from iree_reshape.bridge.blame import Stuck
 from iree_reshape.bridge.blocks import defining_op
 from iree_reshape.bridge.reshapes import COLLAPSE, EXPAND, KINDS
@@ -10,6 +9,7 @@ from iree_reshape.core.graph import Graph, Port, Via
 from iree_reshape.core.policy import Policy
 from iree_reshape.core.refusal import UNDESCRIBED, Refusal
 from iree_reshape.core.splitting import NO_GAIN, Splitter, Worth, first_offers
+from iree_reshape.mlir.bindings import ir
 
 # A reshape that has reached one of these is out of the way: no op is left to fuse with.
 _BOUNDARIES = (

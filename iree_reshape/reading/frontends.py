@@ -1,7 +1,7 @@
 """Recognises input that has not been lowered to the ops that the passes know."""
 
-from iree_reshape.bindings import ir, nested_ops
-from iree_reshape.diagnostics import Diagnostic, Position
+from iree_reshape.mlir.bindings import ir, nested_ops
+from iree_reshape.support.diagnostics import Diagnostic, Position
 
 _FRONTENDS = {
     "torch": "Torch",

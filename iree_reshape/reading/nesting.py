@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate
 
-from iree_reshape.diagnostics import Diagnostic, Position
-from iree_reshape.errors import InputError
 from iree_reshape.reading.source import Source
+from iree_reshape.support.diagnostics import Diagnostic, Position
+from iree_reshape.support.errors import InputError
 
 MAX_NESTING = 500
 MAX_MAP_LENGTH = 2_000  # Each operator of an affine expression nests it, with or without brackets.

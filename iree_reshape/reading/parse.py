@@ -1,10 +1,10 @@
 """Parses and verifies a source."""
 
-from iree_reshape.bindings import ir, iree_version, mlir_diagnostics
-from iree_reshape.diagnostics import Diagnostic
-from iree_reshape.errors import InputError
+from iree_reshape.mlir.bindings import ir, iree_version, mlir_diagnostics
 from iree_reshape.reading.nesting import check_nesting, is_left_open
 from iree_reshape.reading.source import Source
+from iree_reshape.support.diagnostics import Diagnostic
+from iree_reshape.support.errors import InputError
 
 
 def parse(source: Source, *, allow_unregistered_dialects: bool = False) -> ir.Module:

@@ -6,8 +6,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from iree_reshape.diagnostics import Position
-from iree_reshape.errors import InputError
+from iree_reshape.support.diagnostics import Position
+from iree_reshape.support.errors import InputError
 
 # What MLIR's locations call text that was parsed from memory.
 IN_MEMORY = "-"

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from iree_reshape.bindings import ir
-from iree_reshape.bridge.attributes import i64, segment_sizes
 from iree_reshape.bridge.build import Builder
 from iree_reshape.core.size import Shape, Size
+from iree_reshape.mlir.attributes import i64, segment_sizes
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.maps import generic_attributes
 
 _UNSIGNED_LESS_THAN = 6

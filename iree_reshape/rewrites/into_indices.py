@@ -6,14 +6,14 @@
 Slice dims that the transpose mixes with the batch become batch dims, picked by new index entries.
 """
 
-from iree_reshape.bindings import ir
-from iree_reshape.bridge.attributes import i64_array
 from iree_reshape.bridge.build import Builder
 from iree_reshape.core.graph import Graph, Node, readers
 from iree_reshape.core.nest import Dims
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import Shape, Size
 from iree_reshape.dialects.linalg_ext import ScatterOp
+from iree_reshape.mlir.attributes import i64_array
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.family import OpFamily
 from iree_reshape.ops.scatter_gather import ALIASED, SCATTER
 from iree_reshape.ops.traits import is_transpose

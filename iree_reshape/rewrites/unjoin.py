@@ -10,12 +10,12 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate, permutations, product
 from math import prod
 
-from iree_reshape.bindings import ir
-from iree_reshape.bridge.attributes import attributes_of
 from iree_reshape.bridge.build import Builder
 from iree_reshape.core.graph import Graph, Node, Port
 from iree_reshape.core.nest import Dims, Loop
 from iree_reshape.core.size import ONE, Shape, Size
+from iree_reshape.mlir.attributes import attributes_of
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.family import OpFamily, family_of
 from iree_reshape.rewrites.elementwise import NewElementwise
 from iree_reshape.rewrites.joins import Join, find_join

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from iree_reshape.bindings import ir
 from iree_reshape.check import Checker, evaluate
+from iree_reshape.mlir.bindings import ir
 
 
 @cache

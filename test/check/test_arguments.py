@@ -9,7 +9,7 @@ from iree_reshape.check import Checker
 from iree_reshape.check.arguments import STYLES, ArgumentSource
 from iree_reshape.check.inputs import bind_inputs, parameter_types
 from iree_reshape.check.program import read_program
-from iree_reshape.errors import UsageError
+from iree_reshape.support.errors import UsageError
 
 T = "tensor<?xf32>"
 

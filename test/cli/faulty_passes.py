@@ -5,8 +5,8 @@ import signal
 from dataclasses import dataclass
 
 from iree_reshape import Pass, ir, option, register_pass
-from iree_reshape.bindings import nested_ops
 from iree_reshape.core.failure import OpFailure
+from iree_reshape.mlir.bindings import nested_ops
 
 
 def first(module: ir.Module, name: str) -> ir.Operation:

@@ -2,13 +2,13 @@
 
 from functools import cache, cached_property
 
-from iree_reshape.bindings import ir
 from iree_reshape.bridge.blocks import body_of
 from iree_reshape.bridge.read import BlockReader
 from iree_reshape.check import Checker
-from iree_reshape.errors import InternalError
-from iree_reshape.passes.registry import find_pass, options_of, parse_pass
-from iree_reshape.pipeline import run_and_explain, run_pass
+from iree_reshape.driver.pipeline import run_and_explain, run_pass
+from iree_reshape.driver.registry import find_pass, options_of, parse_pass
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.support.errors import InternalError
 
 PASSES = (
     "bubble-up-expand",

@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 
-from iree_reshape.bindings import ir
+from iree_reshape.mlir.bindings import ir
 from programs.operands import accumulator, exact_operand, literal, through_reshape, through_transpose
 from programs.reshapes import split
 from programs.values import Dim, count, operand_list

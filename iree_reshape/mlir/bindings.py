@@ -6,7 +6,7 @@ from iree.compiler import ir
 from iree.compiler._mlir_libs._mlir import globals as _mlir_globals
 from iree.compiler._mlir_libs._mlir import register_dialect, register_operation
 
-from iree_reshape.diagnostics import Diagnostic, Position
+from iree_reshape.support.diagnostics import Diagnostic, Position
 
 __all__ = ["ir", "linalg_indexing_maps", "register_dialect", "register_operation"]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from iree_reshape.diagnostics import Diagnostic
+from iree_reshape.support.diagnostics import Diagnostic
 
 
 class ReshapeError(Exception):

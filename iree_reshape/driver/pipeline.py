@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from iree_reshape.bindings import ir, mlir_diagnostics, nested_ops
 from iree_reshape.core.failure import OpFailure
-from iree_reshape.diagnostics import Diagnostic, Position
-from iree_reshape.errors import InternalError, ReshapeError, UsageError
+from iree_reshape.driver.remarks import Remark, remark_of
+from iree_reshape.mlir.bindings import ir, mlir_diagnostics, nested_ops
 from iree_reshape.passes.base import Pass
-from iree_reshape.remarks import Remark, remark_of
+from iree_reshape.support.diagnostics import Diagnostic, Position
+from iree_reshape.support.errors import InternalError, ReshapeError, UsageError
 
 RESHAPE_OPS = frozenset(
     {"tensor.expand_shape", "tensor.collapse_shape", "tensor.reshape", "flow.tensor.reshape"}

@@ -1,7 +1,7 @@
 """Tensor types, to and from plain Python."""
 
-from iree_reshape.bindings import ir
 from iree_reshape.core.size import Shape
+from iree_reshape.mlir.bindings import ir
 
 DYNAMIC: int = ir.ShapedType.get_dynamic_size()
 

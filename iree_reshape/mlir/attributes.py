@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from iree_reshape.bindings import ir
+from iree_reshape.mlir.bindings import ir
 
 
 def i64(value: int) -> ir.Attribute:

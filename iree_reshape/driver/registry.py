@@ -5,8 +5,8 @@ import importlib
 import re
 from typing import Any, TypeVar
 
-from iree_reshape.errors import UsageError, did_you_mean
 from iree_reshape.passes.base import Pass
+from iree_reshape.support.errors import UsageError, did_you_mean
 
 # The module of each built-in pass, imported on first use. Its class is the name in CamelCase.
 _BUILT_IN = {
@@ -52,7 +52,7 @@ def find_pass(name: str) -> type[Pass]:
         return _registered[name]
     if name not in _BUILT_IN:
         raise UsageError(f"unknown pass '{name}'; {did_you_mean(name, pass_names())}")
-    module = importlib.import_module(f"{__package__}.{_BUILT_IN[name]}")
+    module = importlib.import_module(f"iree_reshape.passes.{_BUILT_IN[name]}")
     return getattr(module, name.title().replace("-", ""))
 
 

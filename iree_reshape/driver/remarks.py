@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from iree_reshape.bindings import ir
 from iree_reshape.bridge.blame import Stuck
-from iree_reshape.diagnostics import Diagnostic, Position
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.support.diagnostics import Diagnostic, Position
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from iree_reshape.errors import UsageError
+from iree_reshape.support.errors import UsageError
 
 ENTRY_POINT_GROUP = "iree_reshape.plugins"
 

@@ -1,0 +1,1 @@
+"""Finds passes and plugins, runs them, and records what happened."""

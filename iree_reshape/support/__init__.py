@@ -1,0 +1,1 @@
+"""Diagnostics and errors, which every layer uses."""
