@@ -11,19 +11,19 @@ from iree_reshape.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from iree_reshape.api import Result, TextResult, rewrite_module, rewrite_text
-    from iree_reshape.bridge.blame import Stuck
-    from iree_reshape.bridge.build import Builder
-    from iree_reshape.bridge.sizes import Sizes
-    from iree_reshape.contraction import Contraction, infer_contraction
+    from iree_reshape.core.contraction import Contraction
     from iree_reshape.core.graph import Node
     from iree_reshape.core.nest import Loop, Nest
     from iree_reshape.core.policy import Move, register_policy
-    from iree_reshape.core.refusal import Refusal
+    from iree_reshape.core.refusal import Refusal, Stuck
     from iree_reshape.driver.pipeline import PassResult
     from iree_reshape.driver.registry import register_pass
     from iree_reshape.driver.remarks import Remark
     from iree_reshape.mlir.bindings import ir
+    from iree_reshape.ops.builder import Builder
     from iree_reshape.ops.family import OpFamily, register_op
+    from iree_reshape.ops.sizes import Sizes
+    from iree_reshape.ops.upstream.linalg import infer_contraction
     from iree_reshape.passes.base import Pass, option
     from iree_reshape.support.errors import InputError, InternalError, ReshapeError, UsageError
 
@@ -31,14 +31,14 @@ if TYPE_CHECKING:
 _MODULES = {
     "api": ("Result", "TextResult", "rewrite_module", "rewrite_text"),
     "mlir.bindings": ("ir",),
-    "bridge.blame": ("Stuck",),
-    "bridge.build": ("Builder",),
-    "bridge.sizes": ("Sizes",),
-    "contraction": ("Contraction", "infer_contraction"),
+    "ops.builder": ("Builder",),
+    "ops.sizes": ("Sizes",),
+    "core.contraction": ("Contraction",),
+    "ops.upstream.linalg": ("infer_contraction",),
     "core.graph": ("Node",),
     "core.nest": ("Loop", "Nest"),
     "core.policy": ("Move", "register_policy"),
-    "core.refusal": ("Refusal",),
+    "core.refusal": ("Refusal", "Stuck"),
     "support.errors": ("InputError", "InternalError", "ReshapeError", "UsageError"),
     "ops.family": ("OpFamily", "register_op"),
     "passes.base": ("Pass", "option"),

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from iree.compiler.dialects import linalg
 
-from iree_reshape.contraction import infer_contraction
+from iree_reshape import infer_contraction
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.passes.infer_contraction_dims import InferContractionDims
 

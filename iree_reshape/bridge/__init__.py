@@ -1,1 +1,1 @@
-"""Between MLIR and the planner: reads a block into a graph, and writes a plan back."""
+"""Between MLIR and the planner: reads a block into a graph, and writes the edited graph back."""

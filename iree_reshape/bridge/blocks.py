@@ -1,11 +1,10 @@
-"""Finds blocks, and the ops that own them and define values."""
+"""Finds the blocks that the passes work in."""
 
 from collections.abc import Iterator
 
 from iree_reshape.mlir.bindings import ir
-
-# Every other region is left alone: dispatches are already formed, and unknown ops are opaque.
-_CONTAINERS = ("builtin.module", "func.func", "util.func", "util.initializer", "scf.")
+from iree_reshape.mlir.values import reachable_blocks
+from iree_reshape.ops.catalog import CONTAINERS, MODULE
 
 
 def rewritable_blocks(module: ir.Module) -> Iterator[ir.Block]:
@@ -13,16 +12,12 @@ def rewritable_blocks(module: ir.Module) -> Iterator[ir.Block]:
     pending = [module.operation]
     while pending:
         for region in pending.pop().regions:
-            for block in region.blocks:
+            for block in reachable_blocks(region):
                 yield block
                 ops = [op.operation for op in block.operations]
-                pending += [op for op in reversed(ops) if op.name.startswith(_CONTAINERS)]
+                pending += [op for op in reversed(ops) if op.name.startswith(CONTAINERS)]
 
 
-def defining_op(value: ir.Value) -> ir.Operation | None:
-    owner = value.owner
-    return None if isinstance(owner, ir.Block) else owner.operation
-
-
-def body_of(op: ir.Operation) -> ir.Block:
-    return op.regions[0].blocks[0]
+def computing_blocks(module: ir.Module) -> Iterator[ir.Block]:
+    """All but a module's own, which has no order for planning to rely on."""
+    return (block for block in rewritable_blocks(module) if block.owner.operation.name != MODULE)

@@ -2,20 +2,14 @@
 
 from collections.abc import Iterable
 
-from iree_reshape.bridge.blocks import defining_op
 from iree_reshape.mlir.bindings import ir, nested_ops
-
-_PURE = (
-    *(f"{dialect}." for dialect in ("arith", "math", "complex", "tensor", "linalg", "iree_linalg_ext")),
-    *(f"flow.tensor.{name}" for name in ("reshape", "bitcast", "splat")),
-    *(f"affine.{name}" for name in ("apply", "min", "max")),
-    "iree_tensor_ext.bitcast",
-)
+from iree_reshape.mlir.values import defining_op
+from iree_reshape.ops.catalog import PURE
 
 
-def erase_dead(suspects: Iterable[ir.Value]) -> int:
+def erase_dead(maybe_dead: Iterable[ir.Value]) -> int:
     """Starts at values that may have lost their last use. Returns how many ops went."""
-    pending = list(suspects)
+    pending = list(maybe_dead)
     uses: dict[ir.Value, int] = {}
     condemned: set[ir.Value] = set()
     dead: list[ir.Operation] = []
@@ -32,7 +26,8 @@ def erase_dead(suspects: Iterable[ir.Value]) -> int:
         if op is None or any(map(uses_of, op.results)):
             continue
         inside = nested_ops(op) if len(op.regions) else [op]
-        if all(inner.name.startswith(_PURE) for inner in inside):
+        inside = [inner for inner in inside if condemned.isdisjoint(inner.results)]
+        if all(inner.name.startswith(PURE) for inner in inside):
             dead.append(op)
             condemned.update(result for inner in inside for result in inner.results)
             for operand in (operand for inner in inside for operand in inner.operands):

@@ -3,51 +3,65 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from iree_reshape.bridge.blocks import defining_op
-from iree_reshape.bridge.reshapes import KINDS, read_reshape
-from iree_reshape.bridge.sizes import Sizes
-from iree_reshape.core.failure import OpFailure
-from iree_reshape.core.graph import Graph, Link, Node, Port, SizeQuery, Tensor, Via
-from iree_reshape.core.nest import Nest, Span
-from iree_reshape.core.refusal import Refusal
-from iree_reshape.core.regroup import window_length
-from iree_reshape.core.route import why_no_route
-from iree_reshape.core.size import ZERO, Shape, Size
-from iree_reshape.core.supply import Supply
-from iree_reshape.mlir.attributes import attributes_of
+from iree_reshape.core.available import AvailableSizes
+from iree_reshape.core.graph import (
+    Graph,
+    Node,
+    Operand,
+    Reshape,
+    ReshapeKind,
+    SizeQuery,
+    Tensor,
+    Wall,
+    WallKind,
+)
+from iree_reshape.core.nest import Extents, Nest
+from iree_reshape.core.reassociation import why_not_reassociable
+from iree_reshape.core.refusal import OpFailure, Refusal
+from iree_reshape.core.size import Shape, Size
+from iree_reshape.core.storage import Pins
+from iree_reshape.mlir.attributes import other_attributes
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.types import is_plain_tensor
+from iree_reshape.mlir.types import static_shape
+from iree_reshape.mlir.values import defining_op
+from iree_reshape.ops import catalog
+from iree_reshape.ops.attributes import is_placed, why_not_rebuilt
 from iree_reshape.ops.family import OpFamily, family_of
+from iree_reshape.ops.sizes import Sizes
+from iree_reshape.ops.upstream import reshapes
+from iree_reshape.ops.upstream.uniform import is_uniform
 
-_SCALAR_ARITHMETIC = ("arith.", "affine.", "util.assume.int")
-_PER_LOOP_ATTRIBUTES = ("lowering_config", "compilation_info", "split_reduction")
-
-OPAQUE = Refusal("it does not say which dims it splits or merges; run canonicalize-reshapes first")
-ENCODED = Refusal("it has a tensor with an encoding or without a rank, or a buffer")
+_NOT_RAISED = Refusal("it does not say which dims it splits or merges; run canonicalize-reshapes first")
+_ENCODED = Refusal("it has a tensor with an encoding or without a rank, or a buffer")
+_PLACED = Refusal("it is placed on a device by its attributes")
+_SMALLER_SLICES = Refusal("its slices are smaller than its table's, which only a dynamic type can say")
 
 
 class _Described(NamedTuple):
-    family: OpFamily
     nest: Nest
     operands: list[ir.Value]
     results: list[ir.Value]
+    placed: bool
 
 
 class BlockReader:
-    """The first walk gathers facts about sizes; the second links up ops, with every size resolved.
+    """The first walk gathers facts about sizes; the second connects the ops, with every size resolved.
 
-    With `raise_opaque`, flow.tensor.reshape and tensor.reshape are links too, rather than walls.
+    With `raise_opaque`, the reshapes that don't say which dims they regroup are part of their edges too.
     """
 
-    def __init__(self, block: ir.Block, raise_opaque: bool = False) -> None:
+    def __init__(self, block: ir.Block, pins: Pins, raise_opaque: bool = False) -> None:
         self.ops: list[ir.Operation] = [op.operation for op in block.operations]
-        self.sizes = Sizes({op: position for position, op in enumerate(self.ops)})
-        self.graph = Graph(Supply(()))
-        self.raise_opaque = raise_opaque
+        self._positions = {op: position for position, op in enumerate(self.ops)}
+        self.sizes = Sizes(self._positions)
+        self.graph = Graph(AvailableSizes())
+        self._pins = pins
+        self._raise_opaque = raise_opaque
         self._met_opaque = False
         self._resolved: dict[Shape, Shape] = {}
         self._tensors: dict[ir.Value, Tensor] = {}
-        self._links: dict[ir.Value, Link] = {}
+        self._reshapes: dict[ir.Value, Reshape] = {}
+        self._walls: dict[ir.Operation, Wall] = {}
         self._known_uses: dict[ir.Value, int] = {}
         self._known_users: set[ir.Operation] = set()
 
@@ -59,68 +73,170 @@ class BlockReader:
                     described.append((op, position, description))
             self.sizes.facts.settle()
             for op, position, description in described:
-                self._connect(op, position, description)
+                if isinstance(description, _Described):
+                    self._add_node(op, position, description)
+                elif isinstance(description, ReshapeKind):
+                    self._add_reshape(op, position, description)
+                else:
+                    self._add_size_query(op, position)
         except Exception as error:
             raise OpFailure(op) from error
-        self._find_walls()
-        self.graph.supply = self.sizes.supply()
+        self._add_wall_operands()
+        self.graph.sizes = self.sizes.available()
 
     def serves(self, raise_opaque: bool) -> bool:
         """Whether reading the block that way would give this same graph."""
-        return raise_opaque == self.raise_opaque or not self._met_opaque
+        return raise_opaque == self._raise_opaque or not self._met_opaque
 
-    def _describe(self, op: ir.Operation, position: int) -> _Described | Via | str | None:
-        name = op.name
-        if name in KINDS:
-            if is_plain_tensor(op.operands[0].type) and is_plain_tensor(op.result.type):
-                read_reshape(op, position, self.sizes)
-                return KINDS[name]
-            self.graph.walls[op] = ENCODED
+    def find_hidden_sizes(self) -> None:
+        """Sets `Node.hides_sizes`, which takes a look at every type and which few stages need."""
+        for node in self.graph.nodes:
+            declared = node.declared_shapes().items()
+            node.hides_sizes = any(
+                tensor.value.type.shape != static_shape(shape) for tensor, shape in declared
+            )
+
+    def _describe(self, op: ir.Operation, position: int) -> _Described | ReshapeKind | str | None:
+        name, sizes = op.name, self.sizes
+        if name in reshapes.KINDS:
+            if sizes.element(op.operands[0]) and sizes.element(op.result):
+                reshapes.read_reshape(op, position, sizes)
+                return reshapes.KINDS[name]
+            self._refuse(op, _ENCODED)
         elif family := family_of(name):
             described = self._describe_nest(op, family)
             if not isinstance(described, Refusal):
                 return described
-            self.graph.walls[op] = described
-        elif name == "tensor.dim":
-            self.sizes.of(op.result)
+            self._refuse(op, described)
+        elif name == catalog.DIM:
+            sizes.of(op.result)
             return name
-        elif name.startswith(_SCALAR_ARITHMETIC):
+        elif name.startswith(catalog.SCALAR_ARITHMETIC):
             for result in op.results:
                 if isinstance(result.type, ir.IndexType | ir.IntegerType):
-                    self.sizes.of(result)
-        elif name == "linalg.fill" and len(op.results) and is_plain_tensor(op.result.type):
-            self.sizes.shape(op.result)
-        elif name == "cf.assert":
-            self.sizes.last_assertion = position
+                    sizes.of(result)
+        elif name == catalog.FILL and len(op.results) and sizes.element(op.result):
+            sizes.shape(op.result)
+        elif name == catalog.ASSERT:
+            sizes.last_assertion = position
         return None
 
     def _describe_nest(self, op: ir.Operation, family: OpFamily) -> _Described | Refusal:
         operands, results, sizes = list(op.operands), list(op.results), self.sizes
-        if not results or any(map(_is_unusual, [value.type for value in operands + results])):
-            return ENCODED
+        others = [value for value in operands + results if not sizes.element(value)]
+        if not results or any(isinstance(value.type, ir.ShapedType) for value in others):
+            return _ENCODED
         nest = family.describe(op, sizes)
         if isinstance(nest, Refusal):
             return nest
-        if len(op.attributes) > len(family.own_attributes) and _has_per_loop_attribute(op, family, nest):
-            return Refusal("it has an attribute that is tied to its loops, such as a lowering_config")
+        if attributes := other_attributes(op, family.own_attributes):
+            attributes = {name: x for name, x in attributes.items() if name not in family.optional_attributes}
+            if refusal := why_not_rebuilt(attributes, len(nest.loops)):
+                return refusal
         loop_sizes: dict[int, Size] = {}
-        for index, dims in nest.operands.items():
-            for loop, size in zip(dims, sizes.shape(operands[index]), strict=True):
+        for number, dims in nest.operands.items():
+            for loop, size in zip(dims, sizes.shape(operands[number]), strict=True):
                 first = loop_sizes.setdefault(loop, size)
-                if first != size and nest.loops[loop].span is Span.EQUAL:
+                if first != size and nest.loops[loop].extents is Extents.EQUAL:
                     sizes.facts.equate(first, size)
         shapes = nest.result_shapes or [tuple(loop_sizes[loop] for loop in dims) for dims in nest.results]
         for result, shape in zip(results, shapes, strict=True):
             sizes.declare(result, shape)
-        return _Described(family, nest, operands, results)
+        return _Described(nest, operands, results, bool(attributes) and is_placed(attributes))
 
-    def _connect(self, op: ir.Operation, position: int, description: _Described | Via | str) -> None:
-        if isinstance(description, _Described):
-            self._add_node(op, position, description)
-        elif isinstance(description, Via):
-            self._add_link(op, position, description)
+    def _add_node(self, op: ir.Operation, position: int, described: _Described) -> None:
+        facts, (nest, operands, results, placed) = self.sizes.facts, described
+        node = Node(len(self.graph.nodes), op, position, nest, list(nest.loops), nest.traits)
+        node.pinned, node.placed = self._pins.ops.get(op) if self._pins.ops else None, placed
+        for number, dims in nest.operands.items():
+            value = operands[number]
+            source, reshape = self._trace(value)
+            operand = Operand(
+                number, value, source, (reshape or source).shape, reshape, node, dims=tuple(dims)
+            )
+            node.inputs.append(operand)
+            source.uses.append(operand)
+        for value, dims in zip(results, nest.results, strict=True):
+            tensor = self._new_tensor(value)
+            tensor.node, tensor.dims = node, tuple(dims)
+            node.results.append(tensor)
+        for number, loop in enumerate(node.loops):
+            if loop.extents is Extents.WINDOW:
+                low, high, stride = facts.resolve_shape((loop.low, loop.high, loop.stride))
+                node.loops[number] = replace(loop, low=low, high=high, stride=stride)
+                facts.contradictory |= _overruns(node, number)
+            elif (
+                loop.extents is Extents.UNCHECKED
+                and len({x.static for x in node.extents(number)} - {None}) > 1
+            ):
+                node.pinned = _SMALLER_SLICES
+        self.graph.nodes.append(node)
+        self._known_users.add(op)
+
+    def _add_reshape(self, op: ir.Operation, position: int, kind: ReshapeKind) -> None:
+        operand, shape = op.operands[0], self._shape(op.result)
+        is_opaque = kind in (ReshapeKind.FLOW, ReshapeKind.BY_SHAPE)
+        self._met_opaque |= is_opaque
+        if refusal := self._pins.ops.get(op):
+            self._refuse(op, refusal)
+        elif is_placed(other_attributes(op, reshapes.OWN_ATTRIBUTES)):
+            self._refuse(op, _PLACED)
+        # A chain with a flow reshape can always be written as one, so it needs no proof.
+        elif kind is not ReshapeKind.FLOW and (refusal := why_not_reassociable(self._shape(operand), shape)):
+            self._refuse(op, refusal)
+        elif is_opaque and not self._raise_opaque:
+            self._refuse(op, _NOT_RAISED)
         else:
-            self._add_size_query(op, position)
+            source, previous = self._trace(operand)
+            kinds = previous.chain_kinds | kind if previous else kind
+            reshape = Reshape(op, position, kind, shape, source, previous, kinds, op.name == reshapes.EXPAND)
+            self._reshapes[op.result] = reshape
+            self.graph.reshapes.append(reshape)
+            self._known_users.add(op)
+
+    def _add_size_query(self, op: ir.Operation, position: int) -> None:
+        value, dim = op.operands[0], self.sizes.of(op.operands[1]).static
+        replaceable = value in self._reshapes or (value in self._tensors and self._tensors[value].node)
+        if replaceable and dim is not None and dim in range(len(self._shape(value))):
+            self.graph.size_queries.append(
+                SizeQuery(op, position, self._shape(value)[dim], *self._trace(value))
+            )
+            self._known_users.add(op)
+
+    def _add_wall_operands(self) -> None:
+        """Every use that the graph doesn't know yet, nested ones too, wants its value as it is."""
+        produced = [(tensor.value, tensor, None) for node in self.graph.nodes for tensor in node.results]
+        reshaped = [(value, reshape.source, reshape) for value, reshape in self._reshapes.items()]
+        for value, source, reshape in [*produced, *reshaped]:
+            uses = list(value.uses)
+            for use in uses if len(uses) > self._known_uses.get(value, 0) else ():
+                user, number = use.owner.operation, use.operand_number
+                is_shape = number == 1 and user.name == reshapes.RESHAPE
+                if is_shape or user not in self._known_users:
+                    operand = Operand(
+                        number, value, source, self._shape(value), reshape, wall=self._wall(user)
+                    )
+                    operand.only_size = user.name == catalog.DIM
+                    source.uses.append(operand)
+                    self.graph.wall_operands.append(operand)
+
+    def _trace(self, value: ir.Value) -> tuple[Tensor, Reshape | None]:
+        """Where `value` comes from. Counts one use of it as known."""
+        self._known_uses[value] = self._known_uses.get(value, 0) + 1
+        if tensor := self._tensors.get(value):
+            return tensor, None
+        if reshape := self._reshapes.get(value):
+            return reshape.source, reshape
+        tensor, op = self._new_tensor(value), defining_op(value)
+        if op is not None:
+            tensor.wall, tensor.uniform = self._wall(op), is_uniform(op)
+        return tensor, None
+
+    def _new_tensor(self, value: ir.Value) -> Tensor:
+        element = self.sizes.element(value)
+        assert element is not None
+        tensor = self._tensors[value] = Tensor(value, self._shape(value), element)
+        return tensor
 
     def _shape(self, value: ir.Value) -> Shape:
         shape = self.sizes.shape(value)
@@ -129,119 +245,36 @@ class BlockReader:
             resolved = self._resolved[shape] = self.sizes.facts.resolve_shape(shape)
         return resolved
 
-    def _trace(self, value: ir.Value) -> tuple[Tensor, Link | None]:
-        """Where `value` comes from. Counts one use of it as known."""
-        self._known_uses[value] = self._known_uses.get(value, 0) + 1
-        if tensor := self._tensors.get(value):
-            return tensor, None
-        if link := self._links.get(value):
-            return link.source, link
-        tensor = self._tensors[value] = Tensor(value, self._shape(value), uniform=_is_uniform(value))
-        return tensor, None
-
-    def _add_node(self, op: ir.Operation, position: int, described: _Described) -> None:
-        facts, (family, nest, operands, results) = self.sizes.facts, described
-        node = Node(op, op.name, position, family, nest, list(nest.loops))
-        for index, dims in nest.operands.items():
-            value = operands[index]
-            source, link = self._trace(value)
-            port = Port(op, index, value, source, link, (link or source).shape, node, tuple(dims))
-            node.inputs.append(port)
-            source.uses.append(port)
-        for value, dims in zip(results, nest.results, strict=True):
-            tensor = self._tensors[value] = Tensor(value, self._shape(value), node, tuple(dims))
-            node.results.append(tensor)
-        for number, loop in enumerate(node.loops):
-            if loop.span is Span.WINDOW:
-                margins, step = facts.resolve_shape(loop.margins), facts.resolve(loop.step)
-                node.loops[number] = replace(loop, margins=margins, step=step)
-                facts.contradictory |= _overruns(node, number)
-        self.graph.nodes.append(node)
-        self._known_users.add(op)
-
-    def _add_link(self, op: ir.Operation, position: int, kind: Via) -> None:
-        operand, shape = op.operands[0], self._shape(op.result)
-        is_opaque = kind in (Via.FLOW, Via.OPAQUE)
-        self._met_opaque |= is_opaque
-        # A chain with a flow reshape can always be written as one, so it needs no proof.
-        if kind is not Via.FLOW and (refusal := why_no_route(self._shape(operand), shape)):
-            self.graph.walls[op] = refusal
-        elif is_opaque and not self.raise_opaque:
-            self.graph.walls[op] = OPAQUE
-        else:
-            source, previous = self._trace(operand)
-            kinds = previous.chain_kinds | kind if previous else kind
-            self._links[op.result] = Link(op, position, kind, shape, source, previous, kinds)
-            self.graph.links.append(self._links[op.result])
-            self._known_users.add(op)
-
-    def _add_size_query(self, op: ir.Operation, position: int) -> None:
-        value, dim = op.operands[0], self.sizes.of(op.operands[1]).static
-        replaceable = value in self._links or (value in self._tensors and self._tensors[value].node)
-        if replaceable and dim is not None and dim in range(len(self._shape(value))):
-            self.graph.size_queries.append(
-                SizeQuery(op, position, self._shape(value)[dim], *self._trace(value))
+    def _wall(self, op: ir.Operation) -> Wall:
+        if op not in self._walls:
+            name, in_block = op.name, op in self._positions
+            kind = WallKind.RESHAPE if name in reshapes.COUNTED else catalog.wall_kind(name)
+            self._walls[op] = Wall(
+                op, kind, in_block, _in_dispatch(op) if not in_block else kind is WallKind.DISPATCH
             )
-            self._known_users.add(op)
+        return self._walls[op]
 
-    def _find_walls(self) -> None:
-        """Every use that the graph doesn't know yet, nested ones too, wants its value as it is."""
-        produced = [(tensor.value, tensor, None) for node in self.graph.nodes for tensor in node.results]
-        for value, source, link in [*produced, *((v, link.source, link) for v, link in self._links.items())]:
-            uses = list(value.uses)
-            if len(uses) == self._known_uses.get(value, 0):
-                continue
-            for use in uses:
-                user, index = use.owner.operation, use.operand_number
-                if user not in self._known_users or (user.name == "tensor.reshape" and index == 1):
-                    port = Port(user, index, value, source, link, self._shape(value))
-                    port.only_size = user.name == "tensor.dim"
-                    source.uses.append(port)
-                    self.graph.wall_ports.append(port)
+    def _refuse(self, op: ir.Operation, refusal: Refusal) -> None:
+        wall = self._wall(op)
+        wall.refusal = refusal
+        wall.has_unit_dim = any(isinstance(x, ir.RankedTensorType) and 1 in x.shape for x in op.results.types)
+        self.graph.refused.append(wall)
 
 
-def _is_unusual(type_: ir.Type) -> bool:
-    return not is_plain_tensor(type_) and isinstance(type_, ir.ShapedType)
-
-
-def _is_uniform(value: ir.Value) -> bool:
-    op = defining_op(value)
-    if op is None:
-        return False
-    if op.name == "arith.constant":
-        # The bindings can't read complex elements.
-        if isinstance(value.type.element_type, ir.ComplexType):
-            return False
-        constant = op.attributes["value"]
-        return isinstance(constant, ir.DenseElementsAttr) and constant.is_splat
-    if op.name == "linalg.fill":
-        return not any(name.endswith(_PER_LOOP_ATTRIBUTES) for name in attributes_of(op))
-    return op.name in ("tensor.empty", "tensor.splat", "flow.tensor.splat")
-
-
-def _has_per_loop_attribute(op: ir.Operation, family: OpFamily, nest: Nest) -> bool:
-    """Known ones by name, even nested in a dictionary; unknown ones by their form."""
-    for name, attribute in attributes_of(op).items():
-        if name in family.own_attributes or name.startswith(("iree_reshape.", "linalg.")):
-            continue
-        if any(known in f"{name} {attribute}" for known in _PER_LOOP_ATTRIBUTES):
-            return True
-        is_list = isinstance(attribute, ir.ArrayAttr | ir.DenseI64ArrayAttr | ir.DenseI32ArrayAttr)
-        if is_list and len(attribute) == len(nest.loops) and name not in family.optional_attributes:
-            return True
-    return False
+def _in_dispatch(op: ir.Operation | None) -> bool:
+    while op is not None and not op.name.startswith(catalog.DISPATCHES):
+        op = op.parent
+    return op is not None
 
 
 def _overruns(node: Node, loop: int) -> bool:
     """A window that provably ends outside its tensor; with static sizes it would not verify."""
     window = node.loops[loop]
-    sizes = node.extents(loop)
-    if node.nest.rank_reducing is not None:
-        sizes.append(window_length(node, loop))
-    known = [size.static for size in (*(window.margins or [ZERO])[:1], window.step, *sizes)]
+    sizes = node.extents(loop) + ([node.window_length(loop)] if node.window else [])
+    known = [size.static for size in (window.low, window.stride, *sizes)]
     numbers = [number for number in known if number is not None]
     if len(numbers) < len(known):
         return False
-    offset, step, *extents = numbers
+    offset, stride, *extents = numbers
     length = min(extents)
-    return length > 0 and not 0 <= offset + (length - 1) * step < max(extents)
+    return length > 0 and not 0 <= offset + (length - 1) * stride < max(extents)

@@ -4,20 +4,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from iree_reshape.driver.pipeline import RESHAPE_OPS
 from iree_reshape.driver.remarks import Remark, by_op
 from iree_reshape.mlir.bindings import ir, nested_ops
+from iree_reshape.ops import catalog
+from iree_reshape.ops.upstream import reshapes
+from iree_reshape.ops.upstream.generic import GENERIC
 from iree_reshape.support.diagnostics import Position
 from iree_reshape.support.errors import UsageError, did_you_mean
 
-_FUNCTIONS = ("func.func", "util.func", "util.initializer")
-_CALLS = ("func.call", "util.call")
 # Left out: they only make a destination, a constant or a shape.
-_CLUTTER = ("tensor.empty", "linalg.fill", "arith.constant", "tensor.from_elements")
-# Drawn through: each result is an operand under another name.
-_MARKERS = ("iree_tensor_ext.compute_barrier", "flow.tensor.tie_shape")
+_CLUTTER = (catalog.EMPTY, catalog.FILL, catalog.CONSTANT, catalog.FROM_ELEMENTS)
 # Drawn like arguments, at their first use: a model starts with hundreds of them.
-_INPUTS = ("hal.tensor.import", "util.global.load")
+_INPUTS = (catalog.IMPORT, catalog.GLOBAL_LOAD)
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Dataflow:
 
 def read_dataflow(module: ir.Module, function: str | None, remarks: Iterable[Remark] = ()) -> list[Dataflow]:
     """Every function, or else `function` and those it calls: an exported model's `@main` is a wrapper."""
-    functions = [op for op in nested_ops(module.operation) if op.name in _FUNCTIONS]
+    functions = [op for op in nested_ops(module.operation) if op.name in catalog.FUNCTIONS]
     if function:
         functions = _with_callees(function.removeprefix("@"), functions)
     remark_on = by_op(remarks)
@@ -52,7 +50,7 @@ def read_dataflow(module: ir.Module, function: str | None, remarks: Iterable[Rem
 
 
 def _name(function: ir.Operation) -> str:
-    return "initializer" if function.name == "util.initializer" else function.attributes["sym_name"].value
+    return "initializer" if function.name == catalog.INITIALIZER else function.attributes["sym_name"].value
 
 
 def _with_callees(name: str, functions: list[ir.Operation]) -> list[ir.Operation]:
@@ -62,7 +60,7 @@ def _with_callees(name: str, functions: list[ir.Operation]) -> list[ir.Operation
     wanted = [name]
     for caller in wanted:
         bodies = (op for function in functions if _name(function) == caller for op in nested_ops(function))
-        wanted += {_callee(op) for op in bodies if op.name in _CALLS}.difference(wanted)
+        wanted += {_callee(op) for op in bodies if op.name in catalog.CALLS}.difference(wanted)
     return [function for function in functions if _name(function) in wanted]
 
 
@@ -80,7 +78,7 @@ def _read_function(function: ir.Operation, remark_on: Callable[[ir.Operation], R
             dict.fromkeys(stands_for.get(value, value) for value in op.operands if _is_tensor(value))
         )
         outputs = [value for value in op.results if _is_tensor(value)]
-        if op.name.startswith(_MARKERS):
+        if op.name.startswith(catalog.MARKERS):
             stands_for |= zip(outputs, inputs, strict=False)
             continue
         if op.name in _CLUTTER + _INPUTS or not (outputs or (inputs and _ends_flow(op))):
@@ -88,7 +86,7 @@ def _read_function(function: ir.Operation, remark_on: Callable[[ir.Operation], R
         # What a region yields is the result of the op that holds it.
         node = op_nodes.get(op.parent) if op.name.endswith(("return", "yield")) else None
         if node is None:
-            kind: Literal["op", "reshape"] = "reshape" if op.name in RESHAPE_OPS else "op"
+            kind: Literal["op", "reshape"] = "reshape" if op.name in reshapes.COUNTED else "op"
             node = op_nodes[op] = flow.add(Node(kind, op.name, _detail(op), remark_on(op)))
         for value in inputs:
             if value not in node_of and (title := _input_title(value)):
@@ -101,16 +99,16 @@ def _read_function(function: ir.Operation, remark_on: Callable[[ir.Operation], R
 
 def _ends_flow(op: ir.Operation) -> bool:
     """Whether an op without a tensor result takes a whole tensor, unlike `tensor.dim` or `tensor.extract`."""
-    return not op.results or op.name == "hal.tensor.export"
+    return not op.results or op.name == catalog.EXPORT
 
 
 def _input_title(value: ir.Value) -> str | None:
     if isinstance(value.owner, ir.Block):
         return f"argument {ir.BlockArgument(value).arg_number}"
     op = value.owner.operation
-    if op.name == "hal.tensor.import":
+    if op.name == catalog.IMPORT:
         return _input_title(op.operands[0]) or op.name
-    return f"@{op.attributes['global'].value}" if op.name == "util.global.load" else None
+    return f"@{op.attributes['global'].value}" if op.name == catalog.GLOBAL_LOAD else None
 
 
 def _is_tensor(value: ir.Value) -> bool:
@@ -125,9 +123,9 @@ def _shape(value: ir.Value) -> str:
 def _detail(op: ir.Operation) -> str:
     """What tells this op from others of its name: what it computes or calls, and its line."""
     words = []
-    if op.name in _CALLS:
+    if op.name in catalog.CALLS:
         words.append(f"@{_callee(op)}")
-    if op.name == "linalg.generic":
+    if op.name == GENERIC:
         names = list(dict.fromkeys(inner.name.rpartition(".")[2] for inner in nested_ops(op)[1:-1]))
         words.append(" ".join([*names[:3], "..."] if len(names) > 4 else names) or "copy")
     if position := Position.of(op.location):

@@ -6,10 +6,10 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from iree_reshape.cli.files import writing
-from iree_reshape.contraction import infer_contraction
 from iree_reshape.driver.pipeline import PassResult
 from iree_reshape.driver.remarks import Remark, group_by_cause
 from iree_reshape.mlir.bindings import ir, iree_version, nested_ops
+from iree_reshape.ops.upstream.linalg import infer_contraction
 from iree_reshape.reading.source import Source
 from iree_reshape.support.diagnostics import Position
 from iree_reshape.version import __version__

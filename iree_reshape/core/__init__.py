@@ -1,1 +1,1 @@
-"""Sizes, loop nests and planning. Plain Python: nothing here imports MLIR or changes the IR."""
+"""Sizes, the graph of a block, and the edits to it. All plain data: nothing here imports MLIR."""

@@ -66,25 +66,16 @@ class Facts:
         self._undecided.append(attempt)
 
     def relate_sum(self, total: Size, terms: Shape) -> None:
-        """`total` is a sum, whose one unknown part later facts may reveal."""
-
-        def attempt() -> bool:
-            whole, parts = self.resolve(total), like_terms(map(self.resolve, terms))
-            if len(parts) > 1 and whole.static is not None:
-                parts = like_terms([*parts, Size(-whole.static)])
-                if len(parts) != 2 or parts[0].symbols:
-                    return False
-                whole, parts = Size(-parts[0].coefficient), parts[1:]
-            if len(parts) != 1 or min(parts[0].coefficient, whole.coefficient) <= 0:
-                return False
-            return self._try_equate(whole, parts[0])
-
-        self._undecided.append(attempt)
+        """`total` is a sum, which later facts may reduce to an equation between two sizes."""
+        self._undecided.append(lambda: self._try_sum(self.resolve(total), map(self.resolve, terms)))
 
     @property
-    def incomplete(self) -> bool:
-        """Some fact was dropped. A rewrite may leave it in a form that can be used."""
-        return bool(self._undecided)
+    def is_fragile(self) -> bool:
+        """Whether reading the block again after a rewrite may give other facts.
+
+        A dropped fact may have become usable, or the op that made a size constant may have gone.
+        """
+        return bool(self._undecided) or any(not size.symbols for size in self._replacements.values())
 
     def settle(self) -> None:
         for _ in range(_ROUNDS):
@@ -101,6 +92,14 @@ class Facts:
     def _substitute(self, size: Size) -> Size:
         factors = (self._replacements.get(symbol) or Size(1, (symbol,)) for symbol in size.symbols)
         return Size(size.coefficient).times(product(factors))
+
+    def _try_sum(self, total: Size, terms: Iterable[Size]) -> bool:
+        """Solves `total == 2 * n + n` and `10 == n + 4`."""
+        parts = like_terms(terms)
+        if total.static is not None and len(parts) == 2 and not parts[0].symbols:
+            total, parts = Size(total.static - parts[0].coefficient), parts[1:]
+        is_equation = len(parts) == 1 and min(parts[0].coefficient, total.coefficient) > 0
+        return is_equation and self._try_equate(total, parts[0])
 
     def _try_equate(self, first: Size, second: Size) -> bool:
         first, second = self.resolve(first), self.resolve(second)

@@ -1,128 +1,209 @@
-"""The dataflow of one block, as plain data.
+"""The dataflow of one block, as plain data. Only `edits` changes it, and only the bridge changes the IR.
 
-A pass plans by editing this graph; the IR changes only when the bridge writes the graph back.
-Fields typed `Any` are MLIR handles, which the planner carries but never looks into.
+An edge runs from a `Tensor` to an `Operand`. The reshapes between them are no nodes: the operand just
+wants the tensor in another shape.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import Flag, auto
-from typing import Any, NamedTuple
+from enum import Enum, Flag, auto
+from typing import Literal, NamedTuple
 
-from iree_reshape.core.nest import Dims, Loop, Nest, Span
-from iree_reshape.core.refusal import Refusal
+from iree_reshape.core.available import AvailableSizes
+from iree_reshape.core.expr import Expr, loops_in
+from iree_reshape.core.journal import Journal
+from iree_reshape.core.nest import MOVES_DATA, Dims, Extents, Kind, Loop, Nest, Traits
+from iree_reshape.core.refusal import Handle, Refusal
 from iree_reshape.core.size import ONE, ZERO, Shape, Size
-from iree_reshape.core.supply import Supply
 
 
-class Via(Flag):
-    """The kinds of op in a chain of reshapes."""
+class Element(NamedTuple):
+    """An element type. `bits` is 0 where the target decides it, as for `index`."""
 
+    kind: Literal["float", "signless", "signed", "index", "complex", "other"]
+    """"signed" stands for the `si` and `ui` types."""
+    bits: int
+    type: Handle = None
+
+
+class ReshapeKind(Flag):
     CAST = auto()
-    GROUPED = auto()
-    """tensor.expand_shape or tensor.collapse_shape."""
+    REASSOCIATIVE = auto()
+    """An expand or a collapse."""
     FLOW = auto()
-    OPAQUE = auto()
-    """tensor.reshape."""
+    """The flow dialect's, which takes the dynamic sizes of both sides."""
+    BY_SHAPE = auto()
+    """It takes its result's shape as a tensor."""
+
+
+class WallKind(Enum):
+    OTHER = auto()
+    BOUNDARY = auto()
+    """A constant, an import, a return or the like: nothing beyond it is left to fuse with."""
+    COMPUTE = auto()
+    """IREE may fuse with it, though we can't change it."""
+    EXTRACT = auto()
+    """It picks one element by its indices."""
+    DISPATCH = auto()
+    RESHAPE = auto()
+
+
+@dataclass(eq=False, slots=True)
+class Wall:
+    """An op that no reshape can cross."""
+
+    op: Handle
+    kind: WallKind = WallKind.OTHER
+    in_block: bool = True
+    in_dispatch: bool = False
+    """It is a formed dispatch, or stands inside one."""
+    refusal: Refusal | None = None
+    """The reason, unless it is only that no family describes the op."""
+    has_unit_dim: bool = False
 
 
 @dataclass(eq=False, slots=True)
 class Tensor:
     """A value where edges start: anything but the result of a reshape."""
 
-    value: Any
+    value: Handle
     shape: Shape
+    element: Element
     node: "Node | None" = None
+    wall: Wall | None = None
+    """A block's argument has neither a node nor a wall."""
     dims: Dims = ()
     uniform: bool = False
     """All elements are alike, as in an empty or a fill, so it can be made again in any shape."""
-    uses: list["Port"] = field(default_factory=list)
+    uses: list["Operand"] = field(default_factory=list)
+    """All that ever read it; `readers` gives those that still do."""
+
+    @property
+    def op(self) -> Handle:
+        owner = self.node or self.wall
+        return owner and owner.op
+
+    @property
+    def view(self) -> "View":
+        return View(self, self.shape)
 
 
 @dataclass(eq=False, slots=True)
-class Link:
-    """One reshape op in the chain between a tensor and its users."""
+class Reshape:
+    """One reshape op in the chain between a tensor and its readers."""
 
-    op: Any
+    op: Handle
     position: int
-    kind: Via
+    kind: ReshapeKind
     shape: Shape
     source: Tensor
-    previous: "Link | None"
-    chain_kinds: Via
+    previous: "Reshape | None"
+    chain_kinds: ReshapeKind
+    expands: bool = False
 
-    def chain(self) -> Iterator["Link"]:
-        """From this link back to the source."""
-        link: Link | None = self
-        while link:
-            yield link
-            link = link.previous
+    def chain(self) -> Iterator["Reshape"]:
+        """From this reshape back to the source."""
+        reshape: Reshape | None = self
+        while reshape:
+            yield reshape
+            reshape = reshape.previous
+
+
+class View(NamedTuple):
+    """`source` in another shape. `reshape` is the last op of the chain that gave it that shape."""
+
+    source: Tensor
+    shape: Shape
+    reshape: Reshape | None = None
+
+    def reshaped(self, shape: Shape) -> "View":
+        return View(self.source, shape, self.reshape)
 
 
 @dataclass(eq=False, slots=True)
-class Port:
-    """The end of an edge: an operand that wants `source` in `shape`. With no `node`, `op` is a wall."""
+class Operand:
+    """The end of an edge: a node or a wall wants `source` in `shape`."""
 
-    op: Any
-    index: int
-    """The operand's number; -1 for an input that the op's replacement needs, and finds in `value`."""
-    value: Any
+    number: int
+    value: Handle
+    """What the op reads in the IR as it stands; None for an op that the plan adds."""
     source: Tensor
-    link: Link | None
     shape: Shape
+    reshape: Reshape | None = None
     node: "Node | None" = None
+    wall: Wall | None = None
     dims: Dims = ()
     redirected: bool = False
     only_size: bool = False
     """It asks for a size, and reads no element."""
-    index_order: Dims | None = None
-    """For a tensor.extract whose source was transposed: which of its old indices each dim now takes."""
+    indices: tuple[Expr, ...] | None = None
+    """For an extract that now reads another tensor: its indices, in terms of those that it had."""
+
+    @property
+    def op(self) -> Handle:
+        owner = self.node or self.wall
+        return owner and owner.op
+
+    @property
+    def view(self) -> View:
+        return View(self.source, self.shape, self.reshape)
 
     @property
     def is_direct(self) -> bool:
         return self.shape == self.source.shape
 
-    def redirect(self, source: Tensor, link: Link | None) -> None:
-        """Reads `source` from now on. The old source's `uses` still lists this port; see `readers`."""
-        self.source, self.link, self.redirected = source, link, True
-        source.uses.append(self)
 
-
-def readers(tensor: Tensor) -> list[Port]:
-    return [port for port in tensor.uses if port.source is tensor and not port.only_size]
-
-
-class Group(NamedTuple):
-    """A run of old loops and the run of new loops that replaces it, outermost first."""
-
-    old: Dims
-    old_sizes: Shape
-    new: Dims
+def readers(tensor: Tensor) -> list[Operand]:
+    return [
+        use
+        for use in dict.fromkeys(tensor.uses)
+        if use.source is tensor and not use.only_size and not (use.node and use.node.dead)
+    ]
 
 
 @dataclass(eq=False, slots=True)
 class Node:
-    """An op that has described itself."""
+    """An op that has described itself, or one that the plan adds."""
 
-    op: Any
-    name: str
+    id: int
+    op: Handle
+    """For a node that the plan adds, the op whose location it takes."""
     position: int
-    family: Any
     nest: Nest
+    """The description as it was before any edit."""
     loops: list[Loop]
-    inputs: list[Port] = field(default_factory=list)
+    traits: Traits
+    inputs: list[Operand] = field(default_factory=list)
     results: list[Tensor] = field(default_factory=list)
+    pinned: Refusal | None = None
+    """Why it may not change at all."""
+    placed: bool = False
+    """It says which device it runs on, so its work may not move into another op."""
+    hides_sizes: bool = False
+    """Its types are dynamic where the sizes are known."""
     changed: bool = False
-    groups: list[Group] | None = None
-    """How the loops were changed; None while they are the op's own."""
-    cause: Link | None = None
+    old_indices: tuple[Expr, ...] | None = None
+    """The index of each loop of `nest`, in terms of `loops`. None while they are the same loops."""
+    cause: Reshape | None = None
     """The reshape whose move changed it."""
+    added: bool = False
+    body: Expr | None = None
+    """What an added generic yields."""
+    replaces: bool = False
+    """It is added in the place of `op`, and takes its attributes."""
+    dead: bool = False
+
+    @property
+    def kind(self) -> Kind:
+        """`OPAQUE` for an op that has to stay, so that no rewrite mistakes it for one that could go."""
+        stays = self.pinned or (self.placed and self.traits.kind in MOVES_DATA)
+        return Kind.OPAQUE if stays else self.traits.kind
 
     @property
     def has_reduction(self) -> bool:
         return any(loop.reduction for loop in self.loops)
 
-    def tensors(self) -> list[Port | Tensor]:
+    def tensors(self) -> list[Operand | Tensor]:
         return [*self.inputs, *self.results]
 
     def extents(self, loop: int) -> list[Size]:
@@ -137,7 +218,7 @@ class Node:
                 sizes[loop] = size
         return tuple(sizes)
 
-    def declared_shapes(self) -> dict[Port | Tensor, Shape]:
+    def declared_shapes(self) -> dict[Operand | Tensor, Shape]:
         """The shapes for its types. Verifiers want a loop static in all its dims, if it is in one.
 
         These differ from the tensors' own only where a fact was dropped, such as `a * b == 6`.
@@ -149,7 +230,7 @@ class Node:
             for loop, size in zip(tensor.dims, tensor.shape, strict=True):
                 if size.static is None:
                     dynamic.add(loop)
-                elif self.loops[loop].span is Span.EQUAL:
+                elif self.loops[loop].extents is Extents.EQUAL:
                     static[loop] = size
         if dynamic.isdisjoint(static):
             return shapes
@@ -157,48 +238,66 @@ class Node:
 
     def new_number(self, loop: int) -> int:
         """The outermost of the loops that one of the op's own loops has become."""
-        return loop if self.groups is None else next(g.new[0] for g in self.groups if loop in g.old)
+        return loop if self.old_indices is None else next(loops_in(self.old_indices[loop]))
+
+    @property
+    def window(self) -> Operand | Tensor | None:
+        """The part that a slice takes or an insert puts. Its type may leave out unit dims."""
+        kind = self.traits.kind
+        return self.results[0] if kind is Kind.SLICE else self.inputs[0] if kind is Kind.INSERT else None
+
+    def window_length(self, loop: int) -> Size:
+        window = self.window
+        assert window is not None
+        return window.shape[window.dims.index(loop)] if loop in window.dims else ONE
 
     def is_whole(self, loop: int) -> bool:
-        """Every dim that follows `loop` is covered from end to end."""
+        """Every dim that follows `loop` is covered from end to end, in order."""
         described = self.loops[loop]
-        return described.span is Span.EQUAL or (
-            all(margin == ZERO for margin in described.margins) and len(set(self.extents(loop))) == 1
-        )
+        if described.extents is Extents.EQUAL:
+            return True
+        sizes = self.extents(loop) + ([self.window_length(loop)] if self.window else [])
+        return (described.low, described.high, described.stride) == (ZERO, ZERO, ONE) and len(set(sizes)) == 1
+
+    def why_stays(self) -> Refusal | None:
+        """Why its work may not be folded into other ops."""
+        return self.pinned or (Refusal("it is placed on a device by its attributes") if self.placed else None)
 
     def why_fixed(self, loop: int) -> Refusal | None:
         described = self.loops[loop]
-        if described.fixed:
-            return described.fixed
-        if described.step != ONE:
+        if refusal := self.pinned or described.fixed:
+            return refusal
+        if described.stride != ONE:
             return Refusal("it takes that dim with a stride")
-        if described.span is Span.EQUAL and len(set(self.extents(loop))) > 1:
+        if described.extents in (Extents.EQUAL, Extents.UNCHECKED) and len(set(self.extents(loop))) > 1:
             return Refusal("its operands' sizes for that loop can't be shown to be equal")
         return None
 
 
 @dataclass(eq=False, slots=True)
 class SizeQuery:
-    """A tensor.dim of a value that a rewrite may replace."""
+    """An op that asks for one size of a value that a rewrite may replace."""
 
-    op: Any
+    op: Handle
     position: int
     size: Size
     source: Tensor
-    link: Link | None
+    reshape: Reshape | None
 
 
 @dataclass(eq=False)
 class Graph:
-    supply: Supply
+    sizes: AvailableSizes
     nodes: list[Node] = field(default_factory=list)
-    links: list[Link] = field(default_factory=list)
-    wall_ports: list[Port] = field(default_factory=list)
+    """In program order, followed by those that the plan added."""
+    reshapes: list[Reshape] = field(default_factory=list)
+    wall_operands: list[Operand] = field(default_factory=list)
     size_queries: list[SizeQuery] = field(default_factory=list)
-    walls: dict[Any, Refusal] = field(default_factory=dict)
-    """The ops that are walls for a reason other than being unknown."""
+    refused: list[Wall] = field(default_factory=list)
+    """The walls that have a reason."""
+    journal: Journal = field(default_factory=Journal)
 
-    def ports(self) -> Iterator[Port]:
+    def operands(self) -> Iterator[Operand]:
         for node in self.nodes:
             yield from node.inputs
-        yield from self.wall_ports
+        yield from self.wall_operands

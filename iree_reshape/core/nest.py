@@ -1,24 +1,28 @@
-"""How an op describes itself: its loops, and which loop each dim follows."""
+"""How an op describes itself: its loops, which loop each dim follows, and what it does."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from iree_reshape.core.expr import Expr
 from iree_reshape.core.refusal import Refusal
-from iree_reshape.core.size import ONE, Shape, Size
+from iree_reshape.core.size import ONE, ZERO, Shape, Size
 
 Dims = tuple[int, ...]
 """For each dim of a tensor, the number of the loop that it follows."""
 
 
-class Span(Enum):
+class Extents(Enum):
     """How the sizes of the dims that follow one loop relate."""
 
     EQUAL = auto()
+    """The op requires them to be equal."""
+    UNCHECKED = auto()
+    """They are meant to be equal, but only static ones are verified, as in a scatter's slices."""
     WINDOW = auto()
     """Some are a part of another, as in a slice, a pad or a concat."""
     SCALED = auto()
-    """They measure the same bits in elements of different widths."""
+    """They measure the same bits in elements of different widths, as in a bitcast."""
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,55 @@ class Loop:
     """Its iterations meet in one element of a result, so their order is kept."""
     fixed: Refusal | None = None
     """Why it may not be split, merged or dropped."""
-    span: Span = Span.EQUAL
-    margins: Shape = ()
-    """A window's offset or padding, which a split must divide."""
-    step: Size = ONE
-    """A window's stride."""
+    extents: Extents = Extents.EQUAL
+    low: Size = ZERO
+    """Where a window starts: a slice's offset, or a pad's low padding."""
+    high: Size = ZERO
+    """A pad's high padding."""
+    stride: Size = ONE
+    """A slice's stride."""
+    access: Expr | None = None
+    """Makes this a pseudo-loop, which stands for a dim indexed by `0` or `d0 + d1`."""
+
+
+class Kind(Enum):
+    """The sorts of op that some rewrite treats specially. A new op needs no entry: it is `OTHER`."""
+
+    OTHER = auto()
+    """It computes in a dispatch of its own, with which elementwise neighbours may fuse."""
+    OPAQUE = auto()
+    """Its loops may change, but no rewrite looks through it and nothing fuses with it."""
+    LINALG = auto()
+    ATTENTION = auto()
+    SOFTMAX = auto()
+    GATHER = auto()
+    SCATTER = auto()
+    SLICE = auto()
+    INSERT = auto()
+    PAD = auto()
+    CONCAT = auto()
+
+
+MOVES_DATA = (Kind.SLICE, Kind.INSERT, Kind.CONCAT)
+
+
+@dataclass(frozen=True)
+class Traits:
+    """All that planning knows about what an op computes."""
+
+    kind: Kind = Kind.OTHER
+    named: bool = False
+    """A named linalg op. Back ends match some by name, and a change of loops makes it a generic."""
+    has_maps: bool = False
+    """It can read an input with its dims in any order, and still be the same kind of op."""
+    copies: bool = False
+    """Its body yields its one input."""
+    widens: bool = False
+    """Its body is cheap, and makes elements wider than those of its largest inputs: a dequantization."""
+    multiply_adds: bool = False
+    """Its body adds the product of its two inputs to its result."""
+    ordered: bool = False
+    """A scatter whose indices may repeat, so that the order of its updates matters."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +91,7 @@ class Nest:
     """By operand number. It holds every operand that is a tensor."""
     results: Sequence[Dims]
     result_shapes: Sequence[Shape] | None = None
-    """Needed only where a result follows a loop whose span is not EQUAL."""
+    """Needed only where a result follows a loop whose extents are not EQUAL."""
     needed_roles: frozenset[str] = frozenset()
     """Roles that keep one loop, even of size 1."""
-    rank_reducing: int | None = None
-    """The operand, or -1 for the result, that may leave out unit dims, as a slice does."""
+    traits: Traits = Traits()

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from iree_reshape.core.failure import OpFailure
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Loop
-from iree_reshape.core.refusal import Refusal
+from iree_reshape.core.refusal import OpFailure, Refusal
 
 
 @dataclass(frozen=True)

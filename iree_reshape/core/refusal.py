@@ -1,6 +1,10 @@
 """Why a rewrite was not made."""
 
 from dataclasses import dataclass
+from typing import Any
+
+Handle = Any
+"""An MLIR op, value or type. The graph carries it for the bridge, and planning never looks into it."""
 
 
 @dataclass(frozen=True)
@@ -13,6 +17,23 @@ class Refusal:
 
     reason: str
     lifted_by: str | None = None
+
+
+@dataclass(frozen=True)
+class Stuck:
+    """`op` stayed, because `blocker` refused. Both are `ir.Operation`s, and may be the same one."""
+
+    op: Handle
+    blocker: Handle
+    refusal: Refusal
+
+
+class OpFailure(Exception):
+    """An unexpected exception, its `__cause__`, was raised while `op` was read, planned for or rewritten."""
+
+    def __init__(self, op: Handle) -> None:
+        super().__init__()
+        self.op = op
 
 
 UNDESCRIBED = Refusal("no rule describes it")

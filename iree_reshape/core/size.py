@@ -134,5 +134,9 @@ def missing_cuts(wanted: Shape, present: Shape) -> Shape:
     return tuple(cut for cut in dict.fromkeys(cuts_of(wanted)) if cut not in known)
 
 
+def with_size(shape: Shape, dim: int, size: Size) -> Shape:
+    return (*shape[:dim], size, *shape[dim + 1 :])
+
+
 def without_units(shape: Shape) -> Shape:
     return tuple(size for size in shape if size != ONE)

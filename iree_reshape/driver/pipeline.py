@@ -5,16 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from iree_reshape.core.failure import OpFailure
+from iree_reshape.core.refusal import OpFailure
 from iree_reshape.driver.remarks import Remark, remark_of
 from iree_reshape.mlir.bindings import ir, mlir_diagnostics, nested_ops
+from iree_reshape.ops.upstream import reshapes
 from iree_reshape.passes.base import Pass
 from iree_reshape.support.diagnostics import Diagnostic, Position
 from iree_reshape.support.errors import InternalError, ReshapeError, UsageError
-
-RESHAPE_OPS = frozenset(
-    {"tensor.expand_shape", "tensor.collapse_shape", "tensor.reshape", "flow.tensor.reshape"}
-)
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,7 @@ def run_and_explain(pass_: Pass, module: ir.Module) -> PassResult:
 
 
 def _count_reshapes(module: ir.Module) -> int:
-    return sum(op.name in RESHAPE_OPS for op in nested_ops(module.operation))
+    return sum(op.name in reshapes.COUNTED for op in nested_ops(module.operation))
 
 
 @contextmanager
@@ -71,7 +68,7 @@ def _inside(pass_: Pass, module: ir.Module) -> Iterator[None]:
         cause = failure.__cause__ or failure
         if isinstance(cause, ReshapeError):
             raise cause from cause.__cause__
-        message = f"pass '{pass_.name}' failed on {failure.op_name}: {type(cause).__name__}: {cause}"
-        raise InternalError(Diagnostic("error", message, Position.of(failure.location))) from cause
+        message = f"pass '{pass_.name}' failed on {failure.op.name}: {type(cause).__name__}: {cause}"
+        raise InternalError(Diagnostic("error", message, Position.of(failure.op.location))) from cause
     except Exception as error:
         raise InternalError(f"pass '{pass_.name}' failed: {type(error).__name__}: {error}") from error

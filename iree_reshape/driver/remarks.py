@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from iree_reshape.bridge.blame import Stuck
+from iree_reshape.core.refusal import Stuck
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.support.diagnostics import Diagnostic, Position
 

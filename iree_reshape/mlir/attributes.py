@@ -1,6 +1,6 @@
 """Attributes and affine expressions, to and from plain Python."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from iree_reshape.mlir.bindings import ir
 
@@ -44,3 +44,16 @@ def downcast(expr: ir.AffineExpr) -> ir.AffineExpr:
         return expr
     kinds = (getattr(ir, f"Affine{kind}Expr") for kind in _AFFINE_KINDS)
     return next(kind(expr) for kind in kinds if kind.isinstance(expr))
+
+
+def other_attributes(op: ir.Operation, known: Collection[str]) -> dict[str, ir.Attribute]:
+    """Those that are not `known`. Most ops have none, and finding that out is quick."""
+    attributes = op.attributes
+    if len(attributes) == sum(name in attributes for name in known):
+        return {}
+    return {name: attribute for name, attribute in attributes_of(op).items() if name not in known}
+
+
+def set_attributes(op: ir.Operation, attributes: Mapping[str, ir.Attribute]) -> None:
+    for name, attribute in attributes.items():
+        op.attributes[name] = attribute

@@ -1,5 +1,6 @@
 """Tensor types, to and from plain Python."""
 
+from iree_reshape.core.graph import Element
 from iree_reshape.core.size import Shape
 from iree_reshape.mlir.bindings import ir
 
@@ -24,3 +25,19 @@ def bit_width(element: ir.Type) -> int | None:
         part = bit_width(element.element_type)
         return part and 2 * part
     return element.width if isinstance(element, ir.IntegerType | ir.FloatType) else None
+
+
+def read_element(type_: ir.Type) -> Element:
+    bits = bit_width(type_) or 0
+    if isinstance(type_, ir.IntegerType):
+        return Element("signless" if type_.is_signless else "signed", bits, type_)
+    if isinstance(type_, ir.IndexType):
+        return Element("index", bits, type_)
+    if isinstance(type_, ir.ComplexType):
+        return Element("complex", bits, type_)
+    return Element("float" if isinstance(type_, ir.FloatType) else "other", bits, type_)
+
+
+def element_type(element: Element) -> ir.Type:
+    """A plan can make up a signless integer type, but no other."""
+    return ir.IntegerType.get_signless(element.bits) if element.type is None else element.type

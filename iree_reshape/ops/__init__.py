@@ -1,5 +1,5 @@
-"""One file for each op family: how to describe it as loops, and how to rebuild it."""
+"""All that we know about particular ops. No other package of the rewriting code names one."""
 
-from iree_reshape.ops import attention, bitcast, concat, linalg, pad, scatter_gather, slices, softmax
+from iree_reshape.ops import iree, upstream
 
-__all__ = ["attention", "bitcast", "concat", "linalg", "pad", "scatter_gather", "slices", "softmax"]
+__all__ = ["iree", "upstream"]

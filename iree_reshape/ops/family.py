@@ -1,14 +1,15 @@
 """What the engine needs to know about a kind of op."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ClassVar, TypeVar
 
-from iree_reshape.bridge.build import Builder
-from iree_reshape.bridge.sizes import Sizes
 from iree_reshape.core.graph import Node
-from iree_reshape.core.nest import Nest
+from iree_reshape.core.nest import Kind, Nest
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.ops.builder import Builder
+from iree_reshape.ops.catalog import FILL
+from iree_reshape.ops.sizes import Sizes
 
 
 class OpFamily:
@@ -32,8 +33,14 @@ class OpFamily:
 
 
 Family = TypeVar("Family", bound=type[OpFamily])
+Creator = Callable[[Node, Sequence[ir.Value], ir.Type, Builder], ir.Operation]
+"""Builds a node that a plan added, from the values of its inputs and the type of its result."""
+
+ANY_NAMED_LINALG_OP = "linalg.*"
+"""They differ from release to release, so they are not listed."""
 
 _families: dict[str, OpFamily] = {}
+creators: dict[Kind, Creator] = {}
 
 
 def register_op(*names: str) -> Callable[[Family], Family]:
@@ -46,8 +53,16 @@ def register_op(*names: str) -> Callable[[Family], Family]:
     return register
 
 
+def creates(*kinds: Kind) -> Callable[[Creator], Creator]:
+    def register(creator: Creator) -> Creator:
+        creators.update(dict.fromkeys(kinds, creator))
+        return creator
+
+    return register
+
+
 def family_of(name: str) -> OpFamily | None:
     if name in _families:
         return _families[name]
-    # The named linalg ops differ from release to release, so they are not listed. A fill is no node.
-    return _families["linalg.*"] if name.startswith("linalg.") and name != "linalg.fill" else None
+    # A fill is no node: it is made again in whatever shape its readers want.
+    return _families[ANY_NAMED_LINALG_OP] if name.startswith("linalg.") and name != FILL else None

@@ -1,47 +1,54 @@
-"""Indexing maps, to and from the loops that dims follow."""
+"""Indexing maps, to and from plain expressions."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
+from iree_reshape.core.expr import Binary, Expr, Operator
 from iree_reshape.core.nest import Dims
+from iree_reshape.core.size import Size
 from iree_reshape.mlir.attributes import downcast
 from iree_reshape.mlir.bindings import ir
 
+_OPERATORS: dict[Operator, type[ir.AffineBinaryExpr]] = {
+    "+": ir.AffineAddExpr,
+    "*": ir.AffineMulExpr,
+    "floordiv": ir.AffineFloorDivExpr,
+    "ceildiv": ir.AffineCeilDivExpr,
+    "mod": ir.AffineModExpr,
+}
 
-def maps_attribute(loop_count: int, results: Iterable[Sequence[int | ir.AffineExpr]]) -> ir.Attribute:
-    maps = (
-        ir.AffineMap.get(loop_count, 0, [ir.AffineDimExpr.get(e) if isinstance(e, int) else e for e in exprs])
-        for exprs in results
-    )
-    return ir.ArrayAttr.get([ir.AffineMapAttr.get(map_) for map_ in maps])
 
-
-def generic_attributes(
-    iterators: Sequence[str], maps: Sequence[Sequence[int | ir.AffineExpr]]
-) -> dict[str, ir.Attribute]:
-    return {
-        "indexing_maps": maps_attribute(len(iterators), maps),
-        # The bindings have no constructor for this enum, and its syntax is the same in every release.
-        "iterator_types": ir.ArrayAttr.get(
-            [ir.Attribute.parse(f"#linalg.iterator_type<{i}>") for i in iterators]
-        ),
-    }
+def read_map(map_: ir.AffineMap) -> list[Expr]:
+    """The results of a map that has no symbols."""
+    return list(map(_read, map_.results))
 
 
 def plain_dims(map_: ir.AffineMap) -> Dims | None:
     """None unless every result is a loop by itself."""
     exprs = list(map(downcast, map_.results))
-    return tuple(e.position for e in exprs) if all(isinstance(e, ir.AffineDimExpr) for e in exprs) else None
+    loops = tuple(expr.position for expr in exprs if isinstance(expr, ir.AffineDimExpr))
+    return loops if len(loops) == len(exprs) else None
 
 
-def loops_in(expr: ir.AffineExpr) -> set[int]:
+def maps_attribute(loop_count: int, results: Iterable[Sequence[Expr]]) -> ir.Attribute:
+    maps = (ir.AffineMap.get(loop_count, 0, list(map(_affine, exprs))) for exprs in results)
+    return ir.ArrayAttr.get([ir.AffineMapAttr.get(map_) for map_ in maps])
+
+
+def _read(expr: ir.AffineExpr) -> Expr:
     expr = downcast(expr)
-    if isinstance(expr, ir.AffineBinaryExpr):
-        return loops_in(expr.lhs) | loops_in(expr.rhs)
-    return {expr.position} if isinstance(expr, ir.AffineDimExpr) else set()
+    if isinstance(expr, ir.AffineDimExpr):
+        return expr.position
+    if isinstance(expr, ir.AffineConstantExpr):
+        return Size(expr.value)
+    assert isinstance(expr, ir.AffineBinaryExpr)
+    operator = next(operator for operator, kind in _OPERATORS.items() if isinstance(expr, kind))
+    return Binary(operator, _read(expr.lhs), _read(expr.rhs))
 
 
-def renumbered(expr: ir.AffineExpr, numbers: Mapping[int, int]) -> ir.AffineExpr:
-    expr = downcast(expr)
-    if isinstance(expr, ir.AffineBinaryExpr):
-        return type(expr).get(renumbered(expr.lhs, numbers), renumbered(expr.rhs, numbers))
-    return ir.AffineDimExpr.get(numbers[expr.position]) if isinstance(expr, ir.AffineDimExpr) else expr
+def _affine(expr: Expr) -> ir.AffineExpr:
+    if isinstance(expr, int):
+        return ir.AffineDimExpr.get(expr)
+    if isinstance(expr, Binary):
+        return _OPERATORS[expr.operator].get(_affine(expr.lhs), _affine(expr.rhs))
+    assert isinstance(expr, Size) and expr.static is not None, "a map holds only affine expressions"
+    return ir.AffineConstantExpr.get(expr.static)

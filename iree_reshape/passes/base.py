@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import ClassVar, TypeVar
 
-from iree_reshape.bridge.blame import Stuck
+from iree_reshape.core.refusal import Stuck
 from iree_reshape.mlir.bindings import ir
 
 Value = TypeVar("Value", bool, int, str)

@@ -1,21 +1,17 @@
-"""Before and after:
-
-%0 = generic(%a) : 12x5             %0 = expand_shape %a : 3x4x5
-%1 = expand_shape %0 : 3x4x5   =>   %1 = generic(%0) : 3x4x5
-"""
+"""The bubble-up-expand pass."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from iree_reshape.bridge.blame import Stuck
 from iree_reshape.core.graph import Graph
+from iree_reshape.core.nest import Kind
 from iree_reshape.core.policy import Move
-from iree_reshape.core.refusal import Refusal
-from iree_reshape.core.splitting import spread_splits
-from iree_reshape.ops.traits import is_bit_extend, is_linalg, is_named
+from iree_reshape.core.refusal import Refusal, Stuck
+from iree_reshape.core.traits import is_bit_extend
 from iree_reshape.passes.base import option
 from iree_reshape.passes.graph_pass import GraphPass, Stage
-from iree_reshape.passes.stuck import stuck_splits
+from iree_reshape.planning.splits import spread_splits, stuck_splits
+from iree_reshape.targets.backends import Target
 
 
 @dataclass(frozen=True)
@@ -34,9 +30,9 @@ class BubbleUpExpand(GraphPass):
         node = move.node
         if move.loop.role == "k2" and not self.split_k2:
             return Refusal("it would split the k2 loop, which GPU code generation may fail on", "split-k2")
-        if not is_linalg(node):
+        if node.kind is not Kind.LINALG:
             return None
-        if is_named(node):
+        if node.traits.named:
             if not self.named_ops:
                 return Refusal("it is a named op", "named-ops")
         elif not self.reductions and node.has_reduction:
@@ -47,8 +43,8 @@ class BubbleUpExpand(GraphPass):
             return Refusal("it widens its elements, and fuses best with its consumer", "bit-extend")
         return None
 
-    def stages(self) -> list[Stage]:
+    def stages(self, target: Target) -> list[Stage]:
         return [Stage(lambda graph: spread_splits(graph, self.refuse))]
 
-    def why(self, graph: Graph) -> Iterable[Stuck]:
+    def why(self, graph: Graph, target: Target) -> Iterable[Stuck]:
         return stuck_splits(graph, self.refuse)

@@ -1,29 +1,32 @@
 """A pass that plans on the graph of each block, in stages."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from typing import ClassVar, NamedTuple
 
-from iree_reshape.bridge.blame import Stuck
-from iree_reshape.bridge.blocks import rewritable_blocks
+from iree_reshape.bridge.blocks import computing_blocks
+from iree_reshape.bridge.dataflow import ModuleDataflow
 from iree_reshape.bridge.read import BlockReader
 from iree_reshape.bridge.write import BlockWriter
-from iree_reshape.core.failure import OpFailure
 from iree_reshape.core.graph import Graph
-from iree_reshape.core.refusal import Refusal
+from iree_reshape.core.refusal import OpFailure, Refusal, Stuck
+from iree_reshape.core.storage import Pins, find_pins
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.ops.iree.devices import read_target
 from iree_reshape.passes.base import Pass
+from iree_reshape.targets.backends import Target
 
-_ROUNDS_WITH_DROPPED_FACTS = 6
+_ROUNDS_WITH_FRAGILE_FACTS = 6
 _UNDEFINED = Refusal("its block asserts sizes that contradict each other, so nothing in it was changed")
 
 
 class Stage(NamedTuple):
     """One round of describe, plan and apply. `plan` edits the graph, and never the IR."""
 
-    plan: Callable[[Graph], None]
-    raise_opaque: bool = False
+    plan: Callable[[Graph], object]
+    canonicalizes: bool = False
+    """It sees through opaque reshapes and hidden sizes, and has every chain of reshapes written anew."""
 
 
 @dataclass(frozen=True)
@@ -34,51 +37,69 @@ class GraphPass(Pass):
     """Write a reshape that both splits and merges as an expand and then a collapse. IREE's own passes
     then spread both halves, which can cost dispatches."""
 
-    def stages(self) -> Sequence[Stage]:
+    def stages(self, target: Target) -> Sequence[Stage]:
         raise NotImplementedError
 
-    def why(self, graph: Graph) -> Iterable[Stuck]:
+    def why(self, graph: Graph, target: Target) -> Iterable[Stuck]:
         """Explains the graph of the pass's own output."""
         raise NotImplementedError
 
     def run(self, module: ir.Module) -> int:
         with module.context, ir.Location.unknown():
-            return sum(map(self._run_block, _computing_blocks(module)))
+            stages, storage = self.stages(read_target(module)), _Storage(module)
+            return sum(self._run_block(block, stages, storage) for block in computing_blocks(module))
 
     def explain(self, module: ir.Module) -> list[Stuck]:
-        found: dict[Stuck, None] = {}
+        found: list[Stuck] = []
         with module.context:
-            for block in _computing_blocks(module):
-                reader = BlockReader(block, self.stages()[-1].raise_opaque)
+            target, pins = read_target(module), _Storage(module).pins()
+            for block in computing_blocks(module):
+                reader = BlockReader(block, pins, self.stages(target)[-1].canonicalizes)
                 if reader.sizes.facts.contradictory:
-                    stuck: Iterable[Stuck] = (
-                        Stuck(link.op, link.op, _UNDEFINED) for link in reader.graph.links
-                    )
+                    found += [Stuck(reshape.op, reshape.op, _UNDEFINED) for reshape in reader.graph.reshapes]
                 else:
-                    stuck = self.why(reader.graph)
-                found.update(dict.fromkeys(stuck))
-        return list(found)
+                    found += self.why(reader.graph, target)
+        return list(dict.fromkeys(found))
 
-    def _run_block(self, block: ir.Block) -> int:
-        stages, rounds = self.stages(), self.max_rounds
-        changed, idle, reader = 0, 0, None
+    def _run_block(self, block: ir.Block, stages: Sequence[Stage], storage: "_Storage") -> int:
+        rounds, changed, idle, reader = self.max_rounds, 0, 0, None
         for step, stage in enumerate(cycle(stages)):
             if idle == len(stages) or step == rounds * len(stages):
                 break
-            if reader is None or not reader.serves(stage.raise_opaque):
-                reader = BlockReader(block, stage.raise_opaque)
+            if reader is None or not reader.serves(stage.canonicalizes):
+                reader = BlockReader(block, storage.pins(), stage.canonicalizes)
             if reader.sizes.facts.contradictory:
                 break
-            if reader.sizes.facts.incomplete:
-                rounds = max(rounds, _ROUNDS_WITH_DROPPED_FACTS)
+            if reader.sizes.facts.is_fragile:
+                rounds = max(rounds, _ROUNDS_WITH_FRAGILE_FACTS)
+            if stage.canonicalizes:
+                reader.find_hidden_sizes()
             _plan(stage, reader.graph, block)
-            writer = BlockWriter(reader, stage.raise_opaque, self.expand_first)
+            writer = BlockWriter(reader, stage.canonicalizes, self.expand_first)
             writer.write()
             changed += writer.changed_ops or writer.erased_ops
             idle += 1
             if writer.changed_ops or writer.erased_ops:
                 idle, reader = 0, None
+                storage.note_change()
         return changed
+
+
+class _Storage:
+    """The module's pins. No rewrite brings a read nearer to a write, so none arise where there were none."""
+
+    def __init__(self, module: ir.Module) -> None:
+        self._module = module
+        self._pins: Pins | None = None
+
+    def pins(self) -> Pins:
+        if self._pins is None:
+            self._pins = find_pins(ModuleDataflow(self._module))
+        return self._pins
+
+    def note_change(self) -> None:
+        if self._pins and self._pins.ops:
+            self._pins = None
 
 
 def _plan(stage: Stage, graph: Graph, block: ir.Block) -> None:
@@ -88,8 +109,3 @@ def _plan(stage: Stage, graph: Graph, block: ir.Block) -> None:
         raise
     except Exception as error:
         raise OpFailure(block.owner.operation) from error
-
-
-def _computing_blocks(module: ir.Module) -> Iterator[ir.Block]:
-    # A module's own block has no order, which planning relies on.
-    return (block for block in rewritable_blocks(module) if block.owner.operation.name != "builtin.module")

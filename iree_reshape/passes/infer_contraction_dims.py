@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from iree_reshape.bridge.blocks import rewritable_blocks
-from iree_reshape.contraction import ATTRIBUTE, Contraction, infer_contraction
+from iree_reshape.core.contraction import Contraction
 from iree_reshape.mlir.attributes import i64_list
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.ops.attributes import CONTRACTION
+from iree_reshape.ops.upstream.linalg import infer_contraction
 from iree_reshape.passes.base import Pass, option
 from iree_reshape.support.errors import UsageError
 
@@ -39,13 +41,13 @@ class InferContractionDims(Pass):
 
     def _annotate(self, op: ir.Operation) -> bool:
         """Brings the attribute up to date, and says whether that changed it."""
-        old = op.attributes[ATTRIBUTE] if ATTRIBUTE in op.attributes else None  # noqa: SIM401 (no get in 3.10)
+        old = op.attributes[CONTRACTION] if CONTRACTION in op.attributes else None  # noqa: SIM401 (no get in 3.10)
         contraction = infer_contraction(op)
         if contraction is None:
             if old is not None:
-                del op.attributes[ATTRIBUTE]
+                del op.attributes[CONTRACTION]
             return old is not None
-        op.attributes[ATTRIBUTE] = new = self._attribute(contraction)
+        op.attributes[CONTRACTION] = new = self._attribute(contraction)
         return old is None or old != new
 
     def _attribute(self, contraction: Contraction) -> ir.DictAttr:

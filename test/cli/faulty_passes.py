@@ -5,7 +5,7 @@ import signal
 from dataclasses import dataclass
 
 from iree_reshape import Pass, ir, option, register_pass
-from iree_reshape.core.failure import OpFailure
+from iree_reshape.core.refusal import OpFailure
 from iree_reshape.mlir.bindings import nested_ops
 
 

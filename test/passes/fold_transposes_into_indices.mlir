@@ -171,7 +171,7 @@ func.func @unsigned_indices(%u: tensor<2x3x4xf32>, %i: tensor<3xui32>, %d: tenso
 
 func.func @transpose_of_the_destination(%a: tensor<3x3x4xf32>, %i: tensor<3xi32>) -> tensor<3x3x4xf32> {
   %t_init = tensor.empty() : tensor<3x3x4xf32>
-  // expected-remark @+1 {{its updates would be a view of its destination}}
+  // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %t = linalg.transpose ins(%a : tensor<3x3x4xf32>) outs(%t_init : tensor<3x3x4xf32>) permutation = [1, 0, 2]
   %r = iree_linalg_ext.scatter dimension_map = [0] unique_indices(true)
       ins(%t, %i : tensor<3x3x4xf32>, tensor<3xi32>) outs(%a : tensor<3x3x4xf32>) {

@@ -2,12 +2,13 @@
 
 from functools import cache, cached_property
 
-from iree_reshape.bridge.blocks import body_of
 from iree_reshape.bridge.read import BlockReader
 from iree_reshape.check import Checker
+from iree_reshape.core.storage import Pins
 from iree_reshape.driver.pipeline import run_and_explain, run_pass
 from iree_reshape.driver.registry import find_pass, options_of, parse_pass
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.values import body_of
 from iree_reshape.support.errors import InternalError
 
 PASSES = (
@@ -70,7 +71,9 @@ def _print(module):
 def _is_taken_for_contradictory(module):
     """Every pass would leave it alone. Only the function's own block must hold: a branch may be dead."""
     with module.context:
-        return BlockReader(body_of(module.body.operations[0]), raise_opaque=True).sizes.facts.contradictory
+        return BlockReader(
+            body_of(module.body.operations[0]), Pins({}, set()), raise_opaque=True
+        ).sizes.facts.contradictory
 
 
 class Trial:

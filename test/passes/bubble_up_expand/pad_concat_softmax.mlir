@@ -69,7 +69,7 @@ func.func @pad_inside_a_group(%a: tensor<9xf32>) -> tensor<3x4xf32> {
   ^bb0(%i: index):
     tensor.yield %zero : f32
   } : tensor<9xf32> to tensor<12xf32>
-  // expected-remark @+1 {{it is not known to cut that dim on whole groups}}
+  // expected-remark @+1 {{is not known to cover whole groups}}
   %r = tensor.expand_shape %p [[0, 1]] output_shape [3, 4] : tensor<12xf32> into tensor<3x4xf32>
   return %r : tensor<3x4xf32>
 }

@@ -151,7 +151,8 @@ func.func @no_slice_part(%u: tensor<2x3xf32>, %i: tensor<6x1xi32>, %o: tensor<9x
 
 // -----
 
-func.func @updates_are_the_destination(%a: tensor<3x2x4xf32>, %i: tensor<3xi32>) -> tensor<3x8xf32> {
+func.func @updates_are_a_view_of_the_destination(%a: tensor<3x2x4xf32>, %i: tensor<3xi32>) -> tensor<3x8xf32> {
+  // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %f = tensor.collapse_shape %a [[0], [1, 2]] : tensor<3x2x4xf32> into tensor<3x8xf32>
   %r = iree_linalg_ext.scatter dimension_map = [0] unique_indices(true)
       ins(%f, %i : tensor<3x8xf32>, tensor<3xi32>) outs(%f : tensor<3x8xf32>) {
@@ -160,9 +161,9 @@ func.func @updates_are_the_destination(%a: tensor<3x2x4xf32>, %i: tensor<3xi32>)
   } -> tensor<3x8xf32>
   return %r : tensor<3x8xf32>
 }
-// CHECK-LABEL: @updates_are_the_destination(
-// CHECK: ins(%arg0, %arg1 : {{.*}}) outs(%arg0 :
-// CHECK: tensor.collapse_shape
+// CHECK-LABEL: @updates_are_a_view_of_the_destination(
+// CHECK: %[[FLAT:.+]] = tensor.collapse_shape
+// CHECK: ins(%[[FLAT]], %arg1 : {{.*}}) outs(%[[FLAT]] :
 
 // -----
 
@@ -270,7 +271,7 @@ func.func @gather_indexed_dim_stays_whole(%t: tensor<3x4x8xf32>, %i: tensor<5xi3
 
 // The split would be right as MLIR, but IREE 3.14 compiles it to wrong values.
 func.func @updates_are_the_destination(%a: tensor<6x5xf32>, %i: tensor<2x3xi32>) -> tensor<6x5xf32> {
-  // expected-remark @+1 {{its updates would be a view of its destination}}
+  // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %flat = tensor.collapse_shape %i [[0, 1]] : tensor<2x3xi32> into tensor<6xi32>
   %r = iree_linalg_ext.scatter dimension_map = [0] unique_indices(true)
       ins(%a, %flat : tensor<6x5xf32>, tensor<6xi32>) outs(%a : tensor<6x5xf32>) {

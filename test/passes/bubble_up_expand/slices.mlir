@@ -160,7 +160,7 @@ func.func @stride_in_another_dim(%a: tensor<8x12xf32>) -> tensor<4x3x4xf32> {
 
 func.func @offset_inside_a_group(%a: tensor<20xf32>) -> tensor<3x4xf32> {
   %s = tensor.extract_slice %a[2] [12] [1] : tensor<20xf32> to tensor<12xf32>
-  // expected-remark @+1 {{it is not known to cut that dim on whole groups}}
+  // expected-remark @+1 {{is not known to cover whole groups}}
   %r = tensor.expand_shape %s [[0, 1]] output_shape [3, 4] : tensor<12xf32> into tensor<3x4xf32>
   return %r : tensor<3x4xf32>
 }

@@ -174,6 +174,7 @@ func.func @through_slice_pad_and_concat(%a: tensor<4x6xf32>) -> tensor<?x2xf32> 
 
 // -----
 
+// The destination's rows may be longer than the updates', so their size stays unknown.
 func.func @through_scatter(%u: tensor<3x8xf32>, %i: tensor<?x1xi32>, %o: tensor<?x?xf32>) -> tensor<?x?xf32> {
   %d = tensor.cast %u : tensor<3x8xf32> to tensor<?x?xf32>
   %r = iree_linalg_ext.scatter dimension_map = [0] unique_indices(true)
@@ -184,7 +185,7 @@ func.func @through_scatter(%u: tensor<3x8xf32>, %i: tensor<?x1xi32>, %o: tensor<
   return %r : tensor<?x?xf32>
 }
 // CHECK-LABEL: @through_scatter(
-// CHECK: ins(%arg0, {{.*}} : tensor<3x8xf32>, tensor<3x1xi32>) outs({{.*}} : tensor<?x8xf32>)
+// CHECK: ins(%arg0, {{.*}} : tensor<3x8xf32>, tensor<3x1xi32>) outs(%arg2 : tensor<?x?xf32>)
 
 // -----
 

@@ -54,7 +54,7 @@ func.func @epilogue_is_not_traded(%a: tensor<2x5xf32>, %b: tensor<5x12xf32>, %c:
     %y = arith.negf %x0 : f32
     linalg.yield %y : f32
   } -> tensor<2x12xf32>
-  // expected-remark @+1 {{would part as many ops that can fuse}}
+  // expected-remark @+1 {{would block as many fusions as it enables}}
   %w = tensor.expand_shape %n [[0], [1, 2]] output_shape [2, 3, 4] : tensor<2x12xf32> into tensor<2x3x4xf32>
   %r_init = tensor.empty() : tensor<2x3x4xf32>
   %r = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>, affine_map<(i, j, k) -> (i, j, k)>],

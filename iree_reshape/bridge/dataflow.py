@@ -1,0 +1,86 @@
+"""A whole module's tensor dataflow, for the storage analysis. Ops are looked at only as it asks."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+
+from iree_reshape.core.refusal import OpFailure
+from iree_reshape.core.storage import Flow, Place, Write
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.values import defining_op, reachable_blocks
+from iree_reshape.ops import catalog
+from iree_reshape.ops.flows import flows_between_blocks, flows_through, updated_operands
+from iree_reshape.ops.sizes import Sizes
+
+
+class ModuleDataflow:
+    def __init__(self, module: ir.Module) -> None:
+        self.writes: list[Write] = []
+        self._sizes = Sizes({})
+        self._positions: dict[ir.Operation, int] = {}
+        self._from: dict[Place, list[Flow]] = defaultdict(list)
+        self._into: dict[Place, list[Flow]] = defaultdict(list)
+        self._through = cache(self._read_flows)
+
+        bodies = {function: _ops_in(function) for function in _functions_in(module.operation)}
+        by_name: dict[str, list[ir.Operation]] = defaultdict(list)
+        for function in bodies:
+            if function.name != catalog.INITIALIZER and bodies[function]:
+                by_name[function.attributes["sym_name"].value].append(function)
+        for ops in bodies.values():
+            is_ordered = not any(name in catalog.CALLS for _, name in ops)
+            for position, (op, name) in enumerate(ops):
+                self._positions[op] = position if is_ordered else -1
+                self._read_writes(op, name, by_name)
+
+    def flows_from(self, place: Place) -> list[Flow]:
+        uses = place.uses if isinstance(place, ir.Value) else ()
+        users = dict.fromkeys(use.owner.operation for use in uses)
+        return self._from[place] + [
+            flow for op in users for flow in self._through(op) if flow.source == place
+        ]
+
+    def flows_into(self, place: Place) -> list[Flow]:
+        op = defining_op(place) if isinstance(place, ir.Value) else None
+        return self._into[place] + [
+            flow for flow in (self._through(op) if op else ()) if flow.target == place
+        ]
+
+    def inputs_of(self, place: Place) -> Iterable[Place]:
+        op = defining_op(place) if isinstance(place, ir.Value) else None
+        return [*(flow.source for flow in self._into[place]), *(op.operands if op else ())]
+
+    def _read_flows(self, op: ir.Operation) -> list[Flow]:
+        try:
+            flows = flows_through(op, self._sizes)
+        except Exception as error:
+            raise OpFailure(op) from error
+        return [flow._replace(position=self._positions.get(flow.op, -1)) for flow in flows]
+
+    def _read_writes(self, op: ir.Operation, name: str, functions: dict[str, list[ir.Operation]]) -> None:
+        for operand, result, kind in updated_operands(op):
+            self.writes.append(Write(op.operands[operand], op.results[result], kind, self._positions[op]))
+        for flow in flows_between_blocks(op, functions):
+            if not isinstance(flow, Flow):
+                flow, destination, kind = flow
+                self.writes.append(Write(destination, flow.target, kind))
+            self._from[flow.source].append(flow)
+            self._into[flow.target].append(flow)
+
+
+def _functions_in(module: ir.Operation) -> list[ir.Operation]:
+    ops = [view.operation for view in module.regions[0].blocks[0].operations]
+    nested = [function for op in ops if op.name == catalog.MODULE for function in _functions_in(op)]
+    return [op for op in ops if op.name in catalog.FUNCTIONS] + nested
+
+
+def _ops_in(container: ir.Operation) -> list[tuple[ir.Operation, str]]:
+    """In program order, with the ops of nested containers in their place."""
+    ops = []
+    for block in (block for region in container.regions for block in reachable_blocks(region)):
+        for view in block.operations:
+            op = view.operation
+            ops.append((op, name := op.name))
+            if name.startswith(catalog.CONTAINERS):
+                ops += _ops_in(op)
+    return ops

@@ -1,0 +1,78 @@
+"""Where in a block each dynamic size can be had as an SSA value."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from iree_reshape.core.refusal import Handle
+from iree_reshape.core.size import Size
+
+
+class Preference(NamedTuple):
+    """Ranks the values that hold one size. IREE's code generation reads assumptions off the one we use."""
+
+    divisor: int = 1
+    """What the value is assumed to be a multiple of."""
+    assumptions: int = 0
+    """How many assumptions it has passed through."""
+    exists: bool = False
+    """The IR has the value already."""
+
+    @property
+    def assumed(self) -> tuple[int, int]:
+        return self.divisor, self.assumptions
+
+
+class SizeSource(NamedTuple):
+    """One way to get `size`, for any op whose position is greater than `ready`."""
+
+    size: Size
+    ready: int
+    how: Handle
+    preference: Preference = Preference()
+
+
+class AvailableSizes:
+    def __init__(self, sources: Iterable[SizeSource] = ()) -> None:
+        earliest: dict[tuple[Size, Preference], SizeSource] = {}
+        for source in sources:
+            key = source.size, source.preference
+            if source.size.static is None and (key not in earliest or source.ready < earliest[key].ready):
+                earliest[key] = source
+        self._by_first_symbol: dict[int, list[SizeSource]] = defaultdict(list)
+        best_first = sorted(
+            earliest.values(), key=lambda s: (s.preference, -abs(s.size.coefficient)), reverse=True
+        )
+        for source in best_first:
+            self._by_first_symbol[source.size.symbols[0]].append(source)
+
+    def has(self, size: Size, position: int) -> bool:
+        return size.static is not None or self.factors(size, position) is not None
+
+    def factors(self, size: Size, position: int) -> list[SizeSource] | None:
+        """Sources whose product is the dynamic `size`, up to a constant factor.
+
+        One that holds `size` itself is taken, unless a product keeps more of what is assumed.
+        """
+        candidates = self._by_first_symbol[size.symbols[0]]
+        exact = next((s for s in candidates if s.size == size and s.ready < position), None)
+        found = self._factor(size.symbols, position, set())
+        if exact and not any(source.preference.assumed > exact.preference.assumed for source in found or ()):
+            return [exact]
+        return found
+
+    def _factor(
+        self, symbols: tuple[int, ...], position: int, failed: set[tuple[int, ...]]
+    ) -> list[SizeSource] | None:
+        if not symbols:
+            return []
+        if symbols in failed:
+            return None
+        for source in self._by_first_symbol[symbols[0]]:
+            rest = Size(1, symbols).over(Size(1, source.size.symbols))
+            if rest is not None and source.ready < position:
+                others = self._factor(rest.symbols, position, failed)
+                if others is not None:
+                    return [source, *others]
+        failed.add(symbols)
+        return None

@@ -1,0 +1,213 @@
+"""Every change that a plan can make to a graph.
+
+Edits compose: each rewrites `Node.old_indices`, so a body that reads its loops' indices stays right
+after any sequence of them. They go through the graph's journal, so `graph.journal.trial()` undoes them.
+The caller has checked that an edit is sound, and that the sizes it needs are available.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from iree_reshape.core.expr import Expr, delinearize, linearize, substitute
+from iree_reshape.core.graph import Element, Graph, Node, Operand, Reshape, Tensor, View
+from iree_reshape.core.nest import MOVES_DATA, Dims, Extents, Loop, Nest, Traits
+from iree_reshape.core.size import (
+    ONE,
+    ZERO,
+    Shape,
+    Size,
+    outermost_first,
+    product,
+    remembered,
+    shape_from_cuts,
+)
+
+
+def split_loops(graph: Graph, node: Node, cuts: Mapping[int, Sequence[Size]]) -> None:
+    """A loop of 24 with the cuts 12 and 4 becomes three loops: 2, 3 and 4."""
+    _regroup(graph, node, [((loop,), tuple(cuts.get(loop, ()))) for loop in range(len(node.loops))])
+
+
+def merge_loops(graph: Graph, node: Node, inner_of: Mapping[int, int], dropped: Collection[int] = ()) -> None:
+    """`inner_of` gives, for a loop, the loop that is merged in behind it. `dropped` loops have size 1."""
+    groups: list[tuple[Dims, Shape]] = []
+    for loop in range(len(node.loops)):
+        if loop not in inner_of.values() and loop not in dropped:
+            group = [loop]
+            while group[-1] in inner_of:
+                group.append(inner_of[group[-1]])
+            groups.append((tuple(group), ()))
+    _regroup(graph, node, groups)
+
+
+def drop_loops(graph: Graph, node: Node, units: Collection[int]) -> None:
+    merge_loops(graph, node, {}, units)
+    if window := node.window:
+        _omit_units(graph, window, window.dims)
+
+
+def permute_loops(graph: Graph, node: Node, order: Dims) -> None:
+    """Renumbers the loops: loop `order[i]` becomes loop `i`. No tensor changes."""
+    _regroup(graph, node, [((loop,), ()) for loop in order])
+
+
+def transpose_dims(graph: Graph, tensor: Operand | Tensor, order: Dims) -> None:
+    """The node now takes or gives `tensor` transposed: dim `order[i]` becomes dim `i`."""
+    dims, shape = tuple(tensor.dims[i] for i in order), tuple(tensor.shape[i] for i in order)
+    graph.journal.set(tensor, dims=dims, shape=shape)
+    assert tensor.node is not None
+    touch(graph, tensor.node)
+
+
+def set_loops(graph: Graph, node: Node, loops: Sequence[Loop], dims: Mapping[Operand | Tensor, Dims]) -> None:
+    """Describes an op whose body reads no index anew. Tensors that are not in `dims` keep theirs."""
+    graph.journal.set(node, loops=list(loops))
+    for tensor, follows in dims.items():
+        graph.journal.set(tensor, dims=follows)
+    touch(graph, node)
+
+
+def touch(graph: Graph, node: Node, cause: Reshape | None = None) -> None:
+    """Has the node written again, with types as static as its sizes allow."""
+    assert not node.pinned, "no plan may change a pinned op"
+    graph.journal.set(node, changed=True, cause=node.cause or cause)
+
+
+def redirect(graph: Graph, operand: Operand, view: View, indices: tuple[Expr, ...] | None = None) -> None:
+    """`operand` reads `view` from now on. An extract gets `indices`, in terms of those that it has now."""
+    old = operand.source
+    if indices is not None:
+        earlier = dict(enumerate(operand.indices or range(len(operand.shape))))
+        graph.journal.set(operand, indices=tuple(substitute(index, earlier) for index in indices))
+    graph.journal.set(operand, source=view.source, shape=view.shape, reshape=view.reshape, redirected=True)
+    graph.journal.append(view.source.uses, operand)
+    _retire_if_unread(graph, old)
+
+
+def replace_uses(graph: Graph, tensor: Tensor, view: View) -> None:
+    """Everything that reads `tensor` reads `view` instead, which has the same elements in the same order."""
+    for use in [use for use in dict.fromkeys(tensor.uses) if use.source is tensor]:
+        redirect(graph, use, View(view.source, use.shape, use.reshape or view.reshape))
+
+
+def add_node(
+    graph: Graph,
+    beside: Node,
+    traits: Traits,
+    loops: Sequence[Loop],
+    inputs: Sequence[tuple[View, Dims]],
+    result: tuple[Shape, Dims, Element],
+    *,
+    body: Expr | None = None,
+    replaces: bool = False,
+) -> Tensor:
+    """A new op with one result. It is built before its first reader, with the sizes that `beside` has."""
+    shape, dims, element = result
+    nest = Nest(loops, {number: follows for number, (_, follows) in enumerate(inputs)}, [dims], traits=traits)
+    node = Node(len(graph.nodes), beside.op, beside.position, nest, list(loops), traits)
+    node.added, node.changed, node.body, node.replaces = True, True, body, replaces
+    for number, (view, follows) in enumerate(inputs):
+        node.inputs.append(Operand(number, None, view.source, view.shape, view.reshape, node, dims=follows))
+        graph.journal.append(view.source.uses, node.inputs[-1])
+    node.results.append(Tensor(None, shape, element, node, dims=dims))
+    graph.journal.append(graph.nodes, node)
+    return node.results[0]
+
+
+def _retire_if_unread(graph: Graph, tensor: Tensor) -> None:
+    """A copy or a slice that has lost its last reader no longer counts as a reader itself.
+
+    Any other op may have an effect besides its result, such as an assertion in its body.
+    """
+    pending = [tensor]
+    while pending:
+        node = pending.pop().node
+        if not node or node.dead or not (node.added or node.traits.copies or node.traits.kind in MOVES_DATA):
+            continue
+        result = node.results[0]
+        # Readers mostly leave in order, so one that remains is found at once from the end.
+        if not any(
+            use.source is result and not (use.node and use.node.dead) for use in reversed(result.uses)
+        ):
+            graph.journal.set(node, dead=True)
+            pending += [operand.source for operand in node.inputs]
+
+
+def rescale(cut: Size, extents: Extents, old_extent: Size, new_extent: Size) -> Size | None:
+    """A cut in one dim that follows a loop, as the matching cut in another."""
+    return cut.times(new_extent).over(old_extent) if extents is Extents.SCALED else cut
+
+
+@remembered
+def split_sizes(extents: Extents, loop_size: Size, extent: Size, cuts: Shape) -> Shape | None:
+    """What a dim of size `extent` becomes under its loop's `cuts`; None where they don't fit it."""
+    scaled = [rescale(cut, extents, loop_size, extent) for cut in cuts]
+    fitting = [cut for cut in scaled if cut is not None and cut.divides(extent)]
+    return shape_from_cuts([extent, *fitting, ONE]) if len(fitting) == len(cuts) else None
+
+
+def _regroup(graph: Graph, node: Node, groups: Sequence[tuple[Dims, Shape]]) -> None:
+    """Each group's loops become one, which its cuts then split. Loops that are in no group are dropped."""
+    sizes, old_loops = node.loop_sizes(), node.loops
+    loops: list[Loop] = []
+    becomes: dict[int, tuple[Dims, Shape, Dims]] = {}
+    for old, cuts in groups:
+        new = _new_loops([old_loops[loop] for loop in old], [sizes[loop] for loop in old], cuts)
+        becomes[old[0]] = old, cuts, tuple(range(len(loops), len(loops) + len(new)))
+        loops += new
+
+    for tensor in node.tensors():
+        dims: list[int] = []
+        shape: list[Size] = []
+        for dim, loop in enumerate(tensor.dims):
+            if loop in becomes:
+                old, cuts, numbers = becomes[loop]
+                size = product(tensor.shape[dim : tensor.dims.index(old[-1], dim) + 1])
+                parts = split_sizes(old_loops[loop].extents, sizes[loop], size, cuts) if cuts else (size,)
+                assert parts is not None, "a plan makes only cuts that fit"
+                dims += numbers
+                shape += parts
+        graph.journal.set(tensor, dims=tuple(dims), shape=tuple(shape))
+
+    indices: dict[int, Expr] = dict.fromkeys(range(len(old_loops)), ZERO)
+    new_sizes = {loop: size for t in node.tensors() for loop, size in zip(t.dims, t.shape, strict=True)}
+    for old, cuts, numbers in becomes.values():
+        index = linearize(numbers, tuple(new_sizes[loop] for loop in numbers)) if cuts else numbers[0]
+        parts_of = delinearize(index, tuple(sizes[loop] for loop in old)) if len(old) > 1 else [index]
+        indices.update(zip(old, parts_of, strict=True))
+    _reindex(graph, node, loops, indices)
+    if window := node.window:
+        _omit_units(graph, window, [numbers[0] for _, cuts, numbers in becomes.values() if cuts])
+
+
+def _reindex(graph: Graph, node: Node, loops: Sequence[Loop], indices: Mapping[int, Expr]) -> None:
+    """Gives the node new loops. `indices` has each present loop's index in terms of them."""
+    earlier = node.old_indices
+    graph.journal.set(
+        node,
+        loops=[x if x.access is None else replace(x, access=substitute(x.access, indices)) for x in loops],
+        old_indices=tuple(indices.values() if earlier is None else (substitute(i, indices) for i in earlier)),
+        body=None if node.body is None else substitute(node.body, indices),
+    )
+    touch(graph, node)
+
+
+def _new_loops(old: Sequence[Loop], sizes: Sequence[Size], cuts: Sequence[Size]) -> list[Loop]:
+    """A window's offset stays on the outermost loop, and a bitcast's scale on the innermost."""
+    outer = old[0]
+    if len(old) > 1:
+        inside = product(sizes[1:])
+        extents = Extents.SCALED if old[-1].extents is Extents.SCALED else outer.extents
+        return [replace(outer, extents=extents, low=outer.low.times(inside), high=outer.high.times(inside))]
+    if not cuts or outer.extents in (Extents.EQUAL, Extents.UNCHECKED):
+        return [outer] * (len(cuts) + 1)
+    whole = [replace(outer, extents=Extents.EQUAL, low=ZERO, high=ZERO)] * len(cuts)
+    if outer.extents is Extents.SCALED:
+        return [*whole, outer]
+    inside = outermost_first(cuts)[0]
+    return [replace(outer, low=outer.low.exactly_over(inside), high=outer.high.exactly_over(inside)), *whole]
+
+
+def _omit_units(graph: Graph, tensor: Operand | Tensor, among: Collection[int]) -> None:
+    kept = [dim for dim, loop in enumerate(tensor.dims) if tensor.shape[dim] != ONE or loop not in among]
+    transpose_dims(graph, tensor, tuple(kept))

@@ -1,0 +1,81 @@
+"""Expressions over the loops of one op: indices, and the bodies of the generics that a plan adds."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple, Union
+
+from iree_reshape.core.size import ONE, ZERO, Shape, Size, cuts_of
+
+Operator = Literal["+", "*", "floordiv", "ceildiv", "mod"]
+
+
+class Binary(NamedTuple):
+    operator: Operator
+    lhs: "Expr"
+    rhs: "Expr"
+
+
+class Choice(NamedTuple):
+    """`options[i]` for the first `i` with `selector < bounds[i]`; the last option if there is none."""
+
+    selector: "Expr"
+    bounds: Shape
+    options: tuple["Expr", ...]
+
+
+class Input(NamedTuple):
+    """The element that the op reads from one of its operands."""
+
+    number: int
+
+
+Expr = Union[int, Size, Binary, Choice, Input]  # noqa: UP007 (mypy needs this form for a recursive alias)
+"""A bare `int` is the index of the loop with that number; a constant is a `Size`."""
+
+
+def add(lhs: Expr, rhs: Expr) -> Expr:
+    return rhs if lhs == ZERO else lhs if rhs == ZERO else Binary("+", lhs, rhs)
+
+
+def scale(index: Expr, factor: Size) -> Expr:
+    return index if factor == ONE else ZERO if ZERO in (index, factor) else Binary("*", index, factor)
+
+
+def linearize(indices: Sequence[Expr], sizes: Shape) -> Expr:
+    """The row-major position of `indices` in a shape of `sizes`."""
+    position: Expr = ZERO
+    for index, size in zip(indices, sizes, strict=True):
+        position = add(scale(position, size), index)
+    return position
+
+
+def delinearize(position: Expr, sizes: Shape) -> list[Expr]:
+    """The inverse of `linearize`."""
+    indices = []
+    for dim, (size, stride) in enumerate(zip(sizes, cuts_of(sizes)[1:], strict=True)):
+        index = position if stride == ONE else Binary("floordiv", position, stride)
+        indices.append(Binary("mod", index, size) if dim else index)
+    return indices
+
+
+def substitute(expr: Expr, loops: Mapping[int, Expr]) -> Expr:
+    """`expr`, with each loop's index replaced. This is how two edits compose."""
+    if isinstance(expr, int):
+        return loops[expr]
+    if isinstance(expr, Binary):
+        return Binary(expr.operator, substitute(expr.lhs, loops), substitute(expr.rhs, loops))
+    if isinstance(expr, Choice):
+        options = tuple(substitute(option, loops) for option in expr.options)
+        return Choice(substitute(expr.selector, loops), expr.bounds, options)
+    return expr
+
+
+def loops_in(expr: Expr) -> Iterator[int]:
+    """From left to right, which for a linearized index is from the outermost loop in."""
+    if isinstance(expr, int):
+        yield expr
+    elif isinstance(expr, Binary):
+        yield from loops_in(expr.lhs)
+        yield from loops_in(expr.rhs)
+    elif isinstance(expr, Choice):
+        for part in (expr.selector, *expr.options):
+            yield from loops_in(part)

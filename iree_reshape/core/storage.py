@@ -1,0 +1,232 @@
+"""Finds the ops that keep IREE from reading a buffer while it overwrites it.
+
+IREE updates buffers in place, and does not always notice that an op also reads the buffer:
+
+    %r = concat(%x[31:], %x[:31])     two copies, so IREE reads all of %x before it stores %r
+    store %r into %x                  as one gather, %r would overwrite elements that are yet to be read
+
+So this follows each overwritten buffer through its views, and through all that could end up in one
+dispatch with them. Where that leads to the write at another index, or to an op that may run after it, the
+ops on the way are *pinned*: no rewrite changes them, and IREE builds them as it would without us.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from enum import Enum, IntEnum, auto
+from math import inf
+from typing import NamedTuple, Protocol
+
+from iree_reshape.core.refusal import Handle, Refusal
+
+OVERWRITTEN = Refusal("a change here could make IREE overwrite a buffer that it is still reading")
+READ_LATE = Refusal("a change here could make IREE read a buffer after it has been overwritten")
+
+Place = Hashable
+"""A value, a global, or anything else that holds a tensor."""
+Index = tuple[Hashable, ...] | None
+"""Which element of a buffer each element of a value comes from: the windows of the slices that lead to
+it, so `()` for the same element. None if it is any other."""
+
+
+class Distance(IntEnum):
+    """How far a value is from a buffer."""
+
+    VIEW = 0
+    """It may be that very buffer."""
+    PIECE = 1
+    """It is put together from views, so a rewrite could make it one."""
+    FUSED = 2
+    """The dispatch that computes it may read the buffer."""
+    ROOT = 3
+    """Likewise, but that dispatch has its matmul or reduction, and takes no second one."""
+
+
+class Flow(NamedTuple):
+    """`op` makes `target` from `source`."""
+
+    op: Handle
+    source: Place
+    target: Place
+    distance: Distance
+    keeps_index: bool = True
+    takes: Hashable = None
+    """The window of `source` that a slice takes."""
+    puts: Hashable = None
+    """The window of `target` that an insert fills."""
+    tied: bool = False
+    """`source` is the destination that `op` updates."""
+    position: int = -1
+    """In program order; -1 where calls make that order meaningless."""
+
+
+class WriteKind(Enum):
+    UPDATE = auto()
+    """An op with a tied result, such as a scatter."""
+    INSERT = auto()
+    STORE = auto()
+    """To a global, or to a loop's next iteration."""
+    EXTERNAL = auto()
+    """To the caller's buffer. IREE does not order this write after other reads of that buffer."""
+
+
+class Write(NamedTuple):
+    """`written` goes into the storage of `destination`."""
+
+    destination: Place
+    written: Place
+    kind: WriteKind
+    position: int = -1
+
+
+class Dataflow(Protocol):
+    @property
+    def writes(self) -> Collection[Write]: ...
+
+    def flows_from(self, place: Place) -> Iterable[Flow]: ...
+
+    def flows_into(self, place: Place) -> Iterable[Flow]: ...
+
+    def inputs_of(self, place: Place) -> Iterable[Place]:
+        """What has to be computed before it. Leaving some out only pins more."""
+
+
+class Pins(NamedTuple):
+    ops: dict[Handle, Refusal]
+    places: set[Place]
+    """The buffers, and the values on the way from them."""
+
+
+class _Arrival(NamedTuple):
+    flow: Flow | None
+    distance: Distance
+    read: Index
+
+
+_Reached = dict[Place, list[_Arrival]]
+
+
+def find_pins(dataflow: Dataflow) -> Pins:
+    pins = Pins({}, set())
+    writes_to: dict[Place, list[Write]] = defaultdict(list)
+    for write in dataflow.writes:
+        writes_to[write.destination].append(write)
+    for buffer in _overwritten_buffers(dataflow):
+        views = _follow(dataflow, buffer, lambda flow: flow.distance <= Distance.PIECE)
+        writes = [w for place in views for w in writes_to.get(place, ()) if _overwrites(w, views[place])]
+        reached = _follow(dataflow, buffer, _in_time_for(writes))
+        for write in writes:
+            _pin(pins, reached, _misplaced_reads(write, reached), OVERWRITTEN)
+            if write.kind is WriteKind.EXTERNAL:
+                _pin_late_reads(pins, dataflow, buffer, write)
+    return pins
+
+
+def _overwritten_buffers(dataflow: Dataflow) -> Iterator[Place]:
+    """The places from which all views that some write overwrites derive."""
+    for limit in (Distance.VIEW, Distance.PIECE):
+        seen: set[Place] = set()
+        pending = [w.destination for w in dataflow.writes if limit <= _reach_of(w)]
+        while pending:
+            if (place := pending.pop()) not in seen:
+                seen.add(place)
+                sources = [flow.source for flow in dataflow.flows_into(place) if flow.distance <= limit]
+                pending += sources
+                if not sources:
+                    yield place
+
+
+def _reach_of(write: Write) -> Distance:
+    """A concat is a chain of inserts, which overwrite the chain and never its pieces."""
+    return Distance.PIECE if write.kind is WriteKind.UPDATE else Distance.VIEW
+
+
+def _overwrites(write: Write, destination: list[_Arrival]) -> bool:
+    return any(arrival.distance <= _reach_of(write) for arrival in destination)
+
+
+def _in_time_for(writes: Collection[Write]) -> Callable[[Flow], bool]:
+    """Nothing after the last update can lead to it. That keeps the search short in a long model."""
+    ordered = all(w.kind in (WriteKind.UPDATE, WriteKind.INSERT) and w.position >= 0 for w in writes)
+    last = max((write.position for write in writes), default=-1) if ordered else inf
+    return lambda flow: flow.position <= last
+
+
+def _follow(dataflow: Dataflow, buffer: Place, accept: Callable[[Flow], bool]) -> _Reached:
+    """Every way in which `buffer` reaches each place."""
+    reached: _Reached = defaultdict(list)
+    indices: dict[tuple[Place, Distance], Index] = {}
+    pending = [(buffer, _Arrival(None, Distance.VIEW, ()))]
+    while pending:
+        place, arrival = pending.pop()
+        reached[place].append(arrival)
+        key = place, arrival.distance
+        if key in indices and indices[key] in (None, arrival.read):
+            continue
+        index = indices[key] = None if key in indices else arrival.read
+        for flow in dataflow.flows_from(place):
+            if accept(flow) and not (arrival.distance is flow.distance is Distance.ROOT):
+                distance = max(arrival.distance, flow.distance)
+                pending.append((flow.target, _Arrival(flow, distance, _index_after(flow, index))))
+    return reached
+
+
+def _index_after(flow: Flow, index: Index) -> Index:
+    if index is None or not flow.keeps_index:
+        return None
+    if flow.puts is not None:
+        return index[:-1] if index[-1:] == (flow.puts,) else None
+    return index if flow.takes is None else (*index, flow.takes)
+
+
+def _misplaced_reads(write: Write, reached: _Reached) -> list[Flow]:
+    written = {x.read for x in reached[write.destination] if x.distance <= Distance.PIECE}
+    return [
+        flow
+        for flow, _, index in reached.get(write.written, ())
+        if flow and not flow.tied and (index is None or written != {index})
+    ]
+
+
+def _pin_late_reads(pins: Pins, dataflow: Dataflow, buffer: Place, write: Write) -> None:
+    """An op that reads the old contents is safe only if the write has to wait for it."""
+    writers, new_contents = [], {write.written}
+    pending = list(dataflow.flows_into(write.written))
+    while pending:
+        writers.append(flow := pending.pop())
+        if flow.distance is Distance.VIEW and flow.keeps_index and not flow.tied and flow.takes is None:
+            pending += dataflow.flows_into(flow.source) if flow.source not in new_contents else ()
+            new_contents.add(flow.source)
+    reached = _follow(dataflow, buffer, lambda flow: flow.target not in new_contents)
+    reads = [
+        flow
+        for arrivals in reached.values()
+        for flow, *_ in arrivals
+        if flow and (flow.distance > Distance.VIEW or not flow.keeps_index)
+        if any(before.distance < Distance.ROOT for before in reached[flow.source])
+    ]
+    awaited = _ancestors(dataflow, new_contents) if reads else set()
+    if late := [flow for flow in reads if flow.target not in awaited]:
+        _pin(pins, reached, late + writers, READ_LATE)
+
+
+def _ancestors(dataflow: Dataflow, places: Iterable[Place]) -> set[Place]:
+    found = set(places)
+    pending = list(found)
+    while pending:
+        inputs = set(dataflow.inputs_of(pending.pop())) - found
+        found |= inputs
+        pending += inputs
+    return found
+
+
+def _pin(pins: Pins, reached: _Reached, last_flows: Iterable[Flow], why: Refusal) -> None:
+    """Pins `last_flows` and all that lead to them, back to the buffer or its latest update."""
+    pending, seen = list(last_flows), set()
+    while pending:
+        flow = pending.pop()
+        pins.ops.setdefault(flow.op, why)
+        if flow.source in reached and flow.source not in seen:
+            seen.add(flow.source)
+            arrivals = reached[flow.source]
+            pending += [x for x, distance, _ in arrivals if x and not (x.tied and distance is Distance.VIEW)]
+    pins.places.update(seen)

@@ -1,0 +1,49 @@
+"""The ops that have no family, by the part that they play. A name that ends in a dot is a prefix.
+
+An op that is not listed is a wall that is never erased, and whose regions are left alone.
+"""
+
+from functools import cache
+
+from iree_reshape.core.graph import WallKind
+
+MODULE = "builtin.module"
+INITIALIZER = "util.initializer"
+FUNCTIONS = ("func.func", "util.func", INITIALIZER)
+CALLS = ("func.call", "util.call")
+RETURNS = ("func.return", "util.return")
+GLOBAL, GLOBAL_LOAD, GLOBAL_STORE = "util.global", "util.global.load", "util.global.store"
+IMPORT, EXPORT, ALIAS = "hal.tensor.import", "hal.tensor.export", "hal.tensor.alias"
+CONSTANT, EMPTY, FILL = "arith.constant", "tensor.empty", "linalg.fill"
+DIM, EXTRACT, FROM_ELEMENTS = "tensor.dim", "tensor.extract", "tensor.from_elements"
+ASSERT, ASSUME = "cf.assert", "util.assume.int"
+DISPATCHES = "flow.dispatch"
+
+CONTAINERS = (MODULE, *FUNCTIONS, "scf.")
+"""The passes work in their regions. A dispatch is already formed, and an unknown op is opaque."""
+
+MARKERS = ("flow.tensor.tie_shape", "iree_tensor_ext.compute_barrier.")
+"""Each result is an operand under another name."""
+
+SCALAR_ARITHMETIC = ("arith.", "affine.", ASSUME)
+
+PURE = (
+    *(f"{dialect}." for dialect in ("arith", "math", "complex", "tensor", "linalg", "iree_linalg_ext")),
+    *(f"flow.tensor.{name}" for name in ("reshape", "bitcast", "splat")),
+    *(f"affine.{name}" for name in ("apply", "min", "max")),
+    "iree_tensor_ext.bitcast",
+)
+"""They have no effect but their results."""
+
+_WALLS = {
+    WallKind.BOUNDARY: (CONSTANT, *RETURNS, "util.global.", "hal.", "flow.tensor.constant", *MARKERS),
+    WallKind.COMPUTE: ("linalg.", "iree_linalg_ext.", "iree_encoding."),
+    WallKind.DISPATCH: (DISPATCHES,),
+}
+
+
+@cache
+def wall_kind(name: str) -> WallKind:
+    if name == EXTRACT:
+        return WallKind.EXTRACT
+    return next((kind for kind, names in _WALLS.items() if name.startswith(names)), WallKind.OTHER)

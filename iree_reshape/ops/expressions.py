@@ -1,0 +1,80 @@
+"""Builds an `Expr` as scalar ops, and keeps a body that reads loop indices right when its loops change."""
+
+from collections.abc import Callable
+from functools import cache
+
+from iree_reshape.core.expr import Binary, Choice, Expr, Input
+from iree_reshape.core.graph import Node
+from iree_reshape.core.size import Size
+from iree_reshape.mlir.attributes import i64
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.values import body_of
+from iree_reshape.ops.builder import Builder
+
+# Indices are never negative.
+_ARITH = {"+": "addi", "*": "muli", "floordiv": "divui", "ceildiv": "ceildivui", "mod": "remui"}
+_UNSIGNED_LESS_THAN = 6
+
+
+class ExprBuilder:
+    """Inserts before `anchor`, which may stand in a body. Each subexpression is built once."""
+
+    def __init__(
+        self,
+        build: Builder,
+        anchor: ir.Operation,
+        loop_index: Callable[[int], ir.Value],
+        input_element: Callable[[int], ir.Value] | None = None,
+    ) -> None:
+        self._build, self._anchor = build, anchor
+        self._loop_index, self._input_element = loop_index, input_element
+        self.value = cache(self._value)
+
+    def index(self, expr: Expr) -> ir.Value:
+        return self.value(expr, self._build.index_type)
+
+    def _value(self, expr: Expr, type_: ir.Type) -> ir.Value:
+        build = self._build
+        if isinstance(expr, Choice):
+            chosen = self.value(expr.options[-1], type_)
+            for bound, option in reversed(list(zip(expr.bounds, expr.options, strict=False))):
+                operands = self.index(expr.selector), build.size(bound)
+                below = self._op(
+                    "arith.cmpi", build.boolean_type, *operands, predicate=i64(_UNSIGNED_LESS_THAN)
+                )
+                chosen = self._op("arith.select", type_, below, self.value(option, type_), chosen)
+            return chosen
+        if isinstance(expr, Input):
+            assert self._input_element is not None
+            value = self._input_element(expr.number)
+        elif type_ != build.index_type:
+            value = self.index(expr)
+        elif isinstance(expr, Binary):
+            value = self._op(
+                f"arith.{_ARITH[expr.operator]}", type_, self.index(expr.lhs), self.index(expr.rhs)
+            )
+        else:
+            value = build.size(expr) if isinstance(expr, Size) else self._loop_index(expr)
+        if value.type == type_:
+            return value
+        return self._op(
+            "arith.index_cast" if build.index_type in (value.type, type_) else "arith.extsi", type_, value
+        )
+
+    def _op(self, name: str, type_: ir.Type, *operands: ir.Value, **attributes: ir.Attribute) -> ir.Value:
+        return self._build.create(name, type_, operands, attributes, before=self._anchor).result
+
+
+def index_op(name: str, build: Builder, before: ir.Operation) -> Callable[[int], ir.Value]:
+    """Makes `linalg.index` ops, or their like."""
+    return lambda loop: build.create(name, build.index_type, [], {"dim": i64(loop)}, before=before).result
+
+
+def remap_index_ops(node: Node, name: str, build: Builder) -> None:
+    """For `linalg.index` and its like, which always stand directly in their op's body."""
+    if node.old_indices is None:
+        return
+    for op in [op.operation for op in body_of(node.op).operations if op.operation.name == name]:
+        old_index = node.old_indices[op.attributes["dim"].value]
+        op.result.replace_all_uses_with(ExprBuilder(build, op, index_op(name, build, op)).index(old_index))
+        op.erase()

@@ -1,0 +1,50 @@
+"""iree_linalg_ext.attention."""
+
+from iree_reshape.core.graph import Node
+from iree_reshape.core.nest import Kind, Loop, Nest, Traits
+from iree_reshape.core.refusal import Refusal
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.ops.builder import Builder
+from iree_reshape.ops.expressions import remap_index_ops
+from iree_reshape.ops.family import OpFamily, register_op
+from iree_reshape.ops.iree.linalg_ext import AttentionOp
+from iree_reshape.ops.maps import maps_attribute, plain_dims
+from iree_reshape.ops.sizes import Sizes
+
+# By whether a loop is in the query, the key, the value and the output.
+_LOOPS = {
+    (True, True, True, True): Loop("batch"),
+    (False, True, True, True): Loop("batch"),
+    (True, False, False, True): Loop("m"),
+    (True, True, False, False): Loop("k1", reduction=True),
+    (False, True, True, False): Loop("k2", reduction=True),
+    (False, False, True, True): Loop("n"),
+}
+_TRAITS = Traits(Kind.ATTENTION, has_maps=True)
+_NO_ROLE = Loop("other", fixed=Refusal("that loop has none of attention's roles"))
+
+
+@register_op(AttentionOp.OPERATION_NAME)
+class Attention(OpFamily):
+    own_attributes = frozenset({"indexing_maps"})
+
+    def describe(self, op: ir.Operation, sizes: Sizes) -> Nest | Refusal:
+        maps = AttentionOp(op).indexing_maps
+        dims = [plain for plain in map(plain_dims, maps) if plain is not None]
+        if len(dims) < len(maps):
+            return Refusal("its indexing maps are not projected permutations")
+        roles = dims[AttentionOp.QUERY], dims[AttentionOp.KEY], dims[AttentionOp.VALUE], dims[-1]
+        loops = [
+            _LOOPS.get((loop in roles[0], loop in roles[1], loop in roles[2], loop in roles[3]), _NO_ROLE)
+            for loop in range(maps[0].n_dims)
+        ]
+        operands = {
+            i: dims[i] for i, value in enumerate(op.operands) if isinstance(value.type, ir.ShapedType)
+        }
+        return Nest(loops, operands, [dims[-1]], needed_roles=frozenset({"k1", "k2", "n"}), traits=_TRAITS)
+
+    def rebuild(self, node: Node, build: Builder) -> None:
+        dims = {operand.number: operand.dims for operand in node.inputs}
+        maps = (dims.get(index, ()) for index in range(len(node.op.operands)))
+        node.op.attributes["indexing_maps"] = maps_attribute(len(node.loops), maps)
+        remap_index_ops(node, "iree_linalg_ext.index", build)

@@ -1,0 +1,34 @@
+"""Reads which devices a module is built for."""
+
+import re
+
+from iree_reshape.mlir.attributes import attributes_of
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.values import body_of
+from iree_reshape.ops.catalog import GLOBAL, MODULE
+from iree_reshape.targets.backends import Target, common_target
+
+# The bindings have no class for these attributes. A device that is only promised or aliased has no match.
+_BACKEND = re.compile(r'#hal\.executable\.target<"([^"]*)"')
+
+
+def read_target(module: ir.Module) -> Target:
+    return common_target(
+        backend
+        for device in _devices(module.operation)
+        for backend in _BACKEND.findall(device) or ["unknown"]
+    )
+
+
+def _devices(module: ir.Operation) -> list[str]:
+    """They are listed on the module at first, and become globals during preprocessing."""
+    listed = attributes_of(module).get("hal.device.targets")
+    devices = (
+        [] if listed is None else list(map(str, listed if isinstance(listed, ir.ArrayAttr) else [listed]))
+    )
+    for op in (view.operation for view in body_of(module).operations):
+        if op.name == MODULE:
+            devices += _devices(op)
+        elif op.name == GLOBAL and str(op.attributes["type"]) == "!hal.device":
+            devices.append(str(attributes_of(op).get("initial_value")))
+    return devices

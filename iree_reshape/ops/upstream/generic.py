@@ -1,0 +1,68 @@
+"""Builds linalg.generic: its maps and iterators, and the elementwise ops that a plan adds."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from iree_reshape.core.expr import Expr, substitute
+from iree_reshape.core.graph import Node, Operand
+from iree_reshape.core.nest import Dims, Kind, Loop
+from iree_reshape.core.size import Size
+from iree_reshape.mlir.attributes import segment_sizes
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.ops.builder import Builder
+from iree_reshape.ops.catalog import EXTRACT
+from iree_reshape.ops.expressions import ExprBuilder, index_op
+from iree_reshape.ops.family import creates
+from iree_reshape.ops.maps import maps_attribute
+
+GENERIC = "linalg.generic"
+INDEX = "linalg.index"
+
+
+def structure(loops: Sequence[Loop], operands: Sequence[Dims]) -> dict[str, ir.Attribute]:
+    """The `indexing_maps` and `iterator_types`. Pseudo-loops become expressions in the maps."""
+    real = [number for number, loop in enumerate(loops) if loop.access is None]
+    numbers = {number: place for place, number in enumerate(real)}
+    maps = [[substitute(_index(loops, loop), numbers) for loop in dims] for dims in operands]
+    # The bindings have no constructor for this enum, and its syntax is the same in every release.
+    iterators = [ir.Attribute.parse(f"#linalg.iterator_type<{loops[number].role}>") for number in real]
+    return {"indexing_maps": maps_attribute(len(real), maps), "iterator_types": ir.ArrayAttr.get(iterators)}
+
+
+@creates(Kind.LINALG)
+def _create(node: Node, values: Sequence[ir.Value], result: ir.Type, build: Builder) -> ir.Operation:
+    """An input whose indices are loops and constants gets a map. Any other is read with tensor.extract."""
+    assert node.body is not None
+    mapped = [operand for operand in node.inputs if _fits_a_map(node, operand)]
+    operands = [*(values[x.number] for x in mapped), build.empty(node.results[0].shape, result.element_type)]
+    attributes = structure(node.loops, [*(operand.dims for operand in mapped), node.results[0].dims])
+    generic = build.create(GENERIC, result, operands, attributes | segment_sizes(len(mapped), 1), regions=1)
+    types = [operand.type.element_type for operand in operands]
+    body = ir.Block.create_at_start(generic.regions[0], types, [build.location] * len(types))
+    yield_ = ir.Operation.create(
+        "linalg.yield", operands=[body.arguments[len(mapped)]], loc=build.location, ip=ir.InsertionPoint(body)
+    )
+
+    @cache
+    def element(number: int) -> ir.Value:
+        operand, tensor = node.inputs[number], values[number]
+        if operand in mapped:
+            return body.arguments[mapped.index(operand)]
+        indices = [exprs.index(_index(node.loops, loop)) for loop in operand.dims]
+        return build.create(EXTRACT, tensor.type.element_type, [tensor, *indices], before=yield_).result
+
+    exprs = ExprBuilder(build, yield_, index_op(INDEX, build, yield_), element)
+    yield_.operands[0] = exprs.value(node.body, result.element_type)
+    # Behind the constants that were made for its body.
+    build.move_here(generic)
+    return generic
+
+
+def _index(loops: Sequence[Loop], loop: int) -> Expr:
+    access = loops[loop].access
+    return loop if access is None else access
+
+
+def _fits_a_map(node: Node, operand: Operand) -> bool:
+    indices = (_index(node.loops, loop) for loop in operand.dims)
+    return all(isinstance(x, int) or (isinstance(x, Size) and x.static is not None) for x in indices)

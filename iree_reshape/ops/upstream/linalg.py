@@ -1,0 +1,171 @@
+"""linalg.generic and the named linalg ops."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from iree_reshape.core.contraction import Contraction, find_contraction
+from iree_reshape.core.expr import loops_in
+from iree_reshape.core.graph import Node
+from iree_reshape.core.nest import Dims, Kind, Loop, Nest, Traits
+from iree_reshape.core.refusal import UNDESCRIBED, Refusal
+from iree_reshape.core.size import ZERO
+from iree_reshape.mlir.attributes import attributes_of, i64_array, segment_sizes, set_attributes
+from iree_reshape.mlir.bindings import ir, linalg_indexing_maps
+from iree_reshape.mlir.values import body_of
+from iree_reshape.ops.builder import Builder
+from iree_reshape.ops.expressions import remap_index_ops
+from iree_reshape.ops.family import ANY_NAMED_LINALG_OP, OpFamily, register_op
+from iree_reshape.ops.maps import read_map
+from iree_reshape.ops.sizes import Sizes
+from iree_reshape.ops.upstream.generic import GENERIC, INDEX, structure
+from iree_reshape.ops.upstream.linalg_body import is_cheap, multiply_adds, yields_its_input
+
+_TRANSPOSE = "linalg.transpose"
+_COMPOUND = Refusal("that loop is part of a compound index, as in a convolution")
+_NAMED_ATTRIBUTES = frozenset(
+    {"indexing_maps", "permutation", "dimensions", "strides", "dilations", "cast", "kind", "fun"}
+)
+
+
+@register_op(ANY_NAMED_LINALG_OP)
+class Named(OpFamily):
+    optional_attributes = _NAMED_ATTRIBUTES | {"operandSegmentSizes"}
+
+    def describe(self, op: ir.Operation, sizes: Sizes) -> Nest | Refusal:
+        maps = linalg_indexing_maps(op)
+        if maps is None or not len(op.regions):
+            return UNDESCRIBED
+        nest = _read_loops(op, maps, len(op.results))
+        if isinstance(nest, Refusal):
+            return nest
+        copies, _, adds = _body_traits(op, nest, sizes)
+        has_maps = op.name == _TRANSPOSE
+        return replace(nest, traits=Traits(Kind.LINALG, True, has_maps, copies, multiply_adds=adds))
+
+    def rebuild(self, node: Node, build: Builder) -> ir.Operation | None:
+        op = node.op
+        remap_index_ops(node, INDEX, build)
+        if node.loops == node.nest.loops and all(x.dims == node.nest.operands[x.number] for x in node.inputs):
+            return None
+        if op.name == _TRANSPOSE and len(node.inputs[0].dims) == len(node.results[0].dims) > 0:
+            op.attributes["permutation"] = i64_array(map(node.inputs[0].dims.index, node.results[0].dims))
+            return None
+        kept = {
+            name: attribute
+            for name, attribute in attributes_of(op).items()
+            if name not in _NAMED_ATTRIBUTES and not name.startswith("linalg.")
+        }
+        inits = len(node.results)
+        attributes = kept | segment_sizes(len(op.operands) - inits, inits) | _structure(node, build)
+        generic = build.create(GENERIC, op.results.types, op.operands, attributes, regions=1)
+        body = body_of(op)
+        # Older releases give linalg.map no argument for its output.
+        for init in list(op.operands)[len(body.arguments) :]:
+            body.add_argument(init.type.element_type, op.location)
+        body.append_to(generic.regions[0])
+        return generic
+
+
+@register_op(GENERIC)
+class Generic(OpFamily):
+    own_attributes = frozenset({"indexing_maps", "iterator_types", "operandSegmentSizes"})
+    optional_attributes = frozenset({"doc", "library_call"})
+
+    def describe(self, op: ir.Operation, sizes: Sizes) -> Nest | Refusal:
+        """Models repeat their layers, so generics that look alike share one description."""
+        attributes, memo = op.attributes, sizes.memo
+        maps = attributes["indexing_maps"]
+        key = maps, attributes["iterator_types"], len(op.results)
+        nest = memo.get(key) or _read_loops(op, maps, len(op.results))
+        if isinstance(nest, Refusal):
+            return nest
+        body = _body_traits(op, nest, sizes)
+        described = memo.get((key, body))
+        if described is None:
+            described = replace(nest, traits=Traits(Kind.LINALG, False, True, *body))
+            # Maps don't tell a scalar from a tensor of rank 0.
+            if all(len(map_.value.results) for map_ in maps):
+                memo[key], memo[key, body] = nest, described
+        return described
+
+    def rebuild(self, node: Node, build: Builder) -> None:
+        set_attributes(node.op, _structure(node, build))
+        remap_index_ops(node, INDEX, build)
+
+
+def infer_contraction(op: ir.Operation | ir.OpView) -> Contraction | None:
+    """The roles of `op`'s loops, or None if it is no contraction.
+
+    A contraction is a linalg op that adds the product of its two inputs to its one result, with casts
+    allowed. A convolution is none: its maps hold compound expressions.
+    """
+    op = op.operation
+    maps = linalg_indexing_maps(op) if op.name.startswith("linalg.") and len(op.operands) == 3 else None
+    if maps is None or not multiply_adds(body_of(op)):
+        return None
+    nest = _read_loops(op, maps, inits=1)
+    if isinstance(nest, Refusal):
+        return None
+    static = {
+        loop: size
+        for number, dims in nest.operands.items()
+        for loop, size in zip(dims, op.operands[number].type.shape, strict=True)
+        if size >= 0
+    }
+    nest = replace(nest, traits=Traits(Kind.LINALG, multiply_adds=True))
+    return find_contraction(nest, [static.get(loop) for loop in range(len(nest.loops))])
+
+
+def _read_loops(op: ir.Operation, maps_attribute: ir.Attribute, inits: int) -> Nest | Refusal:
+    maps = [map_.value for map_ in maps_attribute]
+    if any(map_.n_symbols for map_ in maps):
+        return Refusal("its indexing maps have symbols")
+    count = maps[0].n_dims
+    pseudo_loops: list[Loop] = []
+    compound: set[int] = set()
+    operands: dict[int, Dims] = {}
+    for number, (map_, operand) in enumerate(zip(maps, op.operands, strict=True)):
+        dims = []
+        for index in read_map(map_):
+            dims.append(index if isinstance(index, int) else count + len(pseudo_loops))
+            if not isinstance(index, int):
+                compound.update(loops_in(index))
+                fixed = None if index == ZERO else _COMPOUND
+                pseudo_loops.append(Loop(f"access {dims[-1]}", fixed=fixed, access=index))
+        if isinstance(operand.type, ir.ShapedType):
+            operands[number] = tuple(dims)
+    results = [operands[number] for number in range(len(maps) - inits, len(maps))]
+    iterators = op.attributes["iterator_types"] if op.name == GENERIC else None
+    loops = []
+    for loop in range(count):
+        accumulates = any(loop not in dims for dims in results)
+        reduces = accumulates if iterators is None else "reduction" in str(iterators[loop])
+        role = "reduction" if reduces else "parallel"
+        loops.append(Loop(role, reduces or accumulates, _COMPOUND if loop in compound else None))
+    return Nest([*loops, *pseudo_loops], operands, results)
+
+
+def _body_traits(op: ir.Operation, nest: Nest, sizes: Sizes) -> tuple[bool, bool, bool]:
+    """Whether it copies, widens and multiply-adds. The body is looked at only where the rest fits."""
+    operands: Sequence[ir.Value] = op.operands
+    count = len(operands)
+    if any(loop.reduction for loop in nest.loops):
+        return False, False, count == 3 and multiply_adds(body_of(op))
+    if count == 2 == len(nest.operands) and yields_its_input(body_of(op)):
+        return True, False, False
+    inputs = [
+        (len(dims), number) for number, dims in nest.operands.items() if number < count - len(nest.results)
+    ]
+    result, rank = sizes.element(op.results[0]), max(inputs, default=(0, 0))[0]
+    largest = (sizes.element(operands[number]) for length, number in inputs if length == rank)
+    narrower = bool(inputs) and all(x and result and 0 < x.bits < result.bits for x in largest)
+    return False, narrower and is_cheap(body_of(op)), False
+
+
+def _structure(node: Node, build: Builder) -> dict[str, ir.Attribute]:
+    count = len(node.op.operands)
+    key = tuple(node.loops), count, *((operand.number, operand.dims) for operand in node.inputs)
+    if key not in build.memo:
+        dims = {operand.number: operand.dims for operand in node.inputs}
+        build.memo[key] = structure(node.loops, [dims.get(number, ()) for number in range(count)])
+    return build.memo[key]

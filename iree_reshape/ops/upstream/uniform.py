@@ -1,0 +1,51 @@
+"""Tensors whose elements are all alike: empties, fills and splats. They can be made again in any shape."""
+
+from iree_reshape.core.size import Shape
+from iree_reshape.mlir.attributes import attributes_of, other_attributes, set_attributes
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import tensor_type
+from iree_reshape.mlir.values import defining_op
+from iree_reshape.ops.attributes import why_not_rebuilt
+from iree_reshape.ops.builder import Builder
+from iree_reshape.ops.catalog import CONSTANT, EMPTY, FILL
+
+_SPLATS = ("tensor.splat", "flow.tensor.splat")
+
+
+def is_uniform(op: ir.Operation | None) -> bool:
+    if op is None:
+        return False
+    name = op.name
+    if name == CONSTANT:
+        # The bindings can't read complex elements.
+        if isinstance(op.result.type.element_type, ir.ComplexType):
+            return False
+        constant = op.attributes["value"]
+        return isinstance(constant, ir.DenseElementsAttr) and constant.is_splat
+    if name == FILL:
+        others = other_attributes(op, ["operandSegmentSizes"])
+        return not others or not why_not_rebuilt(others, op.result.type.rank)
+    return name == EMPTY or name in _SPLATS
+
+
+def can_take(op: ir.Operation, shape: Shape) -> bool:
+    return op.name != CONSTANT or all(size.static is not None for size in shape)
+
+
+def remake(op: ir.Operation, shape: Shape, build: Builder) -> ir.Operation:
+    """The same contents in another shape, with the same attributes."""
+    type_, attributes = tensor_type(shape, op.result.type.element_type), attributes_of(op)
+    if op.name == CONSTANT:
+        splat = ir.DenseElementsAttr.get_splat(type_, op.attributes["value"].get_splat_value())
+        return build.create(CONSTANT, type_, attributes=attributes | {"value": splat})
+    if op.name != FILL:
+        return build.create(
+            op.name, type_, [*list(op.operands)[: op.name != EMPTY], *build.dynamic_sizes(shape)], attributes
+        )
+    init, old_init = build.create(EMPTY, type_, build.dynamic_sizes(shape)), defining_op(op.operands[1])
+    if old_init is not None and old_init.name == EMPTY:
+        set_attributes(init, attributes_of(old_init))
+    fill = build.clone(op)
+    fill.operands[1] = init.result
+    fill.result.set_type(type_)
+    return fill

@@ -1,0 +1,1 @@
+"""Rewrites of tensors that are put together from pieces."""

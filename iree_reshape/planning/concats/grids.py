@@ -1,0 +1,54 @@
+"""Recognizes pieces that tile their base, so that their concat only transposes it.
+
+concat(x[0::2], x[1::2]) : 12   =>   transpose(expand_shape x : 6x2) : 2x6
+"""
+
+from collections.abc import Sequence
+from itertools import permutations, product
+from math import prod
+
+from iree_reshape.core.size import Size
+from iree_reshape.planning.concats.origins import Axis, Origin
+
+# Every order of the tiled dims is tried.
+_MAX_TILED_DIMS = 4
+
+
+def find_grid(origins: Sequence[Origin]) -> dict[int, int] | None:
+    """The dims of the base that the pieces tile, slowest first, with the number of tiles along each.
+
+    Empty if every piece is the whole base, and None if the pieces are not the tiles of a grid in order.
+    """
+    tiles: dict[int, list[int]] = {}
+    for dim, size in enumerate(origins[0].base.shape):
+        axes = [origin.axes[dim] for origin in origins]
+        if any(axis.dim != axes[0].dim for axis in axes):
+            return None
+        if any(axis.ranges for axis in axes):
+            tiles[dim] = _tile_numbers(axes, size)
+    if not tiles:
+        return {}
+    counts = {dim: max(numbers, default=-1) + 1 for dim, numbers in tiles.items()}
+    if len(tiles) > _MAX_TILED_DIMS or prod(counts.values()) != len(origins):
+        return None
+    for order in permutations(tiles):
+        taken = zip(*(tiles[dim] for dim in order), strict=True)
+        if list(taken) == list(product(*(range(counts[dim]) for dim in order))):
+            return {dim: counts[dim] for dim in order}
+    return None
+
+
+def _tile_numbers(axes: Sequence[Axis], size: Size) -> list[int]:
+    """Which tile of a dim each piece takes; none unless the tiles are equal and cover the dim.
+
+    Tiles are blocks, like `x[0:4]` and `x[4:8]`, or interleave, like `x[0::2]` and `x[1::2]`.
+    """
+    ranges = [axis.ranges[0] for axis in axes if axis.ranges and len(axis.ranges) == 1]
+    if len(ranges) < len(axes) or len({(each.length, each.stride) for each in ranges}) > 1:
+        return []
+    length, _, stride = ranges[0]
+    spacing = 1 if stride > 1 else length
+    numbers = [each.start // spacing for each in ranges]
+    count = max(numbers) + 1
+    aligned = min(numbers) >= 0 and not any(each.start % spacing for each in ranges)
+    return numbers if aligned and Size(count * length) == size and stride in (1, count) else []

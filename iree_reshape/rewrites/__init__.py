@@ -1,1 +1,0 @@
-"""Rewrites that look at what ops compute: transposes, joins and epilogues. The passes run them."""

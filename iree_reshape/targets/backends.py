@@ -1,0 +1,45 @@
+"""What each of IREE's back ends can compile. A new back end is one more line in `_BACKENDS`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+
+from iree_reshape.core.graph import Element
+from iree_reshape.core.refusal import Refusal
+
+
+@dataclass(frozen=True)
+class Target:
+    """The defaults are for a back end that we know nothing about."""
+
+    gathers_sub_byte: bool = False
+    selects_complex: bool = False
+
+    def why_no_gather(self, element: Element) -> Refusal | None:
+        if 0 < element.bits < 8 and not self.gathers_sub_byte:
+            return Refusal(
+                "HIP and CUDA can't gather sub-byte elements, and the module may be built for them"
+            )
+        return None
+
+    def why_no_select(self, element: Element) -> Refusal | None:
+        if element.kind == "complex" and not self.selects_complex:
+            return Refusal(
+                "Vulkan and Metal can't select between complex numbers, and the module may be built for them"
+            )
+        return None
+
+
+# By the name in `#hal.executable.target<...>`.
+_BACKENDS = {
+    "llvm-cpu": Target(gathers_sub_byte=True, selects_complex=True),
+    "rocm": Target(selects_complex=True),
+    "cuda": Target(selects_complex=True),
+    "vulkan-spirv": Target(gathers_sub_byte=True),
+    "metal-spirv": Target(gathers_sub_byte=True),
+}
+
+
+def common_target(backends: Iterable[str]) -> Target:
+    """What all of `backends` compile. A module that names none may be built for any."""
+    targets = [_BACKENDS.get(name, Target()) for name in backends] or [Target()]
+    return Target(*(all(getattr(target, ability.name) for target in targets) for ability in fields(Target)))
