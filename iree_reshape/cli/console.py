@@ -29,7 +29,7 @@ def show(diagnostic: Diagnostic, source: Source | None = None) -> None:
         say(excerpt)
 
 
-def show_error(error: Exception, source: Source | None = None, *, with_traceback: bool) -> None:
+def show_error(error: BaseException, source: Source | None = None, *, with_traceback: bool) -> None:
     if with_traceback:
         import traceback
 

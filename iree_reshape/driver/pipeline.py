@@ -73,5 +73,5 @@ def _inside(pass_: Pass, module: ir.Module) -> Iterator[None]:
             raise cause from cause.__cause__
         message = f"pass '{pass_.name}' failed on {failure.op_name}: {type(cause).__name__}: {cause}"
         raise InternalError(Diagnostic("error", message, Position.of(failure.location))) from cause
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InternalError(f"pass '{pass_.name}' failed: {type(error).__name__}: {error}") from error

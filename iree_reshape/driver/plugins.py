@@ -1,12 +1,12 @@
 """Finds and loads users' code. A plugin registers its passes, policies and ops when it is imported."""
 
 import importlib.metadata
-import importlib.util
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 from iree_reshape.support.errors import UsageError
 
@@ -21,10 +21,10 @@ class Plugin:
     def load(self) -> None:
         try:
             self.run()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise UsageError(f"cannot load the plugin '{self.name}': {self._describe(error)}") from error
 
-    def _describe(self, error: Exception) -> str:
+    def _describe(self, error: BaseException) -> str:
         import traceback
 
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == self.name]
@@ -50,9 +50,10 @@ def _run_entry_point(point: importlib.metadata.EntryPoint) -> None:
 
 
 def _run_file(path: Path, number: int) -> None:
-    spec = importlib.util.spec_from_file_location(f"iree_reshape_plugin_{number}", path)
-    if not spec or not spec.loader:
+    if path.suffix != ".py":
         raise ImportError("its name must end in .py")
-    # Dataclasses look their module up by name.
-    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    module = ModuleType(f"iree_reshape_plugin_{number}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module  # Dataclasses look their module up by name.
+    # Not imported: that leaves a .pyc beside the file, which hides an edit made within the same second.
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))

@@ -74,3 +74,39 @@ def test_main_job_imports_no_heavy_module() -> None:
     assert "iree_reshape.passes.bubble_up_expand" in imported
     heavy = ("numpy", "graphviz", "iree.compiler.dialects", "iree_reshape.check")
     assert [name for name in imported if name.startswith(heavy)] == []
+
+
+EXITS = {
+    "load": "sys.exit(0)",
+    "policy": "register_policy(lambda move: sys.exit(0))",
+    "pass": "Mine.run = lambda self, module: sys.exit(0)",
+    "explain": "Mine.explain = lambda self, module: sys.exit(0)",
+    "constructor": "Mine.__init__ = lambda self: sys.exit(0)",
+}
+MINE = """
+import sys
+from iree_reshape import Pass, register_pass, register_policy
+
+@register_pass
+class Mine(Pass):
+    name = "mine"
+
+    def run(self, module):
+        return 0
+
+"""
+
+
+@pytest.mark.parametrize("place", EXITS)
+def test_plugin_that_exits_is_an_error(place: str) -> None:
+    plugin = write("exits.py", MINE + EXITS[place])
+    flags = [f"--load-plugin={plugin}", "--pass=mine", BUBBLE, "--explain"]
+    assert "SystemExit: 0" in error_of(SPLIT_HEADS, *flags)
+
+
+def test_plugin_edited_within_a_second_is_read_again_and_leaves_no_cache() -> None:
+    caching = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    for word in ("old", "new"):
+        plugin = write("edited.py", f"raise KeyError('{word}')")
+        os.utime(plugin, (1e9, 1e9))
+        assert f"KeyError: '{word}'" in error_of(SPLIT_HEADS, f"--load-plugin={plugin}", env=caching)
