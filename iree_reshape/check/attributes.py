@@ -13,6 +13,7 @@ import numpy as np
 from iree_reshape.check.affine import parse_affine_maps
 from iree_reshape.check.elements import Array, Element, ValueType, parse_type
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.support.symbols import symbol_name
 
 _DYNAMIC = -(2**63)
 _NUMBER = re.compile(r"true|false|0x[0-9A-Fa-f]+|[-+]?[\d.]+(?:[eE][-+]?\d+)?")
@@ -43,7 +44,7 @@ def parse_attribute(text: str) -> Any:
     if text in ("true", "false"):
         return text == "true"
     if text.startswith(("@", '"')):
-        return text.removeprefix("@").replace("::@", "::").replace('"', "")
+        return symbol_name(text)
     return parse_type(text) if text.startswith(("tensor<", "!")) else text
 
 

@@ -19,6 +19,7 @@ from iree_reshape.check.outputs import Place, Run, run_function
 from iree_reshape.check.program import Program, read_program
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.support.errors import UsageError
+from iree_reshape.support.symbols import symbol_name
 
 _SIZE_ROUNDS = 16
 _DRAWS_PER_ROUND = 20
@@ -100,7 +101,7 @@ def evaluate(module: ir.Module, function: str, arguments: Sequence[Any]) -> list
 
 
 def _find_function(program: Program, name: str) -> str:
-    name = name.removeprefix("@")
+    name = symbol_name(name)
     if name not in program.functions:
         known = ", ".join(f"@{known}" for known in program.functions) or "none"
         raise UsageError(f"there is no function @{name} with a body; the input has {known}")

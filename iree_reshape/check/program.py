@@ -91,7 +91,9 @@ class _Reader:
             self.scope = scope
             if source.name == "builtin.module":
                 # Numbered if it has no name, or its functions could hide others of the same name.
-                name = source.attributes["sym_name"].value if "sym_name" in source.attributes else ""
+                name = (
+                    self.attribute(source.attributes["sym_name"]) if "sym_name" in source.attributes else ""
+                )
                 name = name or (f"module{modules.index(source)}" if len(sources) > 1 else "")
                 self.read_symbols(source, f"{scope}{name}::" if name else scope)
             elif source.name == "util.initializer":
@@ -153,10 +155,11 @@ class _Reader:
         for position in range(len(attributes)):
             named = attributes[position]
             try:
-                value = self.attribute(named.attr)
-            except TypeError:  # One that the bindings can't wrap; no semantics reads such.
+                repr(named)  # Raises if the name is not UTF-8, where `named.name` would abort the process.
+                name, value = named.name, self.attribute(named.attr)
+            except (TypeError, RuntimeError):  # The bindings can't wrap it. No op's meaning depends on such.
                 continue
-            op.attributes[named.name] = f"{self.scope}{value}" if named.name in _SYMBOL_USES else value
+            op.attributes[name] = f"{self.scope}{value}" if name in _SYMBOL_USES else value
         if op.name.startswith("linalg.") and op.name != "linalg.generic" and len(source.regions):
             maps = linalg_indexing_maps(source)
             if maps is not None:

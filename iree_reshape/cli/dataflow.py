@@ -9,6 +9,7 @@ from iree_reshape.driver.remarks import Remark, by_op
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.support.diagnostics import Position
 from iree_reshape.support.errors import UsageError, did_you_mean
+from iree_reshape.support.symbols import symbol_name
 
 _FUNCTIONS = ("func.func", "util.func", "util.initializer")
 _CALLS = ("func.call", "util.call")
@@ -45,14 +46,15 @@ def read_dataflow(module: ir.Module, function: str | None, remarks: Iterable[Rem
     """Every function, or else `function` and those it calls: an exported model's `@main` is a wrapper."""
     functions = [op for op in nested_ops(module.operation) if op.name in _FUNCTIONS]
     if function:
-        functions = _with_callees(function.removeprefix("@"), functions)
+        functions = _with_callees(symbol_name(function), functions)
     remark_on = by_op(remarks)
     flows = [_read_function(op, remark_on) for op in functions]
     return [flow for flow in flows if flow.nodes]
 
 
 def _name(function: ir.Operation) -> str:
-    return "initializer" if function.name == "util.initializer" else function.attributes["sym_name"].value
+    is_initializer = function.name == "util.initializer"
+    return "initializer" if is_initializer else symbol_name(function.attributes["sym_name"])
 
 
 def _with_callees(name: str, functions: list[ir.Operation]) -> list[ir.Operation]:
@@ -67,7 +69,7 @@ def _with_callees(name: str, functions: list[ir.Operation]) -> list[ir.Operation
 
 
 def _callee(call: ir.Operation) -> str:
-    return call.attributes["callee"].value
+    return symbol_name(call.attributes["callee"])
 
 
 def _read_function(function: ir.Operation, remark_on: Callable[[ir.Operation], Remark | None]) -> Dataflow:
@@ -110,7 +112,7 @@ def _input_title(value: ir.Value) -> str | None:
     op = value.owner.operation
     if op.name == "hal.tensor.import":
         return _input_title(op.operands[0]) or op.name
-    return f"@{op.attributes['global'].value}" if op.name == "util.global.load" else None
+    return f"@{symbol_name(op.attributes['global'])}" if op.name == "util.global.load" else None
 
 
 def _is_tensor(value: ir.Value) -> bool:
