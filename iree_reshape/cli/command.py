@@ -68,15 +68,16 @@ def command(**flags: Any) -> int:
     settings = Settings(**flags)
     try:
         return _start(settings)
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # A plugin's sys.exit(0) must not pass for success.
         show_error(error, with_traceback=settings.traceback)
         return 1
 
 
 def run_command(words: Sequence[str]) -> int:
-    # iree-opt also takes long flags with one dash.
+    # iree-opt also takes long flags with one dash, and -o=FILE.
     long_flags = {name for parameter in command.params for name in parameter.opts}
     words = [f"-{word}" if f"-{word}".partition("=")[0] in long_flags else word for word in words]
+    words = [part for word in words for part in (word.split("=", 1) if word.startswith("-o=") else [word])]
     try:
         return command.main(words, PROGRAM, standalone_mode=False)
     except click.ClickException as error:

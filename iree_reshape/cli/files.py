@@ -11,6 +11,9 @@ from typing import BinaryIO
 
 from iree_reshape.support.errors import UsageError
 
+_FATAL_SIGNALS = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGALRM", "SIGUSR1", "SIGUSR2", "SIGXCPU")
+_MAX_LINKS = 40
+
 
 def check_writable(name: str) -> None:
     """Finds the usual mistakes before a long run, not after it."""
@@ -19,6 +22,8 @@ def check_writable(name: str) -> None:
         if sys.stdout is None:
             raise UsageError("cannot write to standard output: it is closed")
         return
+    if _descriptor(name) is not None:
+        return  # It is open already, so the file's permissions don't matter.
     if os.path.isdir(path) or name.endswith(os.sep):
         raise UsageError(f"cannot write '{name}': it is a directory")
     if not os.path.isdir(path.parent):
@@ -31,8 +36,8 @@ def check_writable(name: str) -> None:
 def writing(name: str) -> Iterator[BinaryIO]:
     """Opens `name`, or stdout for `-`."""
     try:
-        if name == "-":
-            with open(sys.stdout.fileno(), "wb", closefd=False) as file:
+        if (descriptor := _descriptor(name)) is not None:
+            with open(descriptor, "wb", closefd=False) as file:
                 yield file
         elif os.path.exists(name) and not os.path.isfile(name):
             with open(name, "wb") as file:  # A device or a pipe can't be replaced.
@@ -44,6 +49,20 @@ def writing(name: str) -> Iterator[BinaryIO]:
         raise UsageError(f"cannot write '{name}': {error.strerror}") from error
 
 
+def _descriptor(name: str) -> int | None:
+    """The file descriptor that `-`, /dev/stdout, /dev/fd/3 or a link to one of them stands for."""
+    if name == "-":
+        return sys.stdout.fileno()
+    for _ in range(_MAX_LINKS):
+        folder, entry = os.path.split(name)
+        if entry.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+            return int(entry) if os.path.lexists(name) else None
+        if not os.path.islink(name):
+            break
+        name = os.path.join(folder, os.readlink(name))
+    return None
+
+
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
     draft = path.with_name(f".iree-reshape-opt-{os.getpid()}.tmp")
@@ -53,7 +72,7 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
 
-    fatal = [n for n in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(n) == signal.SIG_DFL]
+    fatal = [n for n in signal.Signals if n.name in _FATAL_SIGNALS and signal.getsignal(n) == signal.SIG_DFL]
     for number in fatal:
         signal.signal(number, discard_and_die)
     try:

@@ -1,8 +1,10 @@
 """Files as users save them give the same result as a clean one."""
 
 import codecs
+import json
 import os
 import random
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
@@ -61,15 +63,27 @@ def test_nested_modules() -> None:
     assert b"tensor.expand_shape %arg0" in output_of(BUBBLE, stdin=nested)
 
 
-@pytest.mark.parametrize("phase", ["input", "global-optimization", "flow", "stream", "hal", "vm"])
-def test_every_phase_of_iree_compile(phase: str) -> None:
+def lowered_to(phase: str) -> bytes:
     target = ["--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=vmvx"]
     compile_ = [SCRIPTS / "iree-compile", SPLIT_HEADS, *target, f"--compile-to={phase}"]
-    lowered = subprocess.run(compile_, capture_output=True, check=True).stdout
+    return subprocess.run(compile_, capture_output=True, check=True).stdout
+
+
+@pytest.mark.parametrize("phase", ["input", "global-optimization"])
+def test_early_phases_of_iree_compile_are_rewritten(phase: str) -> None:
+    lowered = lowered_to(phase)
+    run = opt(BUBBLE, "--check", stdin=lowered)
+    assert (run.code, run.err.split(": ")[1]) == (0, "equal")
+    assert lowered.rindex(b"tensor.expand_shape") > lowered.index(b"linalg.generic")
+    assert run.out.rindex(b"tensor.expand_shape") < run.out.index(b"linalg.generic")
+
+
+@pytest.mark.parametrize("phase", ["flow", "stream", "hal", "vm"])
+def test_late_phases_of_iree_compile_pass_through(phase: str) -> None:
+    lowered = lowered_to(phase)
     rewritten = output_of(BUBBLE, stdin=lowered)
-    unchanged = rewritten == output_of(stdin=lowered)
-    assert unchanged or phase in ("input", "global-optimization")
     assert b"split_heads" in rewritten
+    assert rewritten == output_of(stdin=lowered)
 
 
 def test_printing_matches_iree_opt() -> None:
@@ -103,14 +117,22 @@ def peak_memory(*words: object) -> int:
     return peak if sys.platform == "darwin" else peak * 1024
 
 
-def test_resource_blobs_stay_intact_within_four_times_their_size() -> None:
-    size = 16_000_000
+@pytest.mark.parametrize(
+    ("source", "target", "copies"),
+    [("text", "text", 6), ("bytecode", "bytecode", 2), ("bytecode", "text", 5)],
+)
+def test_a_resource_blob_stays_intact_and_takes_the_documented_memory(
+    source: str, target: str, copies: int
+) -> None:
+    size, flags = 40_000_000, {"text": [], "bytecode": ["--emit-bytecode"]}
     blob = b'"0x40000000' + random.Random(0).randbytes(size).hex().upper().encode() + b'"'
     weights = f"util.global private @w = dense_resource<w> : tensor<{size}xi8>\n".encode()
-    file = write("in.mlir", weights + CLEAN + b"{-# dialect_resources: { builtin: { w: " + blob + b" } } #-}")
+    text = weights + CLEAN + b"{-# dialect_resources: { builtin: { w: " + blob + b" } } #-}"
+    file = write("in.mlir", output_of(*flags[source], stdin=text))
     baseline = peak_memory(SPLIT_HEADS, BUBBLE, "-o", "out.mlir")
-    assert peak_memory(file, BUBBLE, "-o", "out.mlir") - baseline < 3.6 * file.stat().st_size
-    assert blob in Path("out.mlir").read_bytes()
+    used = peak_memory(file, BUBBLE, *flags[target], "-o", "out.mlir") - baseline
+    assert used / size < copies + 0.5
+    assert blob in output_of("out.mlir")
 
 
 def test_output_may_replace_the_input_and_keeps_link_and_mode(expected: bytes) -> None:
@@ -120,3 +142,69 @@ def test_output_may_replace_the_input_and_keeps_link_and_mode(expected: bytes) -
     assert output_of(file, BUBBLE, "-o", "link.mlir") == b""
     assert file.read_bytes() == expected
     assert file.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize(
+    ("name", "descriptor"), [("/dev/stdout", 1), ("/dev/stderr", 2), ("/dev/fd/5", 5), ("link", 1)]
+)
+def test_output_to_an_open_descriptor_appends(name: str, descriptor: int, expected: bytes) -> None:
+    log = write("log", "before\n")
+    Path("link").symlink_to("/dev/stdout")
+    script = f'{{ "$@"; echo after >&{descriptor}; }} {descriptor}>> log'
+    subprocess.run(["sh", "-c", script, "sh", COMMAND, SPLIT_HEADS, BUBBLE, "-o", name], check=True)
+    assert log.read_bytes() == b"before\n" + expected + b"after\n"
+
+
+@pytest.mark.parametrize(("words", "name"), [(["-o=a=b"], "a=b"), (["-oa"], "a"), (["-o", "=a"], "=a")])
+def test_spellings_of_the_output_flag(words: list[str], name: str, expected: bytes) -> None:
+    output_of(SPLIT_HEADS, BUBBLE, *words)
+    assert {file.name: file.read_bytes() for file in Path().iterdir()} == {name: expected}
+
+
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGINT", "SIGTERM", "SIGUSR1"])
+def test_a_signal_while_writing_leaves_only_the_old_file(name: str) -> None:
+    script = f"""
+import signal
+from iree_reshape.cli.files import writing
+signal.signal(signal.{name}, signal.SIG_DFL)
+with writing("out.mlir"):
+    signal.raise_signal(signal.{name})
+"""
+    write("out.mlir", "precious")
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.Signals[name]
+    assert {file.name: file.read_text() for file in Path().iterdir()} == {"out.mlir": "precious"}
+
+
+ODD_NAMES = r"""
+util.global private @"g\E9" = dense<1.0> : tensor<4xf32>
+util.func private @"callee\E9"(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %g = util.global.load @"g\E9" : tensor<4xf32>
+  %y = arith.addf %x, %g {"key\E9" = "value\E9"} : tensor<4xf32>
+  util.return %y : tensor<4xf32>
+}
+util.func @"NAME"(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %y = util.call @"callee\E9"(%x) : (tensor<4xf32>) -> tensor<4xf32> loc("place\E9")
+  util.return %y : tensor<4xf32>
+}
+module @"inner\E9" {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("in_file", "in_flag", "shown"),
+    [
+        (r"caf\E9", r"caf\E9", r"caf\E9"),
+        (r"caf\E9", r'@"caf\e9"', r"caf\E9"),
+        (r"caf\E9", os.fsdecode(b"caf\xe9"), r"caf\E9"),
+        (r"caf\C3\A9", "café", "café"),
+        (r"a\\b\0A\22", r"a\\b\0A\22", r"a\\b\0A\22"),
+    ],
+    ids=["escaped", "quoted", "bytes", "utf-8", "control"],
+)
+def test_symbol_names_may_hold_any_bytes(in_file: str, in_flag: str, shown: str) -> None:
+    file = write("in.mlir", ODD_NAMES.replace("NAME", in_file))
+    run = opt(file, "--pass=optimize", "--check", f"--function={in_flag}", "--graph=g.dot", "--report=r.json")
+    assert (run.code, run.err) == (0, f"@{shown}: equal: bit-exact on 4 argument sets\n")
+    assert json.loads(Path("r.json").read_text())["modules"][0]["check"][0]["function"] == shown
+    graph = Path("g.dot").read_text(encoding="utf-8")
+    assert all("@" + name.replace("\\", "\\\\") in graph for name in (shown, r"callee\E9", r"g\E9"))
