@@ -1,14 +1,10 @@
 """Compares two results element by element."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from iree_reshape.check.elements import Array, Element, widen
-
-
-def tolerance(element: Element) -> float:
-    """The relative error allowed after a reduction in `element` whose order may have changed."""
-    part = element.part or element
-    return {"f64": 1e-12, "f32": 2e-5, "f16": 4e-3, "bf16": 3e-2}.get(part.name, 0.25)
+from iree_reshape.check.elements import Array, widen
 
 
 def is_nan(values: Array) -> Array:
@@ -27,10 +23,28 @@ def differing(expected: Array, actual: Array) -> Array:
     return (expected.view(bits) != actual.view(bits)) & ~(is_nan(expected) & is_nan(actual))
 
 
-def close(expected: Array, actual: Array, relative: float) -> Array:
-    """The error is relative to the element, or to the median one if cancellation made it smaller."""
-    expected, actual = widen(expected), widen(actual)
-    magnitudes = np.abs(expected)
+def beyond_rounding(expected: Array, actual: Array, perturbed: Iterable[Array], coarsest: float) -> Array:
+    """Where `actual` is further from `expected` than a change in the order of reductions explains.
+
+    `perturbed` holds the same output from runs with errors in their reductions; it is read only as far as
+    needed. An element may move as far as it does there. But an error may also tip a later rounding, such as
+    one to bf16, and it does so in other elements on each run. So as many elements as moved there may also
+    be off by `coarsest`, the tolerance of the narrowest type after the reductions.
+    """
+    wrong, expected = differing(expected, actual), widen(expected)
+    error, magnitudes = np.abs(widen(actual) - expected), np.abs(expected)
     ordinary = magnitudes[np.isfinite(magnitudes) & (magnitudes > 0)]
     typical = np.median(ordinary) if ordinary.size else 0.0
-    return np.isfinite(magnitudes) & (np.abs(expected - actual) <= relative * np.maximum(magnitudes, typical))
+    tipped = np.isfinite(magnitudes) & (error <= coarsest * np.maximum(magnitudes, typical))
+    reach = np.zeros(expected.shape)
+    for other in perturbed:
+        if other.shape == expected.shape:
+            reach = np.fmax(reach, np.nan_to_num(np.abs(widen(other) - expected), posinf=0.0))
+            # At the edge of overflow, either side is right.
+            wrong = wrong & ~(
+                (is_finite(other) != is_finite(expected)) & (is_finite(other) == is_finite(actual))
+            )
+        wrong = wrong & ~(error <= reach)
+        if not (wrong & ~tipped).any() and wrong.sum() <= np.count_nonzero(reach):
+            return np.zeros_like(wrong)
+    return wrong & ~tipped if wrong.sum() <= np.count_nonzero(reach) else wrong

@@ -1,8 +1,9 @@
 """MLIR's types, and how NumPy arrays hold their values."""
 
+import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any, Literal
 
@@ -48,7 +49,7 @@ class Element:
         if self.part is not None and self.part.bits < 32:
             return self.from_parts(values.real, values.imag)
         if self.bits == 1:
-            return values if values.dtype == bool else (values.astype(np.int64) & 1).astype(bool)
+            return low_bit(values)
         values = values.astype(self.dtype, copy=False)
         spare_bits = self.dtype.itemsize * 8 - self.bits
         if self.kind == "int" and spare_bits:
@@ -68,7 +69,7 @@ class Element:
         return values.astype(np.uint64) & np.uint64(2**self.bits - 1)
 
     def to_bytes(self, values: Array) -> Array:
-        """The little-endian memory image, with types under a byte packed as IREE packs them."""
+        """The little-endian memory image, with `bits` bits for each element."""
         flat = np.ascontiguousarray(values).reshape(-1)
         if self.part is not None:
             return self.part.to_bytes(self.part.cast(np.stack([flat.real, flat.imag], axis=-1)))
@@ -109,6 +110,18 @@ class ValueType:
     def is_handle(self) -> bool:
         return self.text.startswith("!")
 
+    @property
+    def stored(self) -> Element:
+        """The element as it lies in a buffer. IREE packs types of 2 or 4 bits, and i1 if an encoding says
+        so. Any other fills whole bytes."""
+        element = self.element
+        is_packed = element.bits in (2, 4) or "#iree_encoding.packed_storage" in self.text
+        return element if is_packed or element.part else replace(element, bits=8 * element.dtype.itemsize)
+
+    def from_bytes(self, raw: Array, shape: Sequence[int]) -> Array:
+        values = self.stored.from_bytes(raw, math.prod(shape))
+        return self.element.cast(values.view(np.uint8) if values.dtype == bool else values).reshape(shape)
+
     def holds(self, kind: str) -> bool:
         return self.known_element is not None and self.known_element.kind == kind
 
@@ -131,6 +144,11 @@ def fill_in(static: Sequence[int | None], dynamic: Sequence[Any]) -> tuple[Any, 
 
 def show_shape(shape: Sequence[int]) -> str:
     return "x".join(map(str, shape)) or "a single element"
+
+
+def low_bit(values: Array) -> Array:
+    """What IREE reads of an integer that stands for an i1, such as an i8 mask."""
+    return values if values.dtype == bool else (values.astype(np.int64) & 1).astype(bool)
 
 
 def widen(values: Array) -> Array:

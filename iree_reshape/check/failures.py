@@ -10,6 +10,10 @@ class Undecidable(ReshapeError):
     """The program may be fine, but the evaluator can't run it."""
 
 
+class OverLimit(Undecidable):
+    """The run is too large. One with smaller arguments may not be."""
+
+
 class Violation(ReshapeError):
     """The program fails something that its IR asserts."""
 
@@ -28,8 +32,10 @@ class BadData(Violation):
         culprits: Sequence[int],
         fault: Literal["range", "duplicate", "zero"] = "range",
         bounds: Sequence[int] = (),
+        highest: Sequence[int] = (),
     ) -> None:
         super().__init__(message)
         self.culprits = culprits  # The SSA values that held the bad data.
         self.fault = fault
         self.bounds = tuple(bounds)  # The sizes of the dims that they index.
+        self.highest = tuple(highest)  # The largest index into each of those dims.

@@ -125,9 +125,9 @@ def _parse(text: str, type_: ValueType) -> Given:
     if not contents.startswith("@"):
         return Given(shape, _parse_numbers(contents, shape, type_))
     raw = np.fromfile(contents[1:], np.uint8)
-    if raw.size != -(-math.prod(shape) * element.bits // 8):
+    if raw.size != -(-math.prod(shape) * type_.stored.bits // 8):
         raise ValueError(f"the file has {raw.size} bytes")
-    return Given(shape, type_.element.from_bytes(raw, math.prod(shape)).reshape(shape))
+    return Given(shape, type_.from_bytes(raw, shape))
 
 
 def _interchangeable(given: Element, wanted: Element) -> bool:

@@ -4,21 +4,23 @@ import math
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from iree_reshape.check.attributes import External
 from iree_reshape.check.elements import Array, Element, ValueType, show_shape
-from iree_reshape.check.failures import Undecidable, Violation
+from iree_reshape.check.failures import BadData, OverLimit, Undecidable, Violation
 from iree_reshape.check.program import Block, Op, Program
+from iree_reshape.check.rounding import Rounding
 
 MAX_ELEMENTS = 2**27
 MAX_WORK = 2**33
 WORK_PER_OP = 2**12  # Interpreting one op takes about as long as computing this many elements.
 
 # What tensor.empty holds, as (float, integer). It is uniform, so reshapes don't change it.
-# As an i1 it is false where drawn masks are dense and true where they are sparse, so it shows in a reduction.
+# There is one pair for each argument style. Their low bits are chosen so that a missing fill changes an
+# `andi` of mostly true masks (third pair) and an `ori` of mostly false ones (fourth pair).
 GARBAGE = (
     (117.0, 0x5555555555555555),
     (-93.0, -0x5555555555555556),
@@ -39,11 +41,18 @@ def evaluates(*names: str) -> Callable[[Semantics], Semantics]:
     return register
 
 
+class Lookup(NamedTuple):
+    """How an SSA value served as an index."""
+
+    bounds: tuple[int, ...]  # The sizes of the dims that it indexes.
+    repeats_matter: bool = False  # As in a scatter without unique indices.
+
+
 class Machine:
     """One run of one function.
 
-    The body of a linalg op runs once for all its points: each scalar is then an array of *lanes*,
-    with one axis for each loop.
+    A region on scalars, such as the body of a linalg op, runs once for all iterations. Each of its SSA
+    values is then an array with one axis for each loop.
     """
 
     def __init__(self, program: Program, garbage: int = 0, tick: Callable[[], None] | None = None) -> None:
@@ -55,10 +64,12 @@ class Machine:
         self.globals: dict[str, Any] = {}
         self.stored_globals: set[str] = set()
         self.written_buffers: list[tuple[Array, int, Array]] = []  # A buffer, an SSA value, its contents.
-        self.order_dependent: set[int] = set()  # Results whose rounding depends on a loop order.
-        self.loop_indices: Sequence[Array] | None = None  # Set while lanes run.
-        self.active: Array = np.True_  # The lanes that the enclosing scf.ifs enable.
+        self.rounding = Rounding()
+        self.lookups: dict[int, Lookup] = {}
+        self.loop_indices: Sequence[Array] | None = None  # Set inside a region on scalars.
+        self.active: Array = np.True_  # The iterations in which the enclosing scf.ifs run the current op.
         self.work = 0
+        self.max_work = MAX_WORK
 
     def run(self, name: str, arguments: Sequence[Any], state: Mapping[str, Array] = {}) -> list[Any]:
         """`state` stands for what earlier calls have left in some globals."""
@@ -139,7 +150,8 @@ class Machine:
             raise Undecidable(f"unsupported op {op.name} on tensors inside a scalar body")
 
     @contextmanager
-    def lanes(self, loop_indices: Sequence[Array] = ()) -> Iterator[None]:
+    def scalar_body(self, loop_indices: Sequence[Array] = ()) -> Iterator[None]:
+        """Enters a region on scalars. `loop_indices` are the values of linalg.index in it."""
         self.loop_indices = loop_indices
         try:
             yield
@@ -157,10 +169,20 @@ class Machine:
     def anywhere(self, condition: Array) -> bool:
         return bool((condition & self.active).any())
 
+    def checked_index(self, value: int, index: Array, size: int) -> Array:
+        """`index`, the contents of the SSA `value`, with 0 in the iterations that an scf.if skips."""
+        self.lookups[value] = Lookup((size,))
+        outside = (index < 0) | (index >= size)
+        if self.anywhere(outside):
+            wrong = np.broadcast_to(index, np.shape(outside & self.active))[outside & self.active]
+            message = f"index {wrong[0]} is out of bounds for size {size}"
+            raise BadData(message, [value], bounds=[size], highest=[int(wrong.max())])
+        return np.where(outside, 0, index)
+
     def charge(self, work: int) -> None:
         self.work += work
-        if self.work > MAX_WORK:
-            raise Undecidable(f"over the size limit of {MAX_WORK:,} element operations")
+        if self.work > self.max_work:
+            raise OverLimit(f"over the size limit of {self.max_work:,} element operations")
         if self.tick is not None:
             self.tick()
 
@@ -184,7 +206,7 @@ class Machine:
         if not isinstance(value, External):
             require_small(value.shape)
             return value
-        # The name seeds the data, so both programs see the same.
+        # The data is not in the file. Its name seeds a draw, so both programs see the same values.
         shape = require_small(type_.shape_with(()))
         random = np.random.default_rng(zlib.crc32(value.name.encode()))
         drawn = random.integers(0, 8, shape) if type_.holds("int") else random.uniform(-0.25, 0.25, shape)
@@ -195,7 +217,7 @@ def require_small(shape: Sequence[int]) -> Sequence[int]:
     if any(size < 0 for size in shape):
         raise Violation(f"the shape {show_shape(shape)} has a negative size")
     if math.prod(size or 1 for size in shape) > MAX_ELEMENTS:
-        raise Undecidable(
+        raise OverLimit(
             f"a tensor of {show_shape(shape)} is over the size limit of {MAX_ELEMENTS:,} elements"
         )
     return shape

@@ -6,6 +6,10 @@ from functools import cache
 import numpy as np
 
 from iree_reshape.check import Checker, evaluate
+from iree_reshape.check.inputs import parameter_types
+from iree_reshape.check.program import read_program
+from iree_reshape.check.subject import Subject
+from iree_reshape.check.trials import find_trials
 from iree_reshape.mlir.bindings import ir
 
 
@@ -61,3 +65,13 @@ def replaced(text, old, new):
 
 def floats(*shape, seed=0):
     return np.random.default_rng([seed, *shape]).uniform(-1, 1, shape).astype(np.float32)
+
+
+def accepts_every_style(text):
+    """Whether arguments of all four styles are found, and the program is bit-exact against itself."""
+    program = read_program(parse(text))
+    name = program.public_functions()[-1]
+    subject = Subject(program, name, parameter_types(program, program.functions[name]), {}, None)
+    trials, verdict = find_trials(subject, seed=0), judge(text)
+    exact = f"bit-exact on {4 + len(trials.extreme)} argument sets"
+    return len(trials.ordinary) == 4 and (verdict.outcome, verdict.detail) == ("equal", exact)

@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from snippets import floats, function, judge, parse, replaced
+from snippets import accepts_every_style, floats, function, judge, parse, replaced
 
 from iree_reshape.check import Checker
 from iree_reshape.check.arguments import STYLES, ArgumentSource
@@ -36,7 +36,7 @@ def draws(text):
     main = snapshot.functions["main"]
     source = ArgumentSource(snapshot, main, parameter_types(snapshot, main), {}, seed=0)
     for round_ in range(3):
-        assert source.choose_sizes(round_)
+        source.resize(source.chooser.ordinary(round_))
         yield tuple(len(value) if value.ndim else int(value) for value in source.draw(STYLES[0]))
 
 
@@ -81,12 +81,12 @@ def test_sizes_meet_the_programs_demands(parameters, body, holds):
     found = list(draws(text))
     assert all(holds(*sizes) for sizes in found), found
     assert len(set(found)) > 1
-    assert judge(text).detail == "bit-exact on 4 argument sets"
+    assert accepts_every_style(text)
 
 
 def test_an_argument_may_be_a_shape():
     body = f"%x = tensor.reshape %r(%s) : ({T}, tensor<3xi64>) -> tensor<?x5x?xf32>"
-    assert judge(program(", %s: tensor<3xi64>", body)).detail == "bit-exact on 4 argument sets"
+    assert accepts_every_style(program(", %s: tensor<3xi64>", body))
 
 
 def test_a_demand_hoisted_out_of_its_branch_shows():
@@ -106,7 +106,7 @@ def test_scatter_indices_fill_the_whole_destination(unique):
           iree_linalg_ext.yield %x : f32
         }} -> tensor<2x3xf32>"""
     text = function("%u: tensor<6xf32>, %flat: tensor<12xi8>, %o: tensor<2x3xf32>", body, "tensor<2x3xf32>")
-    assert judge(text).detail == "bit-exact on 4 argument sets"
+    assert accepts_every_style(text)
     if unique == "false":
         assert "repeat" in judge(text, replaced(text, "(false)", "(true)")).detail
 

@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from recorded import CASES, DATA, MODELS, recorded_arguments, recorded_inputs, recorded_results
-from snippets import judge, parse, replaced
+from snippets import accepts_every_style, judge, parse, replaced
 
 from iree_reshape.check import Checker, evaluate
+from iree_reshape.driver.pipeline import run_pass
+from iree_reshape.driver.registry import parse_pass
 
 
 def stem(path):
@@ -32,17 +34,30 @@ def test_results_are_the_recorded_ones(path):
 
 @pytest.mark.parametrize("path", sorted((DATA / "cases").glob("*.mlir")) + MODELS, ids=stem)
 def test_valid_arguments_are_found(path):
-    module = parse(path.read_text())
-    verdicts = Checker(module).compare(module)
-    assert len(verdicts) == (2 if path in MODELS else 1)
-    assert {(v.outcome, v.detail) for v in verdicts} == {("equal", "bit-exact on 4 argument sets")}
+    assert accepts_every_style(path.read_text())
 
 
-def test_recorded_arguments_serve_both_functions_of_a_model(tmp_path):
+@pytest.mark.parametrize("function", ["main", "main$async"])
+def test_recorded_arguments_serve_both_functions_of_a_model(function, tmp_path):
     path = DATA / "models" / "llama_decode_paged.mlir"
+    verdict = judge(path.read_text(), function=function, inputs=recorded_inputs(path, tmp_path))
+    assert (verdict.function, verdict.outcome) == (function, "equal")
+
+
+def test_a_model_runs_once_unless_the_rewrite_changes_its_wrapper():
+    text = (DATA / "models" / "moe_static.mlir").read_text()
+    checker = Checker(parse(text))
+    assert [(v.function, v.outcome) for v in checker.compare(parse(text))] == [("main", "equal")]
+    renamed = checker.compare(parse(replaced(text, "@main$async", "@other")))
+    assert [(v.function, v.outcome) for v in renamed] == [("main$async", "different"), ("main", "equal")]
+
+
+@pytest.mark.parametrize("path", MODELS, ids=stem)
+def test_an_optimized_model_is_equal(path):
     module = parse(path.read_text())
-    verdicts = Checker(module, inputs=recorded_inputs(path, tmp_path)).compare(module)
-    assert [(v.function, v.outcome) for v in verdicts] == [("main$async", "equal"), ("main", "equal")]
+    checker = Checker(module)
+    run_pass(parse_pass("optimize"), module)
+    assert [verdict.outcome for verdict in checker.compare(module)] == ["equal"]
 
 
 def test_a_fault_deep_in_a_model_shows():

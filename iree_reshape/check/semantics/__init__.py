@@ -5,10 +5,21 @@ from iree_reshape.check.semantics import (
     control,
     dispatches,
     indexed,
+    ordered,
     runtime,
     scalars,
     structured,
     tensors,
 )
 
-__all__ = ["attention", "control", "dispatches", "indexed", "runtime", "scalars", "structured", "tensors"]
+__all__ = [
+    "attention",
+    "control",
+    "dispatches",
+    "indexed",
+    "ordered",
+    "runtime",
+    "scalars",
+    "structured",
+    "tensors",
+]

@@ -6,7 +6,7 @@ import numpy as np
 
 from iree_reshape.check.attributes import parse_assumptions
 from iree_reshape.check.elements import Array
-from iree_reshape.check.failures import BadData, Undecidable
+from iree_reshape.check.failures import BadData, OverLimit, Undecidable
 from iree_reshape.check.machine import Machine, evaluates, splat
 from iree_reshape.check.program import CALLS, Op
 
@@ -51,7 +51,7 @@ def _while(machine: Machine, op: Op, carried: list[Any]) -> list[Any]:
         if not machine.integer(condition):
             return passed
         carried = machine.run_region(op.regions[1], passed)
-    raise Undecidable(f"an scf.while is over the size limit of {MAX_WHILE_STEPS:,} steps")
+    raise OverLimit(f"an scf.while is over the size limit of {MAX_WHILE_STEPS:,} steps")
 
 
 @evaluates("scf.execute_region")

@@ -1,4 +1,7 @@
-"""Iteration spaces: their sizes, their chunks, and operands laid out with one axis for each loop."""
+"""Iteration spaces: their sizes, their chunks, and operands laid out with one axis for each loop.
+
+A point is one iteration of a loop nest. A chunk is a tile of points, small enough to compute at once.
+"""
 
 import itertools
 import math

@@ -7,23 +7,32 @@ permuting their loops almost never changes a bit.
 import math
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from iree_reshape.check.affine import AffineMap
 from iree_reshape.check.elements import Array, Element
 from iree_reshape.check.program import Block, Op
+from iree_reshape.check.rounding import squared
 from iree_reshape.check.semantics import loops
 from iree_reshape.check.semantics.loops import Chunk
 from iree_reshape.check.semantics.scalars import FORMULAS
 
 _SUMS = ("arith.addf", "complex.add")
-_ROUNDING = (*_SUMS, "arith.mulf", "complex.mul")
+ROUNDING_OPS = (*_SUMS, "arith.mulf", "complex.mul")
 _EXTREMES = tuple(
     f"arith.{which}{kind}" for which in ("max", "min") for kind in ("si", "ui", "imumf", "numf")
 )
-_COMMUTATIVE = (*_ROUNDING, *_EXTREMES, "arith.addi", "arith.muli", "arith.andi", "arith.ori", "arith.xori")
+_COMMUTATIVE = (
+    *ROUNDING_OPS,
+    *_EXTREMES,
+    "arith.addi",
+    "arith.muli",
+    "arith.andi",
+    "arith.ori",
+    "arith.xori",
+)
 _SUBTRACTIONS = {"arith.subf": "arith.addf", "arith.subi": "arith.addi", "complex.sub": "complex.add"}
 
 
@@ -34,18 +43,25 @@ class Output:
     tensor: Array
     map: AffineMap
     element: Element
-    revisiting: set[int]
+    revisiting: set[int]  # The loops along which several iterations address one element.
     old: int | None  # The body's argument for the old value, if the body uses it.
     yielded: int
+    squares: Array = None  # In a run that adds rounding errors, the sum of the squares of the terms.
 
     @property
     def recurs(self) -> bool:
-        """Whether the order of the points matters beyond "the last one wins"."""
+        """Whether iterations that address one element must run in order, unless a fold matches."""
         return bool(self.revisiting) and (self.old is not None or self.map.loops is None)
 
     @property
     def is_plain_reduction(self) -> bool:
         return self.old is not None and bool(self.revisiting) and self.revisiting.isdisjoint(self.map.inputs)
+
+    @property
+    def accumulates_floats(self) -> bool:
+        """Also true if the reduced loops have size 1, as a rewrite may pad them."""
+        reduces = bool(self.revisiting) or len(self.map.inputs) < self.map.input_count
+        return reduces and self.old is not None and self.element.kind != "int"
 
     def read(self, chunk: Chunk) -> Array:
         return loops.read(self.tensor, self.map, chunk)
@@ -53,8 +69,8 @@ class Output:
     def write(self, chunk: Chunk, values: Array) -> None:
         loops.write(self.tensor, self.map, chunk, values)
 
-    def spread(self, chunk: Chunk, *arrays: Array) -> tuple[int, ...]:
-        """The arrays' common shape. What is constant along a reduced loop still counts at each point."""
+    def full_shape(self, chunk: Chunk, *arrays: Array) -> tuple[int, ...]:
+        """The arrays' common shape, at full size along the reduced loops: a sum of n ones is n."""
         reduced = tuple(len(span) if loop in self.revisiting else 1 for loop, span in enumerate(chunk))
         return np.broadcast_shapes(reduced, *(array.shape for array in arrays))
 
@@ -89,7 +105,7 @@ class Fold:
 
     combiner: str = ""
     terms: list[tuple[int, list[int]]] = field(default_factory=list)  # Each is a sign and factors.
-    ops: list[Op] = field(default_factory=list)  # What the fold stands in for.
+    ops: list[Op] = field(default_factory=list)  # The body's ops that the fold replaces.
 
     @property
     def inputs(self) -> list[int]:
@@ -97,7 +113,7 @@ class Fold:
 
     @property
     def rounds(self) -> bool:
-        return self.combiner in _ROUNDING
+        return self.combiner in ROUNDING_OPS
 
     @property
     def is_contraction(self) -> bool:
@@ -107,7 +123,7 @@ class Fold:
         total, axes = output.read(chunk), tuple(sorted(output.revisiting))
         for sign, factors in self.terms:
             arrays = [values[factor].reshape(values[factor].shape or [1] * len(chunk)) for factor in factors]
-            shape = output.spread(chunk, *arrays)
+            shape = output.full_shape(chunk, *arrays)
             if len(arrays) == 2:
                 repeats = math.prod(shape) // math.prod(np.broadcast_shapes(arrays[0].shape, arrays[1].shape))
                 term = loops.contract(arrays[0], arrays[1], axes) * repeats
@@ -119,6 +135,12 @@ class Fold:
                 term = -term
             total = self.combine(output.element, total, term)
         return total
+
+    def add_squares(self, output: Output, chunk: Chunk, values: dict[int, Array]) -> None:
+        if self.combiner in _SUMS:
+            fold = Fold("arith.addf", [(1, factors) for _, factors in self.terms])
+            squares = replace(output, tensor=output.squares)
+            squares.write(chunk, fold.apply(squares, chunk, {v: squared(values[v]) for v in self.inputs}))
 
     def combine(self, element: Element, left: Array, right: Array) -> Array:
         combined = FORMULAS[self.combiner](element, left, right)
@@ -134,7 +156,7 @@ class Fold:
 
 
 def match_fold(uses: BodyUses, output: Output) -> Fold | None:
-    if not output.is_plain_reduction:
+    if output.old is None or not output.revisiting.isdisjoint(output.map.inputs):
         return None
     fold, total = Fold(), output.old
     while (op := uses.only_user(total)) is not uses.body.terminator:
@@ -163,19 +185,20 @@ def match_fold(uses: BodyUses, output: Output) -> Fold | None:
 
 @dataclass
 class Argmax:
-    """One output is a running extreme. Each other one takes a new value wherever a test on that holds."""
+    """One output is a running maximum or minimum. Each other one is `select(test, new, old)`, where the
+    test may read that running value."""
 
     extreme: Output
     fold: Fold
-    latches: list[tuple[Output, Op]]  # Each with its arith.select.
+    selected: list[tuple[Output, Op]]  # Each with its arith.select.
     term_body: Block
-    latch_body: Block
+    select_body: Block
 
     def scan(self, chunk: Chunk, values: dict[int, Array]) -> Array:
         """Stores the extreme, and returns what it was before each point."""
         output, (term,) = self.extreme, values.values()
         old = output.read(chunk)
-        shape = output.spread(chunk, old, term)
+        shape = output.full_shape(chunk, old, term)
         running = np.concatenate([self._rows(old), self._rows(np.broadcast_to(term, shape))], axis=-1)
         for distance in (2**power for power in range((running.shape[-1] - 1).bit_length())):
             running[..., distance:] = self.fold.combine(
@@ -186,12 +209,12 @@ class Argmax:
         before = running[..., :-1].reshape(running.shape[:-1] + tuple(shape[axis] for axis in axes))
         return np.moveaxis(before, range(-len(axes), 0), axes)
 
-    def latch(self, chunk: Chunk, values: dict[int, Array]) -> None:
-        for output, select in self.latches:
+    def select(self, chunk: Chunk, values: dict[int, Array]) -> None:
+        for output, select in self.selected:
             test, if_true, if_false = select.operands
             takes, new = (values[test], if_true) if if_false == output.old else (~values[test], if_false)
             old = output.read(chunk)
-            shape = output.spread(chunk, old)
+            shape = output.full_shape(chunk, old)
             takes, offers = (
                 self._rows(np.broadcast_to(array, shape))[..., ::-1] for array in (takes, values[new])
             )
@@ -206,7 +229,7 @@ class Argmax:
 
 
 def match_argmax(uses: BodyUses, outputs: list[Output]) -> Argmax | None:
-    extremes, latches = [], []
+    extremes, selected = [], []
     for output in outputs:
         op = uses.definers.get(output.yielded)
         if op is None or not output.is_plain_reduction or output.revisiting != outputs[0].revisiting:
@@ -214,17 +237,17 @@ def match_argmax(uses: BodyUses, outputs: list[Output]) -> Argmax | None:
         if op.name in _EXTREMES and sum(operand == output.old for operand in op.operands) == 1:
             extremes.append((output, op))
         elif op.name == "arith.select" and uses.only_user(output.old) is op and op.operands[0] != output.old:
-            latches.append((output, op))
-    if len(extremes) != 1 or len(latches) != len(outputs) - 1:
+            selected.append((output, op))
+    if len(extremes) != 1 or len(selected) != len(outputs) - 1:
         return None
     ((extreme, combiner),) = extremes
     (term,) = (operand for operand in combiner.operands if operand != extreme.old)
     dependents = uses.dependents(extreme.old)
     if uses.definers.get(term) in dependents:
         return None
-    if any(uses.only_user(op.results[0]) is not uses.body.terminator for _, op in latches):
+    if any(uses.only_user(op.results[0]) is not uses.body.terminator for _, op in selected):
         return None
-    selects = {op for _, op in latches}
-    tested = [operand for output, op in latches for operand in op.operands if operand != output.old]
-    term_body, latch_body = uses.without(dependents | selects, [term]), uses.without(selects, tested)
-    return Argmax(extreme, Fold(combiner.name), latches, term_body, latch_body)
+    selects = {op for _, op in selected}
+    tested = [operand for output, op in selected for operand in op.operands if operand != output.old]
+    term_body, select_body = uses.without(dependents | selects, [term]), uses.without(selects, tested)
+    return Argmax(extreme, Fold(combiner.name), selected, term_body, select_body)

@@ -89,12 +89,11 @@ def _reshape(machine: Machine, op: Op, operands: list[Any]) -> list[Array]:
 
 def _reinterpret(tensor: Array, source: ValueType, target: ValueType, shape: tuple[int, ...]) -> Array:
     count = math.prod(shape)
-    if tensor.size * source.element.bits != count * target.element.bits:
+    if source.element == target.element and tensor.size == count:
+        return tensor.reshape(require_small(shape))
+    if tensor.size * source.stored.bits != count * target.stored.bits:
         raise Violation(f"{show_shape(tensor.shape)} does not fill a {target.text} of {show_shape(shape)}")
-    require_small(shape)
-    if source.element != target.element:
-        tensor = target.element.from_bytes(source.element.to_bytes(tensor), count)
-    return tensor.reshape(shape)
+    return target.from_bytes(source.stored.to_bytes(tensor), require_small(shape))
 
 
 @evaluates("flow.tensor.empty", "flow.tensor.alloca", "tensor.empty")

@@ -1,4 +1,4 @@
-"""arith, math, complex and affine. Each works alike on a scalar, on lanes and on whole tensors."""
+"""arith, math, complex and affine. Each works alike on one scalar and on an array of them."""
 
 import functools
 import math

@@ -15,6 +15,7 @@ from iree_reshape.check.elements import Array, show_shape, widen
 from iree_reshape.check.failures import Undecidable, Violation
 from iree_reshape.check.machine import STRUCTURED, Machine, evaluates, require_small
 from iree_reshape.check.program import Block, Op
+from iree_reshape.check.rounding import squared
 from iree_reshape.check.semantics import loops, reductions
 from iree_reshape.check.semantics.loops import Chunk
 from iree_reshape.check.semantics.reductions import BodyUses, Fold, Output
@@ -30,16 +31,25 @@ def _structured(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     nest = _Nest(machine, op, operands, sizes)
     nest.require_parallel_loops_independent()
     folds = [reductions.match_fold(nest.uses, output) for output in nest.outputs]
-    recurrent = [
-        output for output, fold in zip(nest.outputs, folds, strict=True) if not fold and output.recurs
+    rounding = [
+        output
+        for output, fold in zip(nest.outputs, folds, strict=True)
+        if output.accumulates_floats and (fold is None or fold.rounds)
     ]
-    if not recurrent:
+    for output in rounding if machine.rounding.pattern else ():
+        output.squares = np.array(squared(output.tensor))
+    folds = [fold if output.revisiting else None for output, fold in zip(nest.outputs, folds, strict=True)]
+    if all(fold or not output.recurs for output, fold in zip(nest.outputs, folds, strict=True)):
         nest.run_folds(folds)
     elif argmax := reductions.match_argmax(nest.uses, nest.outputs):
         nest.run_argmax(argmax)
+        rounding = []
     else:
         nest.run_steps()
-    return [output.element.cast(output.tensor) for output in nest.outputs]
+    return [
+        output.element.cast(nest.rounded(result, output) if output in rounding else output.tensor)
+        for result, output in zip(op.results, nest.outputs, strict=True)
+    ]
 
 
 class _Nest:
@@ -57,7 +67,7 @@ class _Nest:
         self.reduced = set().union(*(output.revisiting for output in self.outputs))
 
     def require_parallel_loops_independent(self) -> None:
-        """The values come from the maps alone, but a compiler believes `iterator_types`."""
+        """The evaluator needs only the maps, but a compiler may reorder any loop that is called parallel."""
         kinds = re.findall("parallel|reduction", str(self.op.attributes.get("iterator_types", "")))
         for number, output in enumerate(self.outputs):
             for loop, kind in enumerate(kinds):
@@ -67,14 +77,13 @@ class _Nest:
     def run_folds(self, folds: list[Fold | None]) -> None:
         """Each output is either written outright, or folded from terms that don't depend on it."""
         wanted: list[int] = []
-        for output, fold, result in zip(self.outputs, folds, self.op.results, strict=True):
+        for output, fold in zip(self.outputs, folds, strict=True):
             wanted += fold.inputs if fold else [output.yielded]
             if fold and fold.rounds:
                 output.tensor = widen(output.tensor)
-                self.machine.order_dependent.add(result)
         body = self.uses.without({inner for fold in folds if fold for inner in fold.ops}, wanted)
         if all(fold and fold.is_contraction for fold in folds) and all(map(_is_unary, body.ops)):
-            # Only the operands are ever laid out, never the whole space.
+            # A matrix product needs memory for its operands only, not for every iteration.
             self.machine.charge(math.prod(self.sizes) // loops.PRODUCTS_PER_WORK)
             steps = loops.chunk_steps(self.sizes, [map_.inputs for map_ in self.maps])
         else:
@@ -83,6 +92,8 @@ class _Nest:
             values = self._run(body, chunk, self._arguments(chunk))
             for output, fold in zip(self.outputs, folds, strict=True):
                 output.write(chunk, fold.apply(output, chunk, values) if fold else values[output.yielded])
+                if fold and output.squares is not None:
+                    fold.add_squares(output, chunk, values)
 
     def run_argmax(self, argmax: reductions.Argmax) -> None:
         require_small([self.sizes[loop] for loop in self.reduced])
@@ -90,17 +101,22 @@ class _Nest:
             arguments = self._arguments(chunk)
             terms = self._run(argmax.term_body, chunk, arguments)
             arguments[len(self.inputs) + self.outputs.index(argmax.extreme)] = argmax.scan(chunk, terms)
-            argmax.latch(chunk, self._run(argmax.latch_body, chunk, arguments))
+            argmax.select(chunk, self._run(argmax.select_body, chunk, arguments))
 
     def run_steps(self) -> None:
-        for output, result in zip(self.outputs, self.op.results, strict=True):
-            if output.recurs and output.element.kind != "int":
-                self.machine.order_dependent.add(result)
         parallel_sizes = [1 if loop in self.reduced else size for loop, size in enumerate(self.sizes)]
         for chunk in loops.chunks(self.sizes, self._plan(parallel_sizes)):
             values = self._run(self.op.body, chunk, self._arguments(chunk))
             for output in self.outputs:
                 output.write(chunk, values[output.yielded])
+                if output.squares is not None:  # The terms are unknown, so the largest partial result counts.
+                    largest = np.fmax(
+                        loops.read(output.squares, output.map, chunk), squared(output.read(chunk))
+                    )
+                    loops.write(output.squares, output.map, chunk, largest)
+
+    def rounded(self, result: int, output: Output) -> Array:
+        return self.machine.rounding.reduced([result], output.element, output.tensor, lambda: output.squares)
 
     def _plan(self, sizes: list[int], whole: Sequence[int] = ()) -> list[int]:
         self.machine.charge(math.prod(self.sizes) * max(1, len(self.op.body.ops)))
@@ -114,7 +130,7 @@ class _Nest:
         return inputs + [None if output.old is None else output.read(chunk).copy() for output in self.outputs]
 
     def _run(self, body: Block, chunk: Chunk, arguments: list[Array]) -> dict[int, Array]:
-        with self.machine.lanes(loops.LoopIndices(chunk)):
+        with self.machine.scalar_body(loops.LoopIndices(chunk)):
             return dict(zip(body.terminator.operands, self.machine.run_block(body, arguments), strict=True))
 
 
@@ -130,11 +146,6 @@ def _index(machine: Machine, op: Op, _: list[Any]) -> list[Array]:
     return [indices[loop]]
 
 
-def softmax(scores: Array, axes: tuple[int, ...]) -> Array:
-    weights = np.exp(widen(scores - scores.max(axes, keepdims=True, initial=-np.inf)))
-    return weights / weights.sum(axes, keepdims=True)
-
-
 @evaluates("linalg.softmax")
 def _softmax(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     source, destination = operands
@@ -142,5 +153,7 @@ def _softmax(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
         raise Violation(
             f"the input is {show_shape(source.shape)}, the output {show_shape(destination.shape)}"
         )
-    machine.order_dependent.update(op.results)
-    return [machine.element(op.results[0]).cast(softmax(widen(source), (op.attributes["dimension"],)))]
+    element, dim = machine.element(op.results[0]), op.attributes["dimension"]
+    weights = np.exp(widen(source) - widen(source).max(dim, keepdims=True, initial=-np.inf))
+    weights /= weights.sum(dim, keepdims=True)
+    return [element.cast(machine.rounding.reduced(op.results, element, weights))]

@@ -118,16 +118,11 @@ def _rank(_: Machine, __: Op, operands: list[Array]) -> list[Array]:
 
 
 def _point(machine: Machine, op: Op, operands: list[Array], tensor_position: int) -> tuple[Array, ...]:
-    """The indices that follow a tensor operand. Lanes that are switched off may be out of bounds."""
-    point = []
-    for position, size in enumerate(operands[tensor_position].shape, tensor_position + 1):
-        index = operands[position]
-        outside = (index < 0) | (index >= size)
-        if machine.anywhere(outside):
-            message = f"index {np.extract(outside, index)[0]} is out of bounds for size {size}"
-            raise BadData(message, [op.operands[position]], bounds=[size])
-        point.append(np.where(outside, 0, index))
-    return tuple(point)
+    """The indices that follow a tensor operand."""
+    return tuple(
+        machine.checked_index(op.operands[position], operands[position], size)
+        for position, size in enumerate(operands[tensor_position].shape, tensor_position + 1)
+    )
 
 
 @evaluates("tensor.extract", "flow.tensor.load")
@@ -169,7 +164,7 @@ def _concat(_: Machine, op: Op, operands: list[Array]) -> list[Array]:
 
 def _generate(machine: Machine, op: Op, shape: Sequence[int], wanted: Array) -> Array:
     indices = np.indices(require_small(shape), np.int64, sparse=True)
-    with machine.lanes(), machine.only_where(wanted):
+    with machine.scalar_body(), machine.only_where(wanted):
         return np.array(splat(machine.run_block(op.body, indices)[0], shape))
 
 
@@ -196,10 +191,20 @@ def _pad(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     return [result]
 
 
-def _tiling(op: Op, plain: Array, packed: Array) -> tuple[list[int], list[int], list[int]]:
+def tile_sizes(op: Op, operands: Sequence[Any]) -> tuple[Any, ...]:
+    """The inner_tiles of a pack or an unpack. The dynamic ones are its last operands."""
+    static = op.attributes["static_inner_tiles"]
+    return fill_in(static, operands[len(operands) - static.count(None) :])
+
+
+def _tiling(
+    op: Op, operands: list[Array], plain: Array, packed: Array
+) -> tuple[list[int], list[int], list[int]]:
     """The padded shape, that shape with its tiles split off in place, and the order that packs it."""
     tiled_dims = op.attributes["inner_dims_pos"]
-    tiles = dict(zip(tiled_dims, packed.shape[plain.ndim :], strict=True))
+    tiles = dict(zip(tiled_dims, map(int, tile_sizes(op, operands)), strict=True))
+    if tuple(tiles.values()) != packed.shape[plain.ndim :]:
+        raise Violation(f"{show_shape(packed.shape)} has no tiles of {show_shape(list(tiles.values()))}")
     if 0 in tiles.values():
         raise Violation("a tile is empty")
     counts = [-(-size // tiles.get(dim, 1)) for dim, size in enumerate(plain.shape)]
@@ -215,7 +220,7 @@ def _tiling(op: Op, plain: Array, packed: Array) -> tuple[list[int], list[int], 
 @evaluates("linalg.pack")
 def _pack(_: Machine, op: Op, operands: list[Array]) -> list[Array]:
     (source,), (destination,), padding_value, _tiles = op.segments(operands)
-    shape, split, order = _tiling(op, source, destination)
+    shape, split, order = _tiling(op, operands, source, destination)
     if tuple(shape) != source.shape:
         if not padding_value:
             raise Violation(f"the tiles don't divide {show_shape(source.shape)}")
@@ -228,6 +233,6 @@ def _pack(_: Machine, op: Op, operands: list[Array]) -> list[Array]:
 @evaluates("linalg.unpack")
 def _unpack(_: Machine, op: Op, operands: list[Array]) -> list[Array]:
     source, destination = operands[:2]
-    shape, split, order = _tiling(op, destination, source)
+    shape, split, order = _tiling(op, operands, destination, source)
     padded = source.reshape([split[axis] for axis in order]).transpose(np.argsort(order)).reshape(shape)
     return [padded[tuple(map(slice, destination.shape))]]

@@ -165,10 +165,10 @@ def _flow_reshape(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     source, target = tracer.types[op.operands[0]], tracer.types[op.results[0]]
     (shape,), source_dims, result_dims = op.segments(operands)
     tracer.same_shape(shape, source.shape_with(source_dims))
-    result, common = target.shape_with(result_dims), math.gcd(source.element.bits, target.element.bits)
+    result, common = target.shape_with(result_dims), math.gcd(source.stored.bits, target.stored.bits)
     tracer.equal(
-        math.prod(shape) * (source.element.bits // common),
-        math.prod(result) * (target.element.bits // common),
+        math.prod(shape) * (source.stored.bits // common),
+        math.prod(result) * (target.stored.bits // common),
     )
     return [result]
 
@@ -267,7 +267,10 @@ def _one_shape(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
 @size_rule("linalg.pack", "linalg.unpack")
 def _pack(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     plain, packed = operands[:2] if op.name == "linalg.pack" else operands[1::-1]
+    tracer.same_shape(packed[len(plain) :], tensors.tile_sizes(op, operands))
     tiles = dict(zip(op.attributes["inner_dims_pos"], packed[len(plain) :], strict=True))
+    for tile in tiles.values():
+        tracer.at_most(1, tile)
     for count, dim in zip(packed, op.attributes.get("outer_dims_perm") or range(len(plain)), strict=False):
         tracer.equal(count, apply(scalars.ceiling_divide, plain[dim], tiles.get(dim, 1)))
         if op.name == "linalg.pack" and not op.segments(operands)[2]:
@@ -275,7 +278,37 @@ def _pack(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     return [tuple(operands[1])]
 
 
-@size_rule(STRUCTURED, "iree_linalg_ext.attention")
+@size_rule("iree_linalg_ext.scan")
+def _scan(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    (source, output, accumulator), dim = operands, op.attributes["dimension"]
+    tracer.same_shape(source, output)
+    tracer.same_shape(source[:dim] + source[dim + 1 :], accumulator)
+    return [tuple(output), tuple(accumulator)]
+
+
+@size_rule("iree_linalg_ext.topk")
+def _topk(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    (source, *given_indices, best, best_indices), dim = operands, op.attributes["dimension"]
+    for indices in given_indices:
+        tracer.same_shape(source, indices)
+    tracer.same_shape(best, best_indices)
+    tracer.same_shape(source[:dim] + source[dim + 1 :], best[:dim] + best[dim + 1 :])
+    tracer.system.preferred.append(apply(operator.lt, best[dim], source[dim]))
+    return [tuple(best), tuple(best)]
+
+
+@size_rule("iree_linalg_ext.map_store")
+def _map_store(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
+    source, destination = operands
+    for point in ([0] * len(source), [size - 1 for size in source]):  # These usually write furthest.
+        *indices, enabled = tracer.trace(op.body, point)
+        for index, size in zip(indices, destination, strict=True):
+            inside = apply(operator.le, 0, index) * apply(operator.lt, index, size)
+            tracer.conditions.append(inside + apply(operator.eq, enabled, 0))
+    return [tuple(destination)]
+
+
+@size_rule(STRUCTURED, "iree_linalg_ext.attention", "iree_linalg_ext.online_attention")
 def _loop_nest(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     maps = op.attributes["indexing_maps"]
     accesses = [
@@ -305,7 +338,9 @@ def _indexed(tracer: Tracer, op: Op, operands: list[Any]) -> list[Any]:
     scatters, depth = op.name.endswith("scatter"), len(op.attributes["dimension_map"])
     table, slices = (operands[-1], operands[0]) if scatters else (operands[0], operands[-1])
     batch_rank = len(slices) - (len(table) - depth)
-    tracer.same_shape(slices[batch_rank:], table[depth:])
+    for part, whole in zip(slices[batch_rank:], table[depth:], strict=True):
+        tracer.at_most(part, whole)
+        tracer.system.slices.append((part, whole))
     tracer.same_shape(operands[1], (*slices[:batch_rank], depth))
     for mask in operands[2:-1]:
         tracer.same_shape(mask, slices[:batch_rank])

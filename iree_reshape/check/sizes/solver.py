@@ -1,7 +1,8 @@
 """A search for small values of unknown sizes that satisfy the conditions on them."""
 
+import math
 import operator
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from iree_reshape.check.elements import Array
 from iree_reshape.check.sizes.terms import OPAQUE, Size, System, Term, closure
 
-_LARGEST_SEARCHED = 1024  # Beyond it, only multiples of the program's own constants are tried.
+_LARGEST_SEARCHED = 1024  # Beyond it, only values near the program's own constants are tried.
+LARGEST = math.inf  # An aim: as large as the other unknowns allow.
 _SEARCH_STEPS = 400
 _CHOICES = 4
 
@@ -24,9 +26,9 @@ def _compute(terms: Iterable[Term], values: dict[Any, Any]) -> None:
 class Solver:
     """Finds values for a system's unknowns: small, distinct, and above 1 where that is possible."""
 
-    def __init__(self, system: System, required: Sequence[Size]) -> None:
+    def __init__(self, system: System, required: Sequence[Size], preferred: Sequence[Size]) -> None:
         self.definitions: list[Size] = list(system.unknowns)
-        self.required, self.preferred = _open(required), _open(system.preferred)
+        self.required, self.preferred = _open(required), _open(preferred)
         # `n = p * q` needs no search: n is replaced everywhere.
         while definition := next(filter(None, map(_as_definition, self.required)), None):
             self.definitions = system.substitute(*definition, self.definitions)
@@ -37,19 +39,31 @@ class Solver:
         multiples = [
             constant * factor + extra for constant in large for factor in range(1, 7) for extra in (0, 1)
         ]
-        self.domain = np.union1d(np.arange(_LARGEST_SEARCHED + 1), np.array(multiples, np.int64))
+        below = [constant - distance for constant in large for distance in range(_LARGEST_SEARCHED // 8)]
+        self.domain = np.union1d(np.arange(_LARGEST_SEARCHED + 1), np.array(multiples + below, np.int64))
         self.groups = self._independent_groups()
-        self.reachable: dict[Term, list[Size]] = {}
+        self.reachable: dict[frozenset[Term], list[Size]] = {}  # For each group, the conditions last met.
 
     def solve(
-        self, random: np.random.Generator, avoid: Collection[int], multiple: int = 1
+        self,
+        random: np.random.Generator,
+        avoid: Collection[int],
+        multiple: int = 1,
+        aims: Mapping[Term, float] = {},
     ) -> list[int] | None:
-        """The value of each unknown. Multiples of `multiple` that are not in `avoid` come first."""
+        """The value of each unknown. Multiples of `multiple` that are not in `avoid` come first.
+
+        An unknown in `aims` gets the least value from its aim up, or else the nearest one below it.
+        """
+        nearby = [
+            np.arange(aim, aim + _LARGEST_SEARCHED, dtype=np.int64) for aim in aims.values() if aim != LARGEST
+        ]
+        domain = np.unique(np.concatenate([self.domain, *nearby]))
         values: dict[Any, Any] = {}
         with np.errstate(all="ignore"):
             for group in self.groups:
                 taken = {*avoid, *map(int, values.values())}
-                found = self._solve_group(_Search(group, self.domain, random, taken, multiple))
+                found = self._solve_group(_Search(group, domain, random, taken, multiple, aims))
                 if found is None:
                     return None
                 values.update(found)
@@ -57,26 +71,26 @@ class Solver:
         return [int(values[size]) if isinstance(size, Term) else size for size in self.definitions]
 
     def _solve_group(self, search: "_Search") -> dict[Term, int] | None:
-        group = search.unknowns
-        if group[0] in self.reachable and (found := search.run(self.reachable[group[0]])):
+        group = frozenset(search.unknowns)
+        if group in self.reachable and (found := search.run(self.reachable[group])):
             return found
         required, preferred = (
-            [condition for condition in conditions if condition.unknowns <= set(group)]
+            [condition for condition in conditions if condition.unknowns <= group]
             for conditions in (self.required, self.preferred)
         )
         found = search.run(required + preferred)
         if found is not None:
-            self.reachable[group[0]] = required + preferred
+            self.reachable[group] = required + preferred
             return found
         found = search.run(required)
         for wish in preferred if found is not None else ():
             if better := search.run([*required, wish]):
                 found, required = better, [*required, wish]
-        self.reachable[group[0]] = required
+        self.reachable[group] = required
         return found
 
     def _independent_groups(self) -> list[list[Term]]:
-        """Unknowns that share conditions, each as soon as possible after one that it is tied to."""
+        """Groups that share no condition. In each, unknowns of one condition are close together."""
         free = [term for term in closure(self.definitions) if term.function is None]
         ties = sorted({condition.unknowns: None for condition in self.required + self.preferred}, key=len)
         groups = []
@@ -107,9 +121,17 @@ class _Search:
     """Backtracking over some unknowns. Each step tests all values of one unknown at once."""
 
     def __init__(
-        self, unknowns: list[Term], domain: Array, random: np.random.Generator, taken: set[int], multiple: int
+        self,
+        unknowns: list[Term],
+        domain: Array,
+        random: np.random.Generator,
+        taken: set[int],
+        multiple: int,
+        aims: Mapping[Term, float],
     ) -> None:
-        self.unknowns, self.domain, self.random = unknowns, domain, random
+        # The others adapt to an unknown with an aim, so it comes first; LARGEST adapts to them.
+        self.unknowns = sorted(unknowns, key=lambda u: (aims.get(u) == LARGEST, u not in aims))
+        self.domain, self.random, self.aims = domain, random, aims
         self.taken, self.multiple = taken, multiple
         self.steps_left = 0
 
@@ -137,7 +159,12 @@ class _Search:
         allowed = np.ones(self.domain.size, bool)
         for condition in conditions:
             allowed &= values[condition] != 0
-        for value in self._by_preference(self.domain[allowed], {*self.taken, *chosen.values()}, width):
+        if unknown in self.aims:
+            below, above = np.split(self.domain[allowed], [np.sum(self.domain[allowed] < self.aims[unknown])])
+            candidates = np.concatenate([above, below[::-1]])[:width].tolist()
+        else:
+            candidates = self._by_preference(self.domain[allowed], {*self.taken, *chosen.values()}, width)
+        for value in candidates:
             if self.steps_left <= 0:
                 break
             found = self._extend(levels[1:], {**chosen, unknown: value}, width)

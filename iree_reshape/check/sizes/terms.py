@@ -76,7 +76,7 @@ def apply(function: Callable[..., Any], *operands: Size) -> Size:
 
 
 class System:
-    """Unknowns, and conditions on them in three strengths."""
+    """Unknowns, and what a function demands of them."""
 
     def __init__(self) -> None:
         self.terms: list[Term] = []  # Each comes after its operands.
@@ -84,7 +84,9 @@ class System:
         self.unknowns: list[Term] = []
         self.required: list[Size] = []
         self.guarded: list[Size] = []  # Required only if some branch runs.
-        self.preferred: list[Size] = []
+        self.preferred: list[Size] = []  # Met where possible.
+        self.dynamic_sizes: list[Size] = []
+        self.slices: list[tuple[Size, Size]] = []  # A size of a scatter's or gather's slice, and its table's.
 
     def unknown(self) -> Term:
         self.unknowns.append(Term(self))

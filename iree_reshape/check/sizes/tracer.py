@@ -77,6 +77,7 @@ class Tracer:
             if static is None:
                 self.at_most(0, size)
                 self.system.preferred.append(apply(operator.le, 2, size))
+                self.system.dynamic_sizes.append(size)
             else:
                 self.equal(size, static)
             sizes.append(size if static is None else static)
