@@ -1,4 +1,4 @@
-"""Cases where only IREE says what is right. The expected values are what IREE 3.14 computes on the CPU."""
+"""Cases where IREE says what is right. Expected values that are written out are IREE 3.14's on the CPU."""
 
 import numpy as np
 import pytest
