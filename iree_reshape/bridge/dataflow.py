@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 
-from iree_reshape.core.refusal import OpFailure
 from iree_reshape.core.storage import Flow, Place, Write
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.values import defining_op, reachable_blocks
 from iree_reshape.ops import catalog
 from iree_reshape.ops.flows import flows_between_blocks, flows_through, updated_operands
 from iree_reshape.ops.sizes import Sizes
+from iree_reshape.support.errors import OpFailure
+from iree_reshape.support.symbols import symbol_name
 
 
 class ModuleDataflow:
@@ -26,7 +27,7 @@ class ModuleDataflow:
         by_name: dict[str, list[ir.Operation]] = defaultdict(list)
         for function in bodies:
             if function.name != catalog.INITIALIZER and bodies[function]:
-                by_name[function.attributes["sym_name"].value].append(function)
+                by_name[symbol_name(function.attributes["sym_name"])].append(function)
         for ops in bodies.values():
             is_ordered = not any(name in catalog.CALLS for _, name in ops)
             for position, (op, name) in enumerate(ops):

@@ -17,7 +17,7 @@ from iree_reshape.core.graph import (
 )
 from iree_reshape.core.nest import Extents, Nest
 from iree_reshape.core.reassociation import why_not_reassociable
-from iree_reshape.core.refusal import OpFailure, Refusal
+from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import Shape, Size
 from iree_reshape.core.storage import Pins
 from iree_reshape.mlir.attributes import other_attributes
@@ -30,6 +30,7 @@ from iree_reshape.ops.family import OpFamily, family_of
 from iree_reshape.ops.sizes import Sizes
 from iree_reshape.ops.upstream import reshapes
 from iree_reshape.ops.upstream.uniform import is_uniform
+from iree_reshape.support.errors import OpFailure
 
 _NOT_RAISED = Refusal("it does not say which dims it splits or merges; run canonicalize-reshapes first")
 _ENCODED = Refusal("it has a tensor with an encoding or without a rank, or a buffer")

@@ -7,7 +7,6 @@ from iree_reshape.bridge.erase import erase_dead
 from iree_reshape.bridge.read import BlockReader
 from iree_reshape.bridge.views import Views
 from iree_reshape.core.graph import Node, Operand, Reshape, ReshapeKind, SizeQuery, Tensor, readers
-from iree_reshape.core.refusal import OpFailure
 from iree_reshape.core.size import Shape
 from iree_reshape.mlir.attributes import other_attributes, set_attributes
 from iree_reshape.mlir.bindings import ir
@@ -16,6 +15,7 @@ from iree_reshape.ops.attributes import CONTRACTION
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.family import creators, family_of
 from iree_reshape.ops.upstream.extract import replace_extract
+from iree_reshape.support.errors import OpFailure
 
 
 class BlockWriter:

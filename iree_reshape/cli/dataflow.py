@@ -11,6 +11,7 @@ from iree_reshape.ops.upstream import reshapes
 from iree_reshape.ops.upstream.generic import GENERIC
 from iree_reshape.support.diagnostics import Position
 from iree_reshape.support.errors import UsageError, did_you_mean
+from iree_reshape.support.symbols import symbol_name
 
 # Left out: they only make a destination, a constant or a shape.
 _CLUTTER = (catalog.EMPTY, catalog.FILL, catalog.CONSTANT, catalog.FROM_ELEMENTS)
@@ -43,14 +44,15 @@ def read_dataflow(module: ir.Module, function: str | None, remarks: Iterable[Rem
     """Every function, or else `function` and those it calls: an exported model's `@main` is a wrapper."""
     functions = [op for op in nested_ops(module.operation) if op.name in catalog.FUNCTIONS]
     if function:
-        functions = _with_callees(function.removeprefix("@"), functions)
+        functions = _with_callees(symbol_name(function), functions)
     remark_on = by_op(remarks)
     flows = [_read_function(op, remark_on) for op in functions]
     return [flow for flow in flows if flow.nodes]
 
 
 def _name(function: ir.Operation) -> str:
-    return "initializer" if function.name == catalog.INITIALIZER else function.attributes["sym_name"].value
+    is_initializer = function.name == catalog.INITIALIZER
+    return "initializer" if is_initializer else symbol_name(function.attributes["sym_name"])
 
 
 def _with_callees(name: str, functions: list[ir.Operation]) -> list[ir.Operation]:
@@ -65,7 +67,7 @@ def _with_callees(name: str, functions: list[ir.Operation]) -> list[ir.Operation
 
 
 def _callee(call: ir.Operation) -> str:
-    return call.attributes["callee"].value
+    return symbol_name(call.attributes["callee"])
 
 
 def _read_function(function: ir.Operation, remark_on: Callable[[ir.Operation], Remark | None]) -> Dataflow:
@@ -108,7 +110,7 @@ def _input_title(value: ir.Value) -> str | None:
     op = value.owner.operation
     if op.name == catalog.IMPORT:
         return _input_title(op.operands[0]) or op.name
-    return f"@{op.attributes['global'].value}" if op.name == catalog.GLOBAL_LOAD else None
+    return f"@{symbol_name(op.attributes['global'])}" if op.name == catalog.GLOBAL_LOAD else None
 
 
 def _is_tensor(value: ir.Value) -> bool:

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Loop
-from iree_reshape.core.refusal import OpFailure, Refusal
+from iree_reshape.core.refusal import Refusal
+from iree_reshape.support.errors import OpFailure
 
 
 @dataclass(frozen=True)

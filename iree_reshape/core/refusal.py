@@ -28,12 +28,4 @@ class Stuck:
     refusal: Refusal
 
 
-class OpFailure(Exception):
-    """An unexpected exception, its `__cause__`, was raised while `op` was read, planned for or rewritten."""
-
-    def __init__(self, op: Handle) -> None:
-        super().__init__()
-        self.op = op
-
-
 UNDESCRIBED = Refusal("no rule describes it")

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.support.diagnostics import Diagnostic, Position
+from iree_reshape.support.errors import InputError
 
 
 def i64(value: int) -> ir.Attribute:
@@ -31,8 +33,19 @@ def groups_of(reshape: ir.Operation) -> list[list[int]]:
 
 
 def attributes_of(op: ir.Operation) -> dict[str, ir.Attribute]:
-    attributes = op.attributes
-    return {named.name: named.attr for named in (attributes[i] for i in range(len(attributes)))}
+    attributes, found = op.attributes, {}
+    for named in (attributes[number] for number in range(len(attributes))):
+        try:
+            repr(named)  # `named.name` would abort the process where this raises.
+        except RuntimeError:
+            message = f"{op.name} has an attribute whose name is not UTF-8"
+            raise InputError(Diagnostic("error", message, Position.of(op.location))) from None
+        found[named.name] = named.attr
+    return found
+
+
+def optional_attribute(op: ir.Operation, name: str) -> ir.Attribute | None:
+    return op.attributes[name] if name in op.attributes else None  # noqa: SIM401 (no get in IREE 3.10)
 
 
 _AFFINE_KINDS = ("Dim", "Constant", "Symbol", "Add", "Mul", "Mod", "FloorDiv", "CeilDiv")

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from iree_reshape.core.nest import Extents, Kind, Nest
 from iree_reshape.core.size import ONE, ZERO, Shape, Size, without_units
 from iree_reshape.core.storage import Distance, Flow, Place, WriteKind
-from iree_reshape.mlir.attributes import attributes_of
+from iree_reshape.mlir.attributes import optional_attribute
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.values import body_of, defining_op, has_uses
 from iree_reshape.ops import catalog
@@ -13,6 +13,7 @@ from iree_reshape.ops.family import family_of
 from iree_reshape.ops.sizes import Sizes
 from iree_reshape.ops.upstream import reshapes
 from iree_reshape.ops.upstream.uniform import is_uniform
+from iree_reshape.support.symbols import symbol_name
 
 # Each result is the operand of the same number, or may be once IREE has elided a copy.
 _VIEWS = (
@@ -88,16 +89,16 @@ def flows_between_blocks(op: ir.Operation, functions: Functions) -> Iterator[Flo
     """Through calls, branches, loops and globals, and into buffers that belong to someone else."""
     name = op.name
     if name == catalog.GLOBAL_LOAD:
-        yield Flow(op, op.attributes["global"].value, op.result, Distance.VIEW)
+        yield Flow(op, symbol_name(op.attributes["global"]), op.result, Distance.VIEW)
     elif name == catalog.GLOBAL_STORE:
-        yield from _carried(op, 0, op.attributes["global"].value)
+        yield from _carried(op, 0, symbol_name(op.attributes["global"]))
     elif name == catalog.ALIAS:
         storage = sum(list(op.attributes["operandSegmentSizes"])[:2])
         yield _store(op, 0, op.operands[storage], WriteKind.EXTERNAL)
     elif name in catalog.RETURNS:
         yield from _output_arguments(op)
     elif name in catalog.CALLS:
-        for callee in functions.get(op.attributes["callee"].value, ()):
+        for callee in functions.get(symbol_name(op.attributes["callee"]), ()):
             yield from _passed(op, op.operands, body_of(callee).arguments)
             for block in callee.regions[0].blocks:
                 if (last := block.operations[len(block.operations) - 1].operation).name in catalog.RETURNS:
@@ -130,7 +131,7 @@ def _structured_control_flow(op: ir.Operation) -> Iterator[Flow | Store]:
 def _output_arguments(return_: ir.Operation) -> Iterator[Store]:
     function = return_.parent
     assert function is not None
-    for number, attributes in enumerate(attributes_of(function).get("arg_attrs", ())):
+    for number, attributes in enumerate(optional_attribute(function, "arg_attrs") or ()):
         if "iree.abi.output" in attributes and attributes["iree.abi.output"].value < len(return_.operands):
             argument = body_of(function).arguments[number]
             yield _store(return_, attributes["iree.abi.output"].value, argument, WriteKind.EXTERNAL)

@@ -10,11 +10,12 @@ from iree_reshape.bridge.dataflow import ModuleDataflow
 from iree_reshape.bridge.read import BlockReader
 from iree_reshape.bridge.write import BlockWriter
 from iree_reshape.core.graph import Graph
-from iree_reshape.core.refusal import OpFailure, Refusal, Stuck
+from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.core.storage import Pins, find_pins
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.iree.devices import read_target
 from iree_reshape.passes.base import Pass
+from iree_reshape.support.errors import OpFailure
 from iree_reshape.targets.backends import Target
 
 _ROUNDS_WITH_FRAGILE_FACTS = 6

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from iree_reshape.bridge.blocks import rewritable_blocks
 from iree_reshape.core.contraction import Contraction
-from iree_reshape.mlir.attributes import i64_list
+from iree_reshape.mlir.attributes import i64_list, optional_attribute
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.attributes import CONTRACTION
 from iree_reshape.ops.upstream.linalg import infer_contraction
@@ -41,7 +41,7 @@ class InferContractionDims(Pass):
 
     def _annotate(self, op: ir.Operation) -> bool:
         """Brings the attribute up to date, and says whether that changed it."""
-        old = op.attributes[CONTRACTION] if CONTRACTION in op.attributes else None  # noqa: SIM401 (no get in 3.10)
+        old = optional_attribute(op, CONTRACTION)
         contraction = infer_contraction(op)
         if contraction is None:
             if old is not None:

@@ -1,6 +1,7 @@
 """The exceptions that this package raises."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from iree_reshape.support.diagnostics import Diagnostic
 
@@ -29,6 +30,16 @@ class UsageError(ReshapeError):
 
 class InternalError(ReshapeError):
     """A pass failed or left invalid IR. The original exception is its `__cause__`."""
+
+
+class OpFailure(Exception):
+    """An unexpected exception, its `__cause__`, was raised while `op` was read, planned for or rewritten."""
+
+    def __init__(self, op: Any) -> None:
+        super().__init__(op.name)
+        # The op itself may be erased by the time this is reported.
+        self.op_name: str = op.name
+        self.location = op.location
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

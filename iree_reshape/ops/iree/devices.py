@@ -2,7 +2,7 @@
 
 import re
 
-from iree_reshape.mlir.attributes import attributes_of
+from iree_reshape.mlir.attributes import optional_attribute
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.values import body_of
 from iree_reshape.ops.catalog import GLOBAL, MODULE
@@ -22,7 +22,7 @@ def read_target(module: ir.Module) -> Target:
 
 def _devices(module: ir.Operation) -> list[str]:
     """They are listed on the module at first, and become globals during preprocessing."""
-    listed = attributes_of(module).get("hal.device.targets")
+    listed = optional_attribute(module, "hal.device.targets")
     devices = (
         [] if listed is None else list(map(str, listed if isinstance(listed, ir.ArrayAttr) else [listed]))
     )
@@ -30,5 +30,5 @@ def _devices(module: ir.Operation) -> list[str]:
         if op.name == MODULE:
             devices += _devices(op)
         elif op.name == GLOBAL and str(op.attributes["type"]) == "!hal.device":
-            devices.append(str(attributes_of(op).get("initial_value")))
+            devices.append(str(optional_attribute(op, "initial_value")))
     return devices

@@ -345,6 +345,7 @@ func.func @dispatch_result_sizes(%a: tensor<3x4xf32>) -> tensor<?x4xf32> {
   return %r : tensor<?x4xf32>
 }
 // CHECK-LABEL: @dispatch_result_sizes(
+// CHECK: flow.return
 // CHECK: linalg.generic {{.*}} ins(%{{.+}} : tensor<3x4xf32>)
 
 // -----
