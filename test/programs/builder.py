@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from textwrap import indent
 
-from programs.values import Dim, Program, Scalar, Tensor, commas, count, operand_list, tensor_type
+from programs.values import Dim, Program, Scalar, Tensor, commas, count, tensor_type
 
 MAX_ELEMENTS = 600
 MAX_RANK = 6
@@ -22,7 +22,10 @@ class Builder:
         self.rounds = False
         self._tensors = []
         self._read = set()
-        self._arguments = []
+        self._arguments = {}
+        self._overwritten = {}
+        self._globals = []
+        self._state = []
         self._inputs = []
         self._constants = {}
         self._lines = []
@@ -93,13 +96,29 @@ class Builder:
         value = self.choose.between(0, 3) if value is None else value
         if element.startswith("complex"):
             return Scalar(self.op(f"complex.constant [{value}.0 : f32, 1.0 : f32] : {element}"), element)
+        if element == "i1":
+            return Scalar(self.constant(value % 2, element), element)
         return Scalar(self.constant(float(value) if element[0] == "f" else value, element), element)
 
     def parameter(self, type_, input_):
         name = self.name()
-        self._arguments.append(f"{name}: {type_}")
+        self._arguments[name] = type_
         self._inputs.append(str(input_))
         return name
+
+    def overwrite(self, parameter, result, annotate=False):
+        """Returns `result`, which is stored into the argument: by `iree.abi.output`, if `annotate` is set."""
+        if annotate:
+            self._arguments[parameter] += f" {{iree.abi.output = {len(self._overwritten)} : index}}"
+        self._overwritten[list(self._arguments).index(parameter)] = result
+
+    def global_(self, type_, value, mutable):
+        """Declares a private global, and returns its symbol."""
+        symbol = f"@g{len(self._globals)}"
+        self._globals.append(f"util.global private {'mutable ' * mutable}{symbol} = {value} : {type_}\n")
+        if mutable:
+            self._state.append((symbol, type_))
+        return symbol
 
     def opaque_index(self, value):
         """An index that is an argument, a constant at the top, or a constant defined only here."""
@@ -171,10 +190,27 @@ class Builder:
         return self.argument(dims, element or self.choose.one_of(_ELEMENTS))
 
     def finish(self):
-        """Returns every tensor that nothing reads, and a few that something does."""
-        results = [each for each in self._tensors if each.name not in self._read or self.choose.chance(3)]
+        """Returns what is stored into arguments, every tensor that nothing reads, and a few others."""
+        results = list(self._overwritten.values())
+        results += [
+            each
+            for each in self._tensors
+            if (each.name not in self._read or self.choose.chance(3)) and each not in results
+        ]
         dialect = self.choose.one_of(("func", "util"))
-        lines = [f"{name} = {text}" for text, name in self._constants.items()]
-        body = indent("\n".join([*lines, *self._lines, f"{dialect}.return {operand_list(results)}"]), "  ")
-        signature = f"@main({commas(self._arguments)}) -> ({commas(each.type for each in results)})"
-        return Program(f"{dialect}.func {signature} {{\n{body}\n}}\n", tuple(self._inputs))
+        lines = [*(f"{name} = {text}" for text, name in self._constants.items()), *self._lines]
+        parameters = commas(f"{name}: {type_}" for name, type_ in self._arguments.items())
+        text = _function(dialect, f"@main({parameters})", lines, [(each.name, each.type) for each in results])
+        text += "".join(self._globals)
+        if self._state:
+            loaded = [(f"%{symbol[1:]}", type_) for symbol, type_ in self._state]
+            lines = [f"{name} = util.global.load @{name[1:]} : {type_}" for name, type_ in loaded]
+            text += _function(dialect, "@state()", lines, loaded)
+        overwritten = tuple((argument, result) for result, argument in enumerate(self._overwritten))
+        return Program(text, tuple(self._inputs), overwritten)
+
+
+def _function(dialect, head, lines, results):
+    names, types = commas(name for name, _ in results), commas(type_ for _, type_ in results)
+    body = indent("\n".join([*lines, f"{dialect}.return" + f" {names} : {types}" * bool(results)]), "  ")
+    return f"{dialect}.func {head} -> ({types}) {{\n{body}\n}}\n"

@@ -2,14 +2,36 @@
 
 from random import Random
 
-from programs import attention, generics, named, opaque, regions, reshapes, scatters, slices
+from programs import (
+    attention,
+    generics,
+    in_place,
+    named,
+    opaque,
+    packs,
+    pieces,
+    regions,
+    reshapes,
+    scatters,
+    shapes,
+    slices,
+)
 from programs.builder import Builder
 from programs.choices import Choices
 
 
-def _sliced_transpose(builder):
-    for step in (named.transpose, slices.extract_slice, generics.elementwise):
-        step(builder)
+def _chain(*links):
+    """A step that draws one step from each of `links`. Each mostly reads the result of the one before."""
+
+    def step(builder):
+        for link in links:
+            builder.choose.one_of(link)(builder)
+
+    return step
+
+
+def _nothing(_):
+    pass
 
 
 # A step adds one op, or a few, to a builder. One that is listed twice is drawn twice as often.
@@ -19,10 +41,35 @@ RESHAPES = (
     reshapes.regroup,
     reshapes.insert_unit_dim,
 )
+_MAYBE_RESHAPE = (_nothing, _nothing, reshapes.random_expand, reshapes.random_collapse)
+_MAYBE_ELEMENTWISE = (_nothing, generics.elementwise)
+_sliced_transpose = _chain([named.transpose], [slices.extract_slice], [generics.elementwise])
+_negated_product = _chain([named.negate], [named.matmul, named.contraction])
+_slice_of_computed = _chain(
+    [
+        *(named.matmul, named.matmul, named.contraction, attention.attention, named.softmax),
+        *(generics.reduction, named.reduce, generics.elementwise, slices.pad, slices.concat),
+    ],
+    _MAYBE_RESHAPE,
+    _MAYBE_ELEMENTWISE,
+    [slices.extract_slice],
+)
+_lookup_in_computed = _chain(
+    [generics.bit_extend, generics.elementwise, named.transpose, named.matmul],
+    _MAYBE_RESHAPE,
+    [scatters.row_lookup, scatters.row_lookup, scatters.gather],
+)
+# What only a whole build can show to be wrong.
+BUILD_HAZARDS = (
+    *[in_place.output_argument, in_place.aliased_argument, in_place.updated_from_itself] * 2,
+    *[in_place.unusual_elements] * 2,
+    in_place.updated_global,
+    in_place.carried_value,
+)
 FAMILIES = (
     (generics.elementwise, generics.reduction, generics.reduction),
     (generics.convolution, generics.iota, generics.bit_extend, generics.bit_extend),
-    (named.matmul, named.matmul, named.contraction),
+    (named.matmul, named.matmul, named.contraction, _negated_product),
     (named.transpose, named.transpose, named.broadcast),
     (named.reduce, named.softmax, named.binary, named.splat),
     (slices.extract_slice, slices.extract_slice, slices.insert_slice),
@@ -32,14 +79,23 @@ FAMILIES = (
     (attention.attention,),
     (opaque.bitcast,),
     (reshapes.random_cast, opaque.flow_reshape, opaque.flow_sandwich),
-    (opaque.tensor_reshape, opaque.tensor_reshape, reshapes.random_cast),
+    (opaque.tensor_reshape, opaque.tensor_reshape, shapes.reshape_by_tensors, reshapes.random_cast),
     (regions.conditional, regions.loop, regions.guarded_expand),
+    (packs.pack, packs.unpack, packs.pack_that_moves_nothing, packs.pack_then_unpack, packs.unpack_then_pack),
+    (_slice_of_computed, _slice_of_computed, _lookup_in_computed),
+    (pieces.slice_of_pieces, pieces.slice_of_pieces, pieces.nested_concat, pieces.edge_padding),
+    (pieces.partial_rotary, pieces.padded_concat, pieces.between_transposes, pieces.cache_append),
+    (*BUILD_HAZARDS, *[in_place.global_with_unit_dims] * 4),
 )
 
 
 def generate(choose, max_ops=7):
+    return _extend(Builder(choose), max_ops)
+
+
+def _extend(builder, max_ops):
     """Each program uses a few families only, so that the ops of one family often meet."""
-    builder = Builder(choose)
+    choose = builder.choose
     families = [(generics.elementwise,), *(choose.one_of(FAMILIES) for _ in range(choose.between(1, 3)))]
     for _ in range(choose.between(1, max_ops)):
         if choose.chance(45):
@@ -52,3 +108,15 @@ def generate(choose, max_ops=7):
 
 def from_seed(seed, max_ops=7):
     return generate(Choices(Random(seed).randrange), max_ops)
+
+
+def for_build(seed, max_ops=2):
+    """Small, as compiling takes time for each op. Half of them are about storage or unusual elements."""
+    choose = Choices(Random(seed).randrange)
+    builder = Builder(choose)
+    # IREE approximates sines and fuses multiplies with adds, so the last bits may differ from the start.
+    builder.rounds = True
+    if not choose.chance(50):
+        return _extend(builder, max_ops)
+    choose.one_of(BUILD_HAZARDS)(builder)
+    return _extend(builder, 1) if choose.chance(15) else builder.finish()

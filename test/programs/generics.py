@@ -146,6 +146,8 @@ def _to_f32(builder, value, element):
     if element.startswith("complex"):
         real, imaginary = (builder.op(f"complex.{part} {value} : {element}") for part in ("re", "im"))
         return builder.op(f"arith.subf {real}, {imaginary} : f32")
+    if element == "i1":
+        return builder.op(f"arith.uitofp {value} : i1 to f32")
     small = builder.op(f"arith.remsi {value}, {builder.constant(7, element)} : {element}")
     return builder.op(f"arith.sitofp {small} : {element} to f32")
 

@@ -25,9 +25,9 @@ def matmul(builder):
     return builder.tensor(text, init.dims, "f32")
 
 
-def contraction(builder):
+def contraction(builder, source=None):
     """A generic that multiplies and accumulates, with any number of loops in each role."""
-    choose, source = builder.choose, builder.pick(element="f32", min_rank=1, max_rank=4)
+    choose, source = builder.choose, source or builder.pick(element="f32", min_rank=1, max_rank=4)
     roles = [
         *(choose.one_of(("m", "m", "batch", "k")) for _ in source.dims[1:]),
         "k",
@@ -41,6 +41,8 @@ def contraction(builder):
     inputs, init = _product_operands(builder, source, loops, accesses, side=0)
 
     def body(left, right, total):
+        if choose.chance(25):
+            left, right = choose.shuffled([builder.op(f"arith.negf {left} : f32"), right])
         product = builder.op(f"arith.mulf {left}, {right} : f32")
         return [builder.op(f"arith.addf {total}, {product} : f32")]
 
@@ -97,12 +99,16 @@ def binary(builder):
     return builder.results(text, [empty])[0]
 
 
-def softmax(builder):
-    source = builder.pick(element="f32", min_rank=1)
+def softmax(builder, source=None):
+    source = source or builder.pick(element="f32", min_rank=1)
     empty, position = builder.empty(source.dims, "f32"), builder.choose.one_of(range(source.rank)[::-1])
     builder.rounds = True
     text = f"linalg.softmax dimension({position}) ins({source.typed}) outs({empty.typed}) ->"
     return builder.tensor(text, empty.dims, "f32")
+
+
+def negate(builder):
+    return producers.negate(builder, builder.pick(element="f32", min_rank=2))
 
 
 def splat(builder):

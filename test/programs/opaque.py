@@ -12,7 +12,7 @@ from programs.reshapes import (
 )
 from programs.values import Dim, commas, merged, tensor_type
 
-_BITS = {"i8": 8, "i16": 16, "f16": 16, "i32": 32, "f32": 32, "complex<f32>": 64}
+_BITS = {"i4": 4, "i8": 8, "i16": 16, "f16": 16, "i32": 32, "f32": 32, "complex<f32>": 64}
 
 
 def sized_type(builder, dims, element):
@@ -24,7 +24,7 @@ def sized_type(builder, dims, element):
 def flow_reshape(builder):
     source = builder.pick(min_rank=1, allow_empty=True)
     for _ in range(builder.choose.one_of((1, 1, 2))):
-        dims = _other_dims(builder, source)
+        dims = other_dims(builder, source)
         source = _convert(builder, "flow.tensor.reshape", source, dims, source.element)
     return source
 
@@ -45,7 +45,7 @@ def flow_sandwich(builder):
 def tensor_reshape(builder):
     """As PyTorch's `view` imports: i64 sizes, of which one may be the total over the others."""
     choose, source = builder.choose, builder.pick(min_rank=1)
-    dims = _other_dims(builder, source)
+    dims = other_dims(builder, source)
     type_ = choose.one_of(("i64", "i64", "index"))
 
     def size(dim):
@@ -103,7 +103,7 @@ def _convert(builder, op, source, dims, element):
     return builder.offer(builder.op(f"{op} {source.name} : {before} -> {after}"), dims, element)
 
 
-def _other_dims(builder, source):
+def other_dims(builder, source):
     """As many elements: the same dims, split, merged, both, or in another order."""
     choose, dims = builder.choose, list(source.dims)
     kind = choose.one_of(("split", "split", "merge", "merge", "both", "same", "shuffle"))

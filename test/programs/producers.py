@@ -32,7 +32,7 @@ def splat(builder, dims, element):
     if kind == "fill" or element.startswith("complex"):
         return fill(builder, dims, element)
     if kind == "constant" and not any(dim.dynamic for dim in dims):
-        value = "1.5" if element[0] == "f" else "3"
+        value = "1.5" if element[0] == "f" else "1" if element == "i1" else "3"
         return builder.offer(
             builder.op(f"arith.constant dense<{value}> : {tensor_type(dims, element)}"), dims, element
         )
@@ -73,3 +73,20 @@ def negate(builder, source):
     return generic(
         builder, loops, (), [(source, loops)], [(builder.empty(source.dims, element), loops)], body
     )[0]
+
+
+def add(builder, first, second, into_first=False):
+    """With `into_first`, `first` is the init."""
+    loops = range(first.rank)
+    inputs = [second] if into_first else [first, second]
+    init = first if into_first else builder.empty(first.dims, first.element)
+
+    def body(left, right, *_):
+        return [add_scalars(builder, left, right, first.element)]
+
+    return generic(builder, loops, (), [(each, loops) for each in inputs], [(init, loops)], body)[0]
+
+
+def add_scalars(builder, left, right, element):
+    op = {"f": "arith.addf", "i": "arith.addi", "c": "complex.add"}[element[0]]
+    return builder.op(f"{op} {left}, {right} : {element}")

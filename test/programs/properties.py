@@ -44,7 +44,7 @@ def sequences():
 
 
 class Violation(AssertionError):
-    """`kind` is one of `error`, `different`, `undecided` and `unstable`. `outputs` is the IR to see."""
+    """`kind` is `error`, `different`, `undecided`, `unstable` or a `BuildError`'s. `outputs` is the IR."""
 
     def __init__(self, kind, detail, *outputs):
         super().__init__("\n".join([f"{kind}: {detail}", *outputs]))
@@ -63,7 +63,7 @@ def parse(text):
     return ir.Module.parse(text, _context())
 
 
-def _print(module):
+def printed(module):
     return module.operation.get_asm(use_local_scope=True, assume_verified=True)
 
 
@@ -78,12 +78,12 @@ class Trial:
 
     def __init__(self, program):
         self._program = program
-        self._original = _print(parse(program.text))
+        self._original = printed(parse(program.text))
         self._verdicts = {}
 
     @cached_property
     def _checker(self):
-        return Checker(parse(self._program.text), inputs=self._program.inputs)
+        return Checker(parse(self._program.text), function="main", inputs=self._program.inputs)
 
     def judge(self, module):
         (verdict,) = self._checker.compare(module)
@@ -97,13 +97,13 @@ class Trial:
                 run_and_explain(each, module)
             if _is_taken_for_contradictory(module):
                 raise Violation("error", "a valid program was taken for a contradictory one")
-            output = _print(module)
+            output = printed(module)
             if output == self._original:
                 return False
             self._check_values(module, output)
             if len(passes) == 1:
                 run_pass(passes[0], module)
-                if (again := _print(module)) != output:
+                if (again := printed(module)) != output:
                     raise Violation("unstable", "a second run changed the output", output, again)
         except InternalError as error:
             raise Violation("error", str(error)) from error

@@ -30,9 +30,14 @@ def guarded_expand(builder):
 
 def loop(builder):
     start = builder.pick(element="f32", max_rank=4)
-    trips, carried = builder.opaque_index(builder.choose.one_of((2, 1, 0))), builder.name()
+    return carry(builder, start, builder.choose.one_of((2, 1, 0)), lambda value: _round_trip(builder, value))
+
+
+def carry(builder, start, trips, make_body):
+    """An scf.for. `make_body` maps the carried tensor to the text of the loop's block."""
+    trips, carried = builder.opaque_index(trips), builder.name()
     with builder.unoffered():
-        body = _round_trip(builder, builder.offer(carried, start.dims, "f32"))
+        body = make_body(builder.offer(carried, start.dims, start.element))
     text = (
         f"scf.for {builder.name()} = {builder.index(0)} to {trips} step {builder.index(1)}"
         f" iter_args({carried} = {start.name}) -> ({start.type}) {{\n{body}\n}}"

@@ -1,4 +1,4 @@
-"""iree_linalg_ext.scatter and gather."""
+"""iree_linalg_ext.scatter and gather, and row lookups."""
 
 from functools import cache
 from random import Random
@@ -7,8 +7,9 @@ import numpy as np
 
 from iree_reshape.mlir.bindings import ir
 from programs.operands import accumulator, exact_operand, literal, through_reshape, through_transpose
+from programs.producers import add_scalars, generic
 from programs.reshapes import split
-from programs.values import Dim, count, operand_list
+from programs.values import Dim, commas, count, operand_list
 
 _MASKED_GATHER = """
 func.func @f(%source: tensor<4xf32>, %indices: tensor<4xi32>, %mask: tensor<4xi1>) {
@@ -43,13 +44,22 @@ def scatter(builder):
         destination, indexed = tensor, _indexed_dims(builder, tensor)
         batch = _batch_dims(builder, min(12, count(indexed)) if unique else 12)
         updates = _updates(builder, [*batch, *tensor.dims[len(indexed) :]], element)
+    return _scatter(builder, updates, destination, batch, indexed, unique)
+
+
+def scatter_into(builder, updates, destination):
+    """Each row of `updates` goes to another row of `destination`."""
+    return _scatter(builder, updates, destination, updates.dims[:1], destination.dims[:1], unique=True)
+
+
+def _scatter(builder, updates, destination, batch, indexed, unique):
+    choose, element = builder.choose, updates.element
     dimension_map, addressing = _addressing(builder, batch, indexed, unique)
     new, old = builder.name(), builder.name()
     with builder.region() as body:
         value = new
         if choose.chance(20 if unique else 70):
-            add = {"f": "arith.addf", "i": "arith.addi", "c": "complex.add"}[element[0]]
-            value = builder.op(f"{add} {new}, {old} : {element}")
+            value = add_scalars(builder, new, old, element)
             builder.rounds |= not unique
         builder.line(f"iree_linalg_ext.yield {value} : {element}")
     text = (
@@ -71,6 +81,24 @@ def gather(builder):
         f"    ins({operand_list([source, *addressing])}) outs({init.typed}) ->"
     )
     return builder.tensor(text, init.dims, source.element)
+
+
+def row_lookup(builder):
+    """A gather as PyTorch's embedding imports: a generic that extracts from the table."""
+    table, batch = builder.pick(min_rank=1, max_rank=4), _batch_dims(builder, 6)
+    position = builder.choose.between(0, table.rank - 1) if builder.choose.chance(20) else 0
+    rows = Random(builder.choose.between(0, 999)).choices(range(table.shape[position]), k=count(batch))
+    ids = literal(builder, batch, builder.choose.one_of(("i64", "i32")), np.array(rows))
+    dims = [*batch, *table.dims[:position], *table.dims[position + 1 :]]
+    loops = range(len(dims))
+
+    def body(row, _):
+        indices = [builder.op(f"linalg.index {loop} : index") for loop in loops[len(batch) :]]
+        indices.insert(position, builder.op(f"arith.index_cast {row} : {ids.element} to index"))
+        return [builder.op(f"tensor.extract {table.name}[{commas(indices)}] : {table.type}")]
+
+    inits = [(builder.empty(dims, table.element), loops)]
+    return generic(builder, loops, (), [(ids, loops[: len(batch)])], inits, body)[0]
 
 
 def _indexed_dims(builder, tensor):

@@ -63,8 +63,8 @@ def tiled_inserts(builder):
     return builder.offer(result.name, result.dims, result.element)
 
 
-def pad(builder):
-    choose, source = builder.choose, builder.pick(min_rank=1)
+def pad(builder, source=None):
+    choose, source = builder.choose, source or builder.pick(min_rank=1)
     padded = choose.some_of(range(source.rank), 15)[:2] or [choose.between(0, source.rank - 1)]
     lows, highs, dims = [0] * source.rank, [0] * source.rank, list(source.dims)
     for position in padded:
@@ -73,6 +73,18 @@ def pad(builder):
         lows[position], highs[position] = _offset(builder, low), _offset(builder, high)
         dynamic = dims[position].dynamic or (lows[position], highs[position]) != (low, high)
         dims[position] = Dim(dims[position].size + low + high, dynamic)
+    return _pad(builder, source, lows, highs, dims)
+
+
+def pad_along(builder, source, position, low, high):
+    lows, highs, dims = [0] * source.rank, [0] * source.rank, list(source.dims)
+    lows[position], highs[position] = low, high
+    dims[position] = Dim(low + dims[position].size + high, dims[position].dynamic)
+    return _pad(builder, source, lows, highs, dims)
+
+
+def _pad(builder, source, lows, highs, dims):
+    choose = builder.choose
     indices, value = [builder.name() for _ in dims], builder.number(source.element).name
     with builder.region() as body:
         if source.element == "f32" and choose.chance(10):
@@ -85,15 +97,15 @@ def pad(builder):
     return builder.tensor(text, dims, source.element)
 
 
-def concat(builder):
-    choose, first = builder.choose, builder.pick(min_rank=1, allow_empty=True)
+def concat(builder, first=None):
+    choose, first = builder.choose, first or builder.pick(min_rank=1, allow_empty=True)
     position, parts = choose.between(0, first.rank - 1), [first]
     for _ in range(choose.one_of((1, 1, 2, 0))):
         dims = list(first.dims)
         if choose.chance(50):
             dims[position] = builder.new_dim(largest=8)
         parts.append(operand(builder, dims, first.element))
-    return _concat(builder, choose.shuffled(parts), position)
+    return join(builder, choose.shuffled(parts), position)
 
 
 def concat_of_slices(builder):
@@ -111,7 +123,7 @@ def concat_of_slices(builder):
             half = Dim(source.shape[position] // 2, source.dims[position].dynamic)
             cuts[position] = Cut(start, half, 2) if strided else Cut(start * half.size, half)
         parts.append(_extract(builder, source, cuts, [cut.dim for cut in cuts]))
-    return _concat(builder, parts, choose.one_of(range(source.rank)[::-1]))
+    return join(builder, parts, choose.one_of(range(source.rank)[::-1]))
 
 
 def roll(builder):
@@ -126,7 +138,7 @@ def roll(builder):
             cuts[position] = Cut(start, Dim(-(-length // stride)), stride)
             with builder.unoffered():
                 parts.append(_extract(builder, result, cuts, [cut.dim for cut in cuts]))
-        result = _concat(builder, parts, position)
+        result = join(builder, parts, position)
     return result
 
 
@@ -151,6 +163,19 @@ def stack(builder):
             cuts.insert(position, Cut(place, Dim(1)))
             result = _insert(builder, part, result, cuts)
     return builder.offer(result.name, result.dims, result.element)
+
+
+def take(builder, source, position, start, dim):
+    """A slice along one dim. `start` is a number or an SSA name."""
+    cuts = [Cut(0, each) for each in source.dims]
+    cuts[position] = Cut(start, builder.pinned([dim])[0])
+    return _extract(builder, source, cuts, [cut.dim for cut in cuts])
+
+
+def put(builder, part, destination, position, start):
+    """The reverse of `take`."""
+    cuts = [Cut(start if place == position else 0, dim) for place, dim in enumerate(part.dims)]
+    return _insert(builder, part, destination, cuts)
 
 
 def _offset(builder, value):
@@ -204,7 +229,7 @@ def _insert(builder, part, destination, cuts):
     return builder.tensor(text, destination.dims, destination.element)
 
 
-def _concat(builder, parts, position):
+def join(builder, parts, position):
     columns = list(zip(*(part.dims for part in parts), strict=True))
     dims = [min(column, key=lambda dim: dim.dynamic) for column in columns]
     dims[position] = Dim(

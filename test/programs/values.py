@@ -1,5 +1,6 @@
 """What the generator knows about a value: its type, and its real sizes under the program's arguments."""
 
+import re
 from dataclasses import dataclass, field
 from math import prod
 
@@ -54,13 +55,23 @@ class Scalar:
 
 @dataclass(frozen=True)
 class Program:
-    """`inputs` are valid arguments for `@main`, spelled as for `--input`."""
+    """`inputs` are valid arguments for `@main`, spelled as for `--input`.
+
+    `overwritten` pairs the number of an argument with that of the result which is stored into it.
+    """
 
     text: str
     inputs: tuple[str, ...]
+    overwritten: tuple[tuple[int, int], ...] = ()
 
     def __repr__(self):
         return "\n" + "".join(f"// --input='{each}'\n" for each in self.inputs) + self.text
+
+    @staticmethod
+    def read(path):
+        """From a file that holds a program's `repr`."""
+        text = path.read_text()
+        return Program(text, tuple(re.findall(r"(?m)^// --input='(.*)'$", text)))
 
 
 def count(dims):
