@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from programs.generate import from_seed
 from programs.properties import PASSES, Trial, Violation, parse, sequences, variants
 from programs.strategy import programs
+from programs.values import Program
+from recorded import DATA
 
 from iree_reshape.driver import registry
 from iree_reshape.mlir.bindings import ir, nested_ops
@@ -63,12 +65,14 @@ def test_generated_programs_cover_every_op_family():
     modules = [parse(from_seed(seed).text) for seed in range(400)]
     found = {op.name for module in modules for op in nested_ops(module.operation)}
     families = {
-        "linalg": "generic index matmul batch_matmul transpose broadcast reduce fill softmax",
+        "linalg": "generic index matmul batch_matmul transpose broadcast reduce fill softmax pack unpack",
         "tensor": "expand_shape collapse_shape extract_slice insert_slice pad concat cast reshape extract",
-        "iree_linalg_ext": "scatter gather attention index",
+        "iree_linalg_ext": "scatter gather attention index sort topk scan online_attention map_store",
         "iree_tensor_ext": "bitcast",
         "flow.tensor": "bitcast reshape splat",
         "scf": "if for",
+        "hal.tensor": "import alias",
+        "util.global": "load store",
     }
     assert {f"{dialect}.{op}" for dialect, ops in families.items() for op in ops.split()} <= found
 
@@ -107,4 +111,11 @@ def test_a_broken_pass_is_caught(broken, kind, monkeypatch):
 
 
 def test_bitcast_that_lines_up_only_once_sizes_are_static():
-    assert Trial(from_seed(6322)).check(("canonicalize-reshapes",))
+    assert Trial(Program.read(DATA / "generated/bitcast_of_late_static_sizes.mlir")).check(
+        ("canonicalize-reshapes",)
+    )
+
+
+@pytest.mark.parametrize("spec", ["bubble-up-expand{reductions=true}", variants("bubble-up-expand")[-1]])
+def test_expands_of_reductions_with_unit_dims_settle_in_one_run(spec):
+    assert Trial(Program.read(DATA / "generated/expands_of_unit_reductions.mlir")).check((spec,))

@@ -1,4 +1,4 @@
-"""iree_linalg_ext.attention."""
+"""iree_linalg_ext.attention and online_attention."""
 
 from random import Random
 
@@ -6,13 +6,14 @@ import numpy as np
 
 from programs.generics import index_to_f32
 from programs.operands import literal, operand
-from programs.values import commas, indexing_maps
+from programs.producers import fill, generic
+from programs.values import commas, indexing_maps, operand_list
 
 # The roles of the dims of the query, the key, the value and the result.
 _ROLES = (("batch", "m", "k1"), ("batch", "k2", "k1"), ("batch", "k2", "n"), ("batch", "m", "n"))
 
 
-def attention(builder):
+def attention(builder, online=False):
     choose, source = builder.choose, builder.pick(element="f32", min_rank=2, max_rank=4)
     roles, dims, accesses, inputs = (_self_attention if choose.chance(15) else _cross_attention)(
         builder, source
@@ -23,7 +24,6 @@ def attention(builder):
         mask, access = _mask(builder, roles, dims)
         inputs.append(mask)
         accesses.insert(4, access)
-    empty = builder.empty([dims[loop] for loop in accesses[-1]], "f32")
     order, score = choose.sometimes_shuffled(range(len(roles)), 50), builder.name()
     with builder.region() as body:
         value = score
@@ -34,14 +34,45 @@ def attention(builder):
             value = builder.op(f"arith.mulf {value}, {factor} : f32")
         builder.line(f"iree_linalg_ext.yield {value} : f32")
     builder.rounds = True
+    result_dims, block = [dims[loop] for loop in accesses[-1]], f"^bb0({score}: f32):\n{body[0]}"
+    if online:
+        rows = [loop for loop in accesses[-1] if roles[loop] != "n"]
+        maps = indexing_maps(order, [*accesses, rows, rows])
+        return _online(builder, inputs, maps, block, result_dims, [accesses[-1].index(loop) for loop in rows])
+    empty = builder.empty(result_dims, "f32")
     operands = [*inputs, empty]
     # The generic form, because releases differ in the custom one.
     text = (
         f'"iree_linalg_ext.attention"({commas(each.name for each in operands)})\n'
         f"    <{{indexing_maps = {indexing_maps(order, accesses)}}}> ({{\n"
-        f"^bb0({score}: f32):\n{body[0]}\n}}) : ({commas(each.type for each in operands)}) ->"
+        f"{block}\n}}) : ({commas(each.type for each in operands)}) ->"
     )
     return builder.tensor(text, empty.dims, "f32")
+
+
+def online_attention(builder):
+    return attention(builder, online=True)
+
+
+def _online(builder, inputs, maps, block, dims, rows):
+    """The op, and the division by its sums. `rows` are the result's dims that the maxima and sums have."""
+    row_dims, loops = [dims[position] for position in rows], range(len(dims))
+    with builder.unoffered():
+        inits = [fill(builder, dims, "f32", 0), *(fill(builder, row_dims, "f32", x) for x in (-(2**30), 0))]
+        text = (
+            f"iree_linalg_ext.online_attention <indexing_maps = {maps}>\n"
+            f"    ins({operand_list(inputs)}) outs({operand_list(inits)}) {{\n"
+            f"{block}\n}} -> {commas(each.type for each in inits)}"
+        )
+        weighted, _, sums = builder.results(text, inits)
+    if builder.choose.chance(20):
+        builder.offer(sums.name, sums.dims, "f32")
+
+    def body(value, total, _):
+        return [builder.op(f"arith.divf {value}, {total} : f32")]
+
+    empty = builder.empty(dims, "f32")
+    return generic(builder, loops, (), [(weighted, loops), (sums, rows)], [(empty, loops)], body)[0]
 
 
 def _loops(roles, *wanted):

@@ -201,7 +201,7 @@ class Builder:
         lines = [*(f"{name} = {text}" for text, name in self._constants.items()), *self._lines]
         parameters = commas(f"{name}: {type_}" for name, type_ in self._arguments.items())
         text = _function(dialect, f"@main({parameters})", lines, [(each.name, each.type) for each in results])
-        text += "".join(self._globals)
+        text = "".join(self._globals) + text  # IREE needs a global to come before its stores.
         if self._state:
             loaded = [(f"%{symbol[1:]}", type_) for symbol, type_ in self._state]
             lines = [f"{name} = util.global.load @{name[1:]} : {type_}" for name, type_ in loaded]

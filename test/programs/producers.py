@@ -20,8 +20,8 @@ def generic(builder, order, reductions, inputs, inits, body):
     return builder.results(f"linalg.generic {traits}\n    {signature} {region} -> ({types})", outs)
 
 
-def fill(builder, dims, element):
-    empty, value = builder.empty(dims, element), builder.number(element)
+def fill(builder, dims, element, value=None):
+    empty, value = builder.empty(dims, element), builder.number(element, value)
     return builder.tensor(
         f"linalg.fill ins({operand_list([value])}) outs({empty.typed}) ->", empty.dims, element
     )

@@ -70,7 +70,8 @@ def printed(module):
 def _is_taken_for_contradictory(module):
     """Every pass would leave it alone. Only the function's own block must hold: a branch may be dead."""
     with module.context:
-        return BlockReader(body_of(module.body.operations[0]), raise_opaque=True).sizes.facts.contradictory
+        main = ir.SymbolTable(module.operation)["main"]
+        return BlockReader(body_of(main), raise_opaque=True).sizes.facts.contradictory
 
 
 class Trial:

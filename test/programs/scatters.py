@@ -1,4 +1,4 @@
-"""iree_linalg_ext.scatter and gather, and row lookups."""
+"""iree_linalg_ext.scatter, gather and map_store, and row lookups."""
 
 from functools import cache
 from random import Random
@@ -45,6 +45,52 @@ def scatter(builder):
         batch = _batch_dims(builder, min(12, count(indexed)) if unique else 12)
         updates = _updates(builder, [*batch, *tensor.dims[len(indexed) :]], element)
     return _scatter(builder, updates, destination, batch, indexed, unique)
+
+
+def partial_scatter(builder):
+    """The slices are smaller than the destination's. A dynamic dim hides that from the verifier."""
+    choose, updates = builder.choose, builder.pick(min_rank=2, max_rank=4)
+    batch, *dims = updates.dims
+    for position in choose.some_of(range(len(dims)), 30) or [len(dims) - 1]:
+        dims[position] = Dim(dims[position].size + choose.between(1, 2), True)
+    rows = builder.dim(batch.size + choose.between(0, 2))
+    return scatter_into(builder, updates, exact_operand(builder, [rows, *dims], updates.element))
+
+
+def map_store(builder):
+    """Each dim is kept, shifted or split, and then the dims may be permuted."""
+    choose, source = builder.choose, builder.pick(min_rank=1, max_rank=4)
+    indices, targets = [builder.name() for _ in source.dims], []
+    with builder.region() as body:
+        for index, dim in zip(indices, source.dims, strict=True):
+            targets += _store_targets(builder, index, dim)
+        targets, mask = choose.sometimes_shuffled(targets, 40), builder.constant(1, "i1")
+        if choose.chance(30):
+            mask = builder.op(f"arith.cmpi ne, {choose.one_of(indices)}, {builder.index(1)} : index")
+        names, dims = zip(*targets, strict=True)
+        builder.line(f"iree_linalg_ext.yield {commas(names)}, {mask} : {'index, ' * len(names)}i1")
+    destination = exact_operand(builder, dims, source.element, depth=1)
+    text = (
+        f"iree_linalg_ext.map_store {source.name} into {destination.name} {{\n"
+        f"^bb0({commas(f'{index}: index' for index in indices)}):\n{body[0]}\n"
+        f"}} : {source.type} into {destination.type} ->"
+    )
+    return builder.tensor(text, destination.dims, source.element)
+
+
+def _store_targets(builder, index, dim):
+    """The indices into the destination that one index of the source becomes, each with its dim."""
+    kind = builder.choose.one_of(("keep", "keep", "keep", "shift", "split"))
+    if kind == "shift":
+        shifted = builder.op(f"arith.addi {index}, {builder.index(1)} : index")
+        return [(shifted, Dim(dim.size + 2, dim.dynamic))]
+    if kind == "split":
+        outer, inner = builder.choose.factors(dim.size, 2)
+        high, low = (
+            builder.op(f"arith.{op} {index}, {builder.index(inner)} : index") for op in ("divui", "remui")
+        )
+        return [(high, Dim(outer, dim.dynamic)), (low, Dim(inner))]
+    return [(index, dim)]
 
 
 def scatter_into(builder, updates, destination):

@@ -1,0 +1,97 @@
+"""Whole builds, with `optimize` between iree-compile's phases. `tools/fuzz.py --build` is the long run."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import pytest
+from programs.builds import LAST_STOP, BuildTrial, require_close, stops_for
+from programs.generate import for_build
+from programs.properties import Violation
+from programs.toolchain import BuildError, compile_phases, execute
+from programs.values import Program
+from recorded import DATA, recorded_arguments, recorded_results
+
+from iree_reshape import rewrite_text
+from iree_reshape.driver import registry
+from iree_reshape.mlir.bindings import nested_ops
+from iree_reshape.passes.base import Pass
+
+HAZARDS = DATA / "hazards"
+
+
+def build(hazard, target):
+    halfway = compile_phases((HAZARDS / f"{hazard}.mlir").read_bytes(), target, stop=LAST_STOP)
+    return compile_phases(rewrite_text(halfway, "optimize").text.encode(), target, start=LAST_STOP)
+
+
+@pytest.mark.parametrize("hazard", sorted(record.stem for record in HAZARDS.glob("*.npz")))
+def test_hazard_gives_its_recorded_values(hazard):
+    arguments = [
+        (f"{array.dtype.kind}{8 * array.itemsize}", array) if array.ndim else array.item()
+        for array in recorded_arguments(HAZARDS / hazard)
+    ]
+    [(results, _)] = execute(build(hazard, "cpu"), [("main", arguments)])
+    for have, want in zip(results, recorded_results(HAZARDS / hazard), strict=True):
+        require_close("the result", have, want)
+
+
+@pytest.mark.parametrize(("hazard", "target"), [("roll_i4", "hip"), ("concat_complex", "vulkan")])
+def test_hazard_still_compiles(hazard, target):
+    assert build(hazard, target)
+
+
+@pytest.mark.parametrize(("target", "first", "wanted"), [("cpu", 22, 5), ("hip", 100, 2), ("vulkan", 200, 2)])
+def test_generated_programs_are_still_built_rightly(target, first, wanted):
+    compared = 0
+    for seed in range(first, first + 10 * wanted):
+        with suppress(BuildError):  # IREE alone fails too.
+            compared += BuildTrial(for_build(seed), target, stops_for(seed)).check(["optimize"])
+        if compared == wanted:
+            break
+    assert compared == wanted
+
+
+@dataclass(frozen=True)
+class SwapOperands(Pass):
+    """Wrong on purpose: a - b becomes b - a."""
+
+    name = "swap-operands"
+
+    def run(self, module):
+        ops = [op for op in nested_ops(module.operation) if op.name == "arith.subf"]
+        for op in ops:
+            op.operands[0], op.operands[1] = op.operands[1], op.operands[0]
+        return len(ops)
+
+
+SUBTRACTS_FROM_STATE = """
+util.global private mutable @g = dense<[1.0, 2.0]> : tensor<2xf32>
+func.func @main(%x: tensor<2xf32>) {
+  %old = util.global.load @g : tensor<2xf32>
+  %new = arith.subf %old, %x : tensor<2xf32>
+  util.global.store %new, @g : tensor<2xf32>
+  return
+}
+func.func @state() -> tensor<2xf32> {
+  %g = util.global.load @g : tensor<2xf32>
+  return %g : tensor<2xf32>
+}"""
+SUBTRACTS = """
+func.func @main(%x: tensor<2xf32>, %y: tensor<2xf32>) -> tensor<2xf32> {
+  %r = arith.subf %x, %y : tensor<2xf32>
+  return %r : tensor<2xf32>
+}"""
+
+
+def test_wrong_state_is_blamed_on_the_pass(monkeypatch):
+    monkeypatch.setitem(registry._registered, SwapOperands.name, SwapOperands)
+    with pytest.raises(Violation, match="result 0 of call 3, to @state"):
+        BuildTrial(Program(SUBTRACTS_FROM_STATE, ("2xf32",)), "cpu").check([SwapOperands.name])
+
+
+def test_a_build_that_is_wrong_without_the_pass_is_not_blamed_on_it(monkeypatch):
+    monkeypatch.setitem(registry._registered, SwapOperands.name, SwapOperands)
+    # No module stores the result into the argument, as the program claims.
+    program = Program(SUBTRACTS, ("2xf32", "2xf32"), overwritten=((0, 0),))
+    with pytest.raises(BuildError, match="argument 0 of call 1"):
+        BuildTrial(program, "cpu").check([SwapOperands.name])
