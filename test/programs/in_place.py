@@ -8,7 +8,7 @@ import numpy as np
 from programs import producers
 from programs.generics import elementwise
 from programs.moves import insert_from_itself, moved, scatter_from_itself
-from programs.opaque import sized_type
+from programs.opaque import bitcast, bitcast_of_booleans, sized_type
 from programs.operands import exact_operand
 from programs.regions import carry
 from programs.reshapes import reshape_to
@@ -84,6 +84,8 @@ def unusual_elements(builder):
     """Moves elements that some target can't gather, select or address."""
     element = builder.choose.one_of(("i4", "i1", "complex<f32>"))
     result = moved(builder, builder.argument(*_random_type(builder, element)))
+    if builder.choose.chance(30):
+        result = bitcast_of_booleans(builder, result) if element == "i1" else bitcast(builder)
     return elementwise(builder, result) if builder.choose.chance(40) else result
 
 

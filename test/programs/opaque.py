@@ -89,6 +89,13 @@ def bitcast(builder):
     return collapse(builder, result, random_groups(builder, result.rank)) if traps_unit_dim else result
 
 
+def bitcast_of_booleans(builder, source):
+    """IREE stores a byte for each i1. The verifier counts a bit, unless a size is dynamic."""
+    *outer, last = source.dims
+    op = builder.choose.one_of(("flow.tensor.bitcast", "iree_tensor_ext.bitcast"))
+    return _convert(builder, op, source, [*outer, Dim(last.size, True, last.sources)], "i8")
+
+
 def _scaled(builder, dim, numerator, denominator):
     size = dim.size * numerator // denominator
     if not dim.dynamic:
