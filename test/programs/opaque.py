@@ -12,7 +12,7 @@ from programs.reshapes import (
 )
 from programs.values import Dim, commas, merged, tensor_type
 
-_BITS = {"i8": 8, "i16": 16, "f16": 16, "i32": 32, "f32": 32, "complex<f32>": 64}
+_BITS = {"i4": 4, "i8": 8, "i16": 16, "f16": 16, "i32": 32, "f32": 32, "complex<f32>": 64}
 
 
 def sized_type(builder, dims, element):
@@ -24,7 +24,7 @@ def sized_type(builder, dims, element):
 def flow_reshape(builder):
     source = builder.pick(min_rank=1, allow_empty=True)
     for _ in range(builder.choose.one_of((1, 1, 2))):
-        dims = _other_dims(builder, source)
+        dims = other_dims(builder, source)
         source = _convert(builder, "flow.tensor.reshape", source, dims, source.element)
     return source
 
@@ -45,7 +45,7 @@ def flow_sandwich(builder):
 def tensor_reshape(builder):
     """As PyTorch's `view` imports: i64 sizes, of which one may be the total over the others."""
     choose, source = builder.choose, builder.pick(min_rank=1)
-    dims = _other_dims(builder, source)
+    dims = other_dims(builder, source)
     type_ = choose.one_of(("i64", "i64", "index"))
 
     def size(dim):
@@ -89,6 +89,13 @@ def bitcast(builder):
     return collapse(builder, result, random_groups(builder, result.rank)) if traps_unit_dim else result
 
 
+def bitcast_of_booleans(builder, source):
+    """IREE stores a byte for each i1. The verifier counts a bit, unless a size is dynamic."""
+    *outer, last = source.dims
+    op = builder.choose.one_of(("flow.tensor.bitcast", "iree_tensor_ext.bitcast"))
+    return _convert(builder, op, source, [*outer, Dim(last.size, True, last.sources)], "i8")
+
+
 def _scaled(builder, dim, numerator, denominator):
     size = dim.size * numerator // denominator
     if not dim.dynamic:
@@ -103,7 +110,7 @@ def _convert(builder, op, source, dims, element):
     return builder.offer(builder.op(f"{op} {source.name} : {before} -> {after}"), dims, element)
 
 
-def _other_dims(builder, source):
+def other_dims(builder, source):
     """As many elements: the same dims, split, merged, both, or in another order."""
     choose, dims = builder.choose, list(source.dims)
     kind = choose.one_of(("split", "split", "merge", "merge", "both", "same", "shuffle"))
