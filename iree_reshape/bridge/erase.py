@@ -1,14 +1,17 @@
 """Erases the ops that a rewrite left without users."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops.catalog import PURE
 
 
-def erase_dead(maybe_dead: Iterable[ir.Value]) -> int:
-    """Starts at values that may have lost their last use. Returns how many ops went."""
+def erase_dead(maybe_dead: Iterable[ir.Value], removed: Container[ir.Operation] = ()) -> int:
+    """Starts at values that may have lost their last use. Returns how many ops went.
+
+    An op with side effects stays, unless a plan has `removed` it.
+    """
     pending = list(maybe_dead)
     uses: dict[ir.Value, int] = {}
     condemned: set[ir.Value] = set()
@@ -27,7 +30,7 @@ def erase_dead(maybe_dead: Iterable[ir.Value]) -> int:
             continue
         inside = nested_ops(op) if len(op.regions) else [op]
         inside = [inner for inner in inside if condemned.isdisjoint(inner.results)]
-        if all(inner.name.startswith(PURE) for inner in inside):
+        if op in removed or all(inner.name.startswith(PURE) for inner in inside):
             dead.append(op)
             condemned.update(result for inner in inside for result in inner.results)
             for operand in (operand for inner in inside for operand in inner.operands):

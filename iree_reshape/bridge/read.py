@@ -15,7 +15,7 @@ from iree_reshape.core.graph import (
     Wall,
     WallKind,
 )
-from iree_reshape.core.nest import Extents, Nest
+from iree_reshape.core.nest import Extents, Kind, Nest
 from iree_reshape.core.reassociation import why_not_reassociable
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import Shape, Size
@@ -27,6 +27,7 @@ from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops import catalog
 from iree_reshape.ops.attributes import is_placed, why_not_rebuilt
 from iree_reshape.ops.family import OpFamily, family_of
+from iree_reshape.ops.lookups import extract_lookup, gather_lookup, reads_indices
 from iree_reshape.ops.sizes import Sizes
 from iree_reshape.ops.upstream import reshapes
 from iree_reshape.ops.upstream.uniform import is_uniform
@@ -83,6 +84,7 @@ class BlockReader:
         except Exception as error:
             raise OpFailure(op) from error
         self._add_wall_operands()
+        self._add_lookups()
         self.graph.sizes = self.sizes.available()
 
     def serves(self, raise_opaque: bool) -> bool:
@@ -221,6 +223,22 @@ class BlockReader:
                     source.uses.append(operand)
                     self.graph.wall_operands.append(operand)
 
+    def _add_lookups(self) -> None:
+        """Only lookups in a computed table are of interest, and most blocks have none."""
+        nodes = self.graph.nodes
+        extracts = [x for x in self.graph.wall_operands if x.wall and x.wall.kind is WallKind.EXTRACT]
+        by_op = {node.op: node for node in nodes} if extracts else {}
+        for table in extracts:
+            assert table.wall is not None
+            if host := by_op.get(table.op.parent):
+                table.wall.host, host.lookup = host, extract_lookup(host, table)
+        for node in nodes:
+            if node.kind is Kind.GATHER:
+                node.lookup = gather_lookup(node)
+        if any(node.lookup and node.lookup.table.source.node for node in nodes):
+            for node in nodes:
+                node.reads_indices = reads_indices(node.op)
+
     def _trace(self, value: ir.Value) -> tuple[Tensor, Reshape | None]:
         """Where `value` comes from. Counts one use of it as known."""
         self._known_uses[value] = self._known_uses.get(value, 0) + 1
@@ -237,6 +255,7 @@ class BlockReader:
         element = self.sizes.element(value)
         assert element is not None
         tensor = self._tensors[value] = Tensor(value, self._shape(value), element)
+        tensor.guarded = bool(self._pins.places) and value in self._pins.places
         return tensor
 
     def _shape(self, value: ir.Value) -> Shape:

@@ -44,7 +44,7 @@ class Views:
         value, current = source.value, source.shape
         if current == shape and value.type == type_:
             return value
-        if source.uniform and uniform.can_take(source.op, shape):
+        if source.uniform and uniform.is_better_remade(source.op, current, shape):
             return self._cast(self._remake(source, shape), shape, type_)
         if why_flow_reshape(edge):
             return self._reshape(FLOW_RESHAPE, value, current, shape, type_, origin)

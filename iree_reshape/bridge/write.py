@@ -30,6 +30,7 @@ class BlockWriter:
         self._is_read = cache(lambda tensor: bool(readers(tensor)))
         self._old_types: dict[ir.Value, ir.Type] = {}
         self._maybe_dead: list[ir.Value] = []
+        self._removed: set[ir.Operation] = set()
         self._kept: set[Reshape] = set()
         self._stale_walls: dict[ir.Value, list[Operand]] = defaultdict(list)
 
@@ -41,7 +42,7 @@ class BlockWriter:
                 while reshape and reshape not in self._kept:
                     self._kept.add(reshape)
                     reshape = reshape.previous
-            elif edge.wall:
+            elif edge.wall and not edge.is_dead:
                 self._stale_walls[edge.value].append(edge)
         nodes = [node for node in graph.nodes if not node.added]
         steps: list[Node | Reshape | SizeQuery] = [*nodes, *graph.reshapes, *graph.size_queries]
@@ -56,15 +57,11 @@ class BlockWriter:
                     self._write_size_query(step)
             except Exception as error:
                 raise OpFailure(step.op) from error
-        self.erased_ops = erase_dead(self._maybe_dead)
+        self.erased_ops = erase_dead(self._maybe_dead, self._removed)
 
     def _is_stale(self, edge: Operand) -> bool:
         """Whether the edge is written anew. If not, its reshapes stay as they are."""
-        if (
-            edge.redirected
-            or _is_changed(edge.source)
-            or (edge.node and (edge.node.changed or edge.node.dead))
-        ):
+        if edge.redirected or _is_changed(edge.source) or (edge.node and edge.node.changed) or edge.is_dead:
             return True
         reshape = edge.reshape
         if reshape is None or self._rewrite_every_chain:
@@ -76,9 +73,12 @@ class BlockWriter:
         originals = [tensor.value for tensor in node.results]
         if node.dead:
             self._maybe_dead += originals
+            self._removed.add(node.op)
         else:
             shapes = node.declared_shapes() if node.changed else {}
             rewired = [self._connect(x, shapes.get(x)) for x in node.inputs if self._is_stale(x)]
+            if node.sunk:
+                self._build.move_here(node.op)
             if node.changed:
                 self._rebuild(node, shapes)
             self.changed_ops += node.changed or any(rewired)
@@ -122,6 +122,7 @@ class BlockWriter:
         if node.replaces and (family := family_of(node.op.name)):
             set_attributes(op, other_attributes(node.op, family.own_attributes | family.optional_attributes))
         result.value = op.result
+        self._maybe_dead += values
         self.changed_ops += 1
 
     def _write_reshape(self, reshape: Reshape) -> None:

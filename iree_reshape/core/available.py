@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from iree_reshape.core.facts import Facts
 from iree_reshape.core.refusal import Handle
-from iree_reshape.core.size import Size
+from iree_reshape.core.size import Shape, Size
 
 
 class Preference(NamedTuple):
@@ -32,8 +33,15 @@ class SizeSource(NamedTuple):
     preference: Preference = Preference()
 
 
+class Sum(NamedTuple):
+    """How to get a size that a plan has made up."""
+
+    terms: Shape
+
+
 class AvailableSizes:
-    def __init__(self, sources: Iterable[SizeSource] = ()) -> None:
+    def __init__(self, sources: Iterable[SizeSource] = (), facts: Facts | None = None) -> None:
+        self._facts = facts or Facts()
         earliest: dict[tuple[Size, Preference], SizeSource] = {}
         for source in sources:
             key = source.size, source.preference
@@ -48,6 +56,21 @@ class AvailableSizes:
 
     def has(self, size: Size, position: int) -> bool:
         return size.static is not None or self.factors(size, position) is not None
+
+    def terms(self, *sizes: Size, minus: Iterable[Size] = ()) -> Shape:
+        """A sum in one form for all that equal it: `n + 1` plus 2 minus `n` gives the one term 3."""
+        return self._facts.terms([*sizes, *(size.times(Size(-1)) for size in minus)])
+
+    def sum(self, position: int, *sizes: Size, minus: Iterable[Size] = ()) -> Size | None:
+        """The same sum as one size; None unless the op at `position` can have it."""
+        terms = self.terms(*sizes, minus=minus)
+        total = self._facts.sum_of(terms)
+        if self.has(total, position):
+            return total
+        if not all(self.has(term, position) for term in terms):
+            return None
+        self._by_first_symbol[total.symbols[0]].append(SizeSource(total, position - 1, Sum(terms)))
+        return total
 
     def factors(self, size: Size, position: int) -> list[SizeSource] | None:
         """Sources whose product is the dynamic `size`, up to a constant factor.

@@ -8,7 +8,7 @@ The caller has checked that an edit is sound, and that the sizes it needs are av
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from iree_reshape.core.expr import Expr, delinearize, linearize, substitute
+from iree_reshape.core.expr import Expr, add, delinearize, linearize, scale, substitute
 from iree_reshape.core.graph import Element, Graph, Node, Operand, Reshape, Tensor, View
 from iree_reshape.core.nest import MOVES_DATA, Dims, Extents, Loop, Nest, Traits
 from iree_reshape.core.size import (
@@ -20,7 +20,9 @@ from iree_reshape.core.size import (
     product,
     remembered,
     shape_from_cuts,
+    with_size,
 )
+from iree_reshape.core.window import Window
 
 
 def split_loops(graph: Graph, node: Node, cuts: Mapping[int, Sequence[Size]]) -> None:
@@ -49,6 +51,52 @@ def drop_loops(graph: Graph, node: Node, units: Collection[int]) -> None:
 def permute_loops(graph: Graph, node: Node, order: Dims) -> None:
     """Renumbers the loops: loop `order[i]` becomes loop `i`. No tensor changes."""
     _regroup(graph, node, [((loop,), ()) for loop in order])
+
+
+def narrow_loop(graph: Graph, node: Node, loop: int, parts: Shape, windows: Sequence[Window]) -> None:
+    """The loop, seen as nested loops of the sizes `parts`, now runs over one window of each.
+
+    The node's tensors shrink. The caller gives its operands and its readers what they now need.
+    """
+    lengths = tuple(window.length for window in windows)
+    places = zip(delinearize(loop, lengths), windows, strict=True)
+    index = linearize([add(scale(place, window.stride), window.offset) for place, window in places], parts)
+    resize_loop(graph, node, loop, product(lengths))
+    _reindex(
+        graph,
+        node,
+        node.loops,
+        {number: index if number == loop else number for number in range(len(node.loops))},
+    )
+
+
+def crop_loop(graph: Graph, pad: Node, loop: int, cropped: Loop, window: Window) -> None:
+    """A pad now makes only `window` of its result along `loop`, with the padding that `cropped` has."""
+    graph.journal.set(pad.results[0], shape=with_size(pad.results[0].shape, loop, window.length))
+    indices: dict[int, Expr] = {number: number for number in range(len(pad.loops))}
+    loops = [*pad.loops[:loop], cropped, *pad.loops[loop + 1 :]]
+    _reindex(graph, pad, loops, indices | {loop: add(loop, window.offset)})
+
+
+def resize_loop(graph: Graph, node: Node, loop: int, size: Size) -> None:
+    """Like `narrow_loop`, for a node that does not ask for the loop's index."""
+    for tensor in node.tensors():
+        shape = tuple(
+            size if follows == loop else old for follows, old in zip(tensor.dims, tensor.shape, strict=True)
+        )
+        graph.journal.set(tensor, shape=shape)
+    touch(graph, node)
+
+
+def sink(graph: Graph, node: Node, position: int) -> None:
+    """Moves the node down to just before the op at `position`. None of its readers may come earlier."""
+    if position > node.position:
+        graph.journal.set(node, position=position, sunk=True)
+
+
+def remove(graph: Graph, node: Node) -> None:
+    """Erases a node that has no readers left, even if its body asserts something."""
+    graph.journal.set(node, dead=True)
 
 
 def transpose_dims(graph: Graph, tensor: Operand | Tensor, order: Dims) -> None:
@@ -86,7 +134,7 @@ def redirect(graph: Graph, operand: Operand, view: View, indices: tuple[Expr, ..
 
 def replace_uses(graph: Graph, tensor: Tensor, view: View) -> None:
     """Everything that reads `tensor` reads `view` instead, which has the same elements in the same order."""
-    for use in [use for use in dict.fromkeys(tensor.uses) if use.source is tensor]:
+    for use in [use for use in dict.fromkeys(tensor.uses) if use.source is tensor and not use.is_dead]:
         redirect(graph, use, View(view.source, use.shape, use.reshape or view.reshape))
 
 
@@ -126,9 +174,7 @@ def _retire_if_unread(graph: Graph, tensor: Tensor) -> None:
             continue
         result = node.results[0]
         # Readers mostly leave in order, so one that remains is found at once from the end.
-        if not any(
-            use.source is result and not (use.node and use.node.dead) for use in reversed(result.uses)
-        ):
+        if not any(use.source is result and not use.is_dead for use in reversed(result.uses)):
             graph.journal.set(node, dead=True)
             pending += [operand.source for operand in node.inputs]
 

@@ -1,8 +1,10 @@
 """Expressions over the loops of one op: indices, and the bodies of the generics that a plan adds."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Literal, NamedTuple, Union
 
+from iree_reshape.core.refusal import Handle
 from iree_reshape.core.size import ONE, ZERO, Shape, Size, cuts_of
 
 Operator = Literal["+", "*", "floordiv", "ceildiv", "mod"]
@@ -28,7 +30,18 @@ class Input(NamedTuple):
     number: int
 
 
-Expr = Union[int, Size, Binary, Choice, Input]  # noqa: UP007 (mypy needs this form for a recursive alias)
+class Inlined(NamedTuple):
+    """What the body of another op computes from these arguments, at these indices of its loops."""
+
+    op: Handle
+    arguments: tuple[tuple[int, "Expr"], ...]
+    """With the numbers of the operands that they stand for."""
+    indices: tuple["Expr", ...]
+    extract_index: int | None = None
+    """Not what the body yields, but this index of the extract that it yields."""
+
+
+Expr = Union[int, Size, Binary, Choice, Input, Inlined]  # noqa: UP007 (mypy needs this form for a recursive alias)
 """A bare `int` is the index of the loop with that number; a constant is a `Size`."""
 
 
@@ -57,16 +70,21 @@ def delinearize(position: Expr, sizes: Shape) -> list[Expr]:
     return indices
 
 
-def substitute(expr: Expr, loops: Mapping[int, Expr]) -> Expr:
-    """`expr`, with each loop's index replaced. This is how two edits compose."""
+def substitute(expr: Expr, loops: Mapping[int, Expr], inputs: Sequence[Expr] = ()) -> Expr:
+    """`expr` with each loop's index replaced, and its inputs if given. This is how two edits compose."""
     if isinstance(expr, int):
         return loops[expr]
+    if isinstance(expr, Size):
+        return expr
+    if isinstance(expr, Input):
+        return inputs[expr.number] if inputs else expr
+    again = partial(substitute, loops=loops, inputs=inputs)
     if isinstance(expr, Binary):
-        return Binary(expr.operator, substitute(expr.lhs, loops), substitute(expr.rhs, loops))
+        return Binary(expr.operator, again(expr.lhs), again(expr.rhs))
     if isinstance(expr, Choice):
-        options = tuple(substitute(option, loops) for option in expr.options)
-        return Choice(substitute(expr.selector, loops), expr.bounds, options)
-    return expr
+        return Choice(again(expr.selector), expr.bounds, tuple(map(again, expr.options)))
+    arguments = tuple((number, again(argument)) for number, argument in expr.arguments)
+    return expr._replace(arguments=arguments, indices=tuple(map(again, expr.indices)))
 
 
 def loops_in(expr: Expr) -> Iterator[int]:

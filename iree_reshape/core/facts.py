@@ -5,14 +5,15 @@ One that can't be put that way, such as `a * b == c * d`, is dropped: nothing is
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
-from functools import reduce
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, reduce
 from math import gcd
 
 from iree_reshape.core.size import EMPTY_SYMBOL, ZERO, Shape, Size, common_factor, product
 
 # A fact that fails may hold once later ones are known. Few rounds keep the work linear.
 _ROUNDS = 4
+_MAX_TERMS = 16
 
 
 class Facts:
@@ -23,6 +24,7 @@ class Facts:
         self._replacements: dict[int, Size] = {}
         self._nonzero: set[int] = set()
         self._undecided: list[Callable[[], bool]] = []
+        self._sums: list[tuple[Size, Shape]] = []
 
     def new_symbol(self) -> Size:
         self._symbol_count += 1
@@ -67,7 +69,39 @@ class Facts:
 
     def relate_sum(self, total: Size, terms: Shape) -> None:
         """`total` is a sum, which later facts may reduce to an equation between two sizes."""
+        self._sums.append((total, terms))
         self._undecided.append(lambda: self._try_sum(self.resolve(total), map(self.resolve, terms)))
+
+    def terms(self, sizes: Iterable[Size]) -> Shape:
+        """The terms of a sum of resolved sizes, with the sums among them spelled out. Only once settled."""
+        return _spelled_out(sizes, self._terms_of_symbols)
+
+    def sum_of(self, terms: Shape) -> Size:
+        """The inverse of `terms`. A sum that the block does not have gets a new symbol."""
+        if len(terms) < 2:
+            return terms[0] if terms else ZERO
+        factor, terms = factor_sum(terms)
+        if terms not in self._symbols_of_sums:
+            symbol = self._symbols_of_sums[terms] = self.new_symbol()
+            self._terms_of_symbols[symbol.symbols[0]] = terms
+        return factor.times(self._symbols_of_sums[terms])
+
+    @cached_property
+    def _terms_of_symbols(self) -> dict[int, Shape]:
+        found: dict[int, Shape] = {}
+        used: set[int] = set()
+        for total, parts in self._sums:
+            total, terms = self.resolve(total), _spelled_out(map(self.resolve, parts), found)
+            used.update(symbol for term in terms for symbol in term.symbols)
+            # A symbol that is already a term stays one, or two sums could be told in terms of each other.
+            is_new_symbol = _is_one_symbol(total) and total.coefficient == 1 and total.symbols[0] not in used
+            if is_new_symbol and len(terms) <= _MAX_TERMS:
+                found.setdefault(total.symbols[0], terms)
+        return found
+
+    @cached_property
+    def _symbols_of_sums(self) -> dict[Shape, Size]:
+        return {terms: Size(1, (symbol,)) for symbol, terms in self._terms_of_symbols.items()}
 
     @property
     def is_fragile(self) -> bool:
@@ -142,6 +176,14 @@ class Facts:
 
 def _is_one_symbol(size: Size) -> bool:
     return len(size.symbols) == 1 and size.static is None
+
+
+def _spelled_out(sizes: Iterable[Size], sums: Mapping[int, Shape]) -> Shape:
+    terms: list[Size] = []
+    for size in sizes:
+        parts = sums.get(size.symbols[0]) if _is_one_symbol(size) else None
+        terms += [size] if parts is None else [part.times(Size(size.coefficient)) for part in parts]
+    return like_terms(terms)
 
 
 def like_terms(terms: Iterable[Size]) -> Shape:

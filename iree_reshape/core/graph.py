@@ -60,6 +60,8 @@ class Wall:
     refusal: Refusal | None = None
     """The reason, unless it is only that no family describes the op."""
     has_unit_dim: bool = False
+    host: "Node | None" = None
+    """The node in whose body it stands."""
 
 
 @dataclass(eq=False, slots=True)
@@ -75,6 +77,8 @@ class Tensor:
     dims: Dims = ()
     uniform: bool = False
     """All elements are alike, as in an empty or a fill, so it can be made again in any shape."""
+    guarded: bool = False
+    """It is an overwritten buffer that pins some op, or lies on the way from one."""
     uses: list["Operand"] = field(default_factory=list)
     """All that ever read it; `readers` gives those that still do."""
 
@@ -149,6 +153,11 @@ class Operand:
         return View(self.source, self.shape, self.reshape)
 
     @property
+    def is_dead(self) -> bool:
+        owner = self.wall.host if self.wall else self.node
+        return owner is not None and owner.dead
+
+    @property
     def is_direct(self) -> bool:
         return self.shape == self.source.shape
 
@@ -157,7 +166,7 @@ def readers(tensor: Tensor) -> list[Operand]:
     return [
         use
         for use in dict.fromkeys(tensor.uses)
-        if use.source is tensor and not use.only_size and not (use.node and use.node.dead)
+        if use.source is tensor and not use.only_size and not use.is_dead
     ]
 
 
@@ -192,6 +201,11 @@ class Node:
     replaces: bool = False
     """It is added in the place of `op`, and takes its attributes."""
     dead: bool = False
+    sunk: bool = False
+    """The plan has moved it down to `position`."""
+    reads_indices: bool | None = None
+    """Whether its body asks for a loop's index. Known only in a block that has a lookup."""
+    lookup: "Lookup | None" = None
 
     @property
     def kind(self) -> Kind:
@@ -272,6 +286,16 @@ class Node:
         if described.extents in (Extents.EQUAL, Extents.UNCHECKED) and len(set(self.extents(loop))) > 1:
             return Refusal("its operands' sizes for that loop can't be shown to be equal")
         return None
+
+
+class Lookup(NamedTuple):
+    """Says that each element of a node's result is one element of `table`, as in an embedding."""
+
+    table: Operand
+    indices: tuple[Expr, ...]
+    """For each dim of the table: a loop of the node, or an index computed from its inputs."""
+    row_loops: Dims
+    """The loops that the computed indices depend on."""
 
 
 @dataclass(eq=False, slots=True)

@@ -60,6 +60,8 @@ class Kind(Enum):
     INSERT = auto()
     PAD = auto()
     CONCAT = auto()
+    FILL = auto()
+    """Only a plan adds one: an empty tensor, filled with the padding value if its `op` is a pad."""
 
 
 MOVES_DATA = (Kind.SLICE, Kind.INSERT, Kind.CONCAT)
@@ -82,6 +84,18 @@ class Traits:
     """Its body adds the product of its two inputs to its result."""
     ordered: bool = False
     """A scatter whose indices may repeat, so that the order of its updates matters."""
+    sliceable: bool = False
+    """Along a parallel loop, a part of its result needs only that part of its operands."""
+    transposable: bool = False
+    """Its tensors' dims follow its loops in order, and it works the same with all of them transposed."""
+    bubbled_by_iree: bool = False
+    """A bitcast through which IREE's own passes move reshapes."""
+    constant_padding: bool = False
+    """A pad whose value is the same everywhere."""
+
+
+SLICE_TRAITS = Traits(Kind.SLICE, sliceable=True, transposable=True)
+INSERT_TRAITS = Traits(Kind.INSERT, sliceable=True, transposable=True)
 
 
 @dataclass(frozen=True)

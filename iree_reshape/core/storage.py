@@ -115,7 +115,9 @@ def find_pins(dataflow: Dataflow) -> Pins:
         writes = [w for place in views for w in writes_to.get(place, ()) if _overwrites(w, views[place])]
         reached = _follow(dataflow, buffer, _in_time_for(writes))
         for write in writes:
-            _pin(pins, reached, _misplaced_reads(write, reached), OVERWRITTEN)
+            if reads := _misplaced_reads(write, reached):
+                # Without a copy on the way to the destination, that would be the buffer itself.
+                _pin(pins, reached, reads + _ways_to(write.destination, reached), OVERWRITTEN)
             if write.kind is WriteKind.EXTERNAL:
                 _pin_late_reads(pins, dataflow, buffer, write)
     return pins
@@ -227,6 +229,9 @@ def _pin(pins: Pins, reached: _Reached, last_flows: Iterable[Flow], why: Refusal
         pins.ops.setdefault(flow.op, why)
         if flow.source in reached and flow.source not in seen:
             seen.add(flow.source)
-            arrivals = reached[flow.source]
-            pending += [x for x, distance, _ in arrivals if x and not (x.tied and distance is Distance.VIEW)]
+            pending += _ways_to(flow.source, reached)
     pins.places.update(seen)
+
+
+def _ways_to(place: Place, reached: _Reached) -> list[Flow]:
+    return [x for x, distance, _ in reached[place] if x and not (x.tied and distance is Distance.VIEW)]

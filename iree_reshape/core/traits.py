@@ -39,8 +39,13 @@ def is_batch_loop(node: Node, loop: int) -> bool:
 
 
 def is_copy(node: Node) -> bool:
+    """A copy that a rewrite may remove."""
+    return only_copies(node) and not node.why_stays()
+
+
+def only_copies(node: Node) -> bool:
     """It copies one tensor, maybe transposed or broadcast, and computes nothing."""
-    if not node.traits.copies or node.placed or not is_elementwise(node):
+    if not node.traits.copies:
         return False
     source, result = node.inputs[0], node.results[0]
     reads_diagonal = len(set(source.dims)) < len(source.dims)

@@ -12,6 +12,7 @@ from iree_reshape.support.errors import UsageError, did_you_mean
 _BUILT_IN = {
     "optimize": "optimize",
     "bubble-up-expand": "bubble_up_expand",
+    "bubble-up-slices": "bubble_up_slices",
     "sink-reshapes": "sink_reshapes",
     "collapse-dims": "collapse_dims",
     "fold-unit-dims": "fold_unit_dims",

@@ -5,7 +5,7 @@ from functools import partial, reduce
 from math import gcd
 from typing import Any
 
-from iree_reshape.core.available import AvailableSizes, SizeSource
+from iree_reshape.core.available import AvailableSizes, SizeSource, Sum
 from iree_reshape.core.size import Shape, Size, product
 from iree_reshape.mlir.attributes import i64_array, segment_sizes
 from iree_reshape.mlir.bindings import ir
@@ -144,6 +144,8 @@ class Builder:
         if isinstance(how, ShapeEntry):
             shape, index = how.reshape.operands[1], self.size(Size(how.dim))
             return self.create("tensor.extract", shape.type.element_type, [shape, index]).result
+        if isinstance(how, Sum):
+            return reduce(partial(self._arithmetic, "addi"), map(self.size, how.terms))
         operands = [self._from_definitions(size) for size in how.operands]
         if how.op is None:
             return reduce(partial(self._arithmetic, "addi"), operands)

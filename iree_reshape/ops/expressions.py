@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from functools import cache
 
-from iree_reshape.core.expr import Binary, Choice, Expr, Input
+from iree_reshape.core.expr import Binary, Choice, Expr, Inlined, Input
 from iree_reshape.core.graph import Node
 from iree_reshape.core.size import Size
 from iree_reshape.mlir.attributes import i64
-from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.values import body_of
+from iree_reshape.mlir.bindings import ir, nested_ops
+from iree_reshape.mlir.values import body_of, defining_op, has_uses
 from iree_reshape.ops.builder import Builder
+
+LINALG_INDEX = "linalg.index"
 
 # Indices are never negative.
 _ARITH = {"+": "addi", "*": "muli", "floordiv": "divui", "ceildiv": "ceildivui", "mod": "remui"}
@@ -44,7 +46,9 @@ class ExprBuilder:
                 )
                 chosen = self._op("arith.select", type_, below, self.value(option, type_), chosen)
             return chosen
-        if isinstance(expr, Input):
+        if isinstance(expr, Inlined):
+            value = self._inlined(expr)
+        elif isinstance(expr, Input):
             assert self._input_element is not None
             value = self._input_element(expr.number)
         elif type_ != build.index_type:
@@ -60,6 +64,31 @@ class ExprBuilder:
         return self._op(
             "arith.index_cast" if build.index_type in (value.type, type_) else "arith.extsi", type_, value
         )
+
+    def _inlined(self, expr: Inlined) -> ir.Value:
+        op, body = expr.op, body_of(expr.op)
+        *ops, terminator = (view.operation for view in body.operations)
+        wanted = terminator.operands[0]
+        if expr.extract_index is not None:
+            extract = defining_op(wanted)
+            assert extract is not None
+            ops.remove(extract)
+            wanted = extract.operands[expr.extract_index + 1]
+        # A scalar operand is no part of the graph, and is its own argument.
+        values = dict(zip(body.arguments, op.operands, strict=False))
+        for number, argument in expr.arguments:
+            if number < len(body.arguments) and has_uses(body.arguments[number]):
+                values[body.arguments[number]] = self.value(argument, body.arguments[number].type)
+        for old in ops:
+            if old.name == LINALG_INDEX:
+                values[old.result] = self.index(expr.indices[old.attributes["dim"].value])
+                continue
+            new = old.clone(ir.InsertionPoint(self._anchor)).operation
+            for inner in nested_ops(new):
+                for number, operand in enumerate(inner.operands):
+                    inner.operands[number] = values.get(operand, operand)
+            values.update(zip(old.results, new.results, strict=True))
+        return values.get(wanted, wanted)
 
     def _op(self, name: str, type_: ir.Type, *operands: ir.Value, **attributes: ir.Attribute) -> ir.Value:
         return self._build.create(name, type_, operands, attributes, before=self._anchor).result

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from iree_reshape.core.available import Sum
 from iree_reshape.core.size import Shape
 from iree_reshape.mlir.bindings import ir
 
@@ -33,4 +34,4 @@ class Computed(NamedTuple):
     operands: Shape
 
 
-How = Existing | DimOf | ShapeEntry | Computed
+How = Existing | DimOf | ShapeEntry | Computed | Sum

@@ -132,7 +132,9 @@ class Sizes:
 
     def available(self) -> AvailableSizes:
         resolve = self.facts.resolve
-        return AvailableSizes(source._replace(size=resolve(source.size)) for source in self._sources)
+        return AvailableSizes(
+            (source._replace(size=resolve(source.size)) for source in self._sources), self.facts
+        )
 
     def _position(self, op: ir.Operation | None) -> int:
         return OUTSIDE if op is None else self._positions.get(op, OUTSIDE)

@@ -21,8 +21,8 @@ class CollapseDims(GraphPass):
 
     def refuse(self, move: Move) -> Refusal | None:
         traits = move.node.traits
-        # A named op that has maps, as a transpose has, keeps its name.
-        if traits.named and not traits.has_maps:
+        keeps_its_name = traits.copies and traits.has_maps
+        if traits.named and not keeps_its_name:
             return Refusal("it is a named op, which back ends match by name")
         return None
 

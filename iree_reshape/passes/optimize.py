@@ -8,8 +8,13 @@ from iree_reshape.core.graph import Graph
 from iree_reshape.core.policy import Move
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.passes.graph_pass import GraphPass, Stage
+from iree_reshape.planning.concats.appends import read_caches_in_place
+from iree_reshape.planning.concats.order import compute_pieces_last
 from iree_reshape.planning.concats.rewrite import rewrite_concats, stuck_concats
+from iree_reshape.planning.crossing import cross_with_transposes
 from iree_reshape.planning.into_indices import fold_into_indices
+from iree_reshape.planning.slices.bubble import bubble_up_slices, stuck_slices
+from iree_reshape.planning.slices.prefixes import slice_rows_first
 from iree_reshape.planning.splits import spread_splits, stuck_splits
 from iree_reshape.planning.static_sizes import reveal_static_sizes
 from iree_reshape.planning.transposes import fold_transposes, pinned_transposes
@@ -33,16 +38,23 @@ class Optimize(GraphPass):
         return [
             # Nothing crosses an opaque reshape, and a unit loop keeps two ops' loops from matching.
             Stage(_simplify_shapes, canonicalizes=True),
+            # The less is computed, the less the later stages have to move.
+            Stage(partial(bubble_up_slices, target=target)),
+            Stage(read_caches_in_place),
             # A concat costs a copy for each piece, and fuses with nothing.
             Stage(partial(rewrite_concats, target=target)),
             Stage(partial(spread_splits, policy=self.refuse, only_to_fuse=True)),
+            Stage(slice_rows_first),
             # A transpose that a reshape no longer hides needs no copy of its own.
             Stage(fold_transposes),
+            Stage(cross_with_transposes),
             Stage(fold_into_indices),
+            Stage(compute_pieces_last),
         ]
 
     def why(self, graph: Graph, target: Target) -> Iterator[Stuck]:
         yield from stuck_splits(graph, self.refuse, only_to_fuse=True)
+        yield from stuck_slices(graph, target)
         yield from stuck_concats(graph, target)
         yield from pinned_transposes(graph)
 

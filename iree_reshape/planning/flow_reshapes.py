@@ -11,10 +11,13 @@ from iree_reshape.core.graph import Graph, Operand, ReshapeKind
 from iree_reshape.core.reassociation import reshape_steps, why_not_reassociable
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.planning.stuck import walled_reshapes
+from iree_reshape.targets.backends import why_no_expand_or_collapse
 
 
 def why_flow_reshape(edge: Operand) -> Refusal | None:
     """Why the edge is written as one flow reshape, if it is."""
+    if refusal := why_no_expand_or_collapse(edge):
+        return refusal
     if edge.reshape is None or ReshapeKind.FLOW not in edge.reshape.chain_kinds:
         return None
     start, goal = edge.source.shape, edge.shape

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from iree_reshape.core.edits import add_node
 from iree_reshape.core.expr import Expr, Input
 from iree_reshape.core.graph import Element, Graph, Node, Tensor, View
-from iree_reshape.core.nest import Dims, Kind, Loop, Traits
+from iree_reshape.core.nest import INSERT_TRAITS, SLICE_TRAITS, Dims, Extents, Kind, Loop, Traits
 from iree_reshape.core.refusal import Refusal
-from iree_reshape.core.size import Shape
+from iree_reshape.core.size import ONE, Shape, Size, with_size
+from iree_reshape.core.window import Window
 
 _COPY = Input(0)
 _COMPUTED = Refusal("that dim's index is computed")
@@ -34,3 +35,65 @@ def add_generic(
     traits = Traits(Kind.LINALG, has_maps=True, copies=body == _COPY and len(inputs) == 1)
     result = shape, tuple(range(len(shape))), element or inputs[0][0].source.element
     return add_node(graph, beside, traits, loops, operands, result, body=body, replaces=replaces)
+
+
+def add_transpose(graph: Graph, beside: Node, view: View, order: Dims) -> View:
+    """Dim `order[i]` of `view` becomes dim `i`. It needs no op if no element moves."""
+    shape = tuple(view.shape[dim] for dim in order)
+    moved = [dim for dim in order if view.shape[dim] != ONE]
+    if view.source.uniform or moved == sorted(moved):
+        return view.reshaped(shape)
+    return add_generic(graph, beside, [(view, [order.index(dim) for dim in range(len(order))])], shape).view
+
+
+def add_slice(
+    graph: Graph, beside: Node, view: View, windows: Sequence[Window], replaces: bool = False
+) -> View:
+    """It needs no op if it takes everything, or if all elements are alike."""
+    shape = tuple(window.length for window in windows)
+    if view.source.uniform or list(windows) == list(map(Window.whole, view.shape)):
+        return view.reshaped(shape)
+    every = tuple(range(len(windows)))
+    result = shape, every, view.source.element
+    return add_node(
+        graph, beside, SLICE_TRAITS, _loops(windows), [(view, every)], result, replaces=replaces
+    ).view
+
+
+def add_insert(
+    graph: Graph,
+    beside: Node,
+    piece: View,
+    destination: View,
+    windows: Sequence[Window],
+    replaces: bool = False,
+) -> View:
+    every = tuple(range(len(windows)))
+    inputs, result = [(piece, every), (destination, every)], (destination.shape, every, piece.source.element)
+    return add_node(graph, beside, INSERT_TRAITS, _loops(windows), inputs, result, replaces=replaces).view
+
+
+def add_concat(
+    graph: Graph, beside: Node, pieces: Sequence[View], dim: int, low: Shape, shape: Shape
+) -> View:
+    """Pieces of static length, side by side from the corner `low` of a new tensor.
+
+    If `beside` is a pad, the rest holds its padding value. They are inserts, because IREE lowers
+    concats only up to its global-optimization phase.
+    """
+    every = tuple(range(len(shape)))
+    result = shape, every, pieces[0].source.element
+    whole = add_node(graph, beside, Traits(Kind.FILL), [Loop()] * len(shape), [], result).view
+    start = low[dim].coefficient
+    for number, piece in enumerate(pieces, start=1):
+        windows = list(map(Window, with_size(low, dim, Size(start)), piece.shape))
+        whole = add_insert(graph, beside, piece, whole, windows, replaces=number == len(pieces))
+        start += piece.shape[dim].coefficient
+    return whole
+
+
+def _loops(windows: Sequence[Window]) -> list[Loop]:
+    return [
+        Loop(extents=Extents.WINDOW, low=x.offset, stride=ONE if x.length == ONE else x.stride)
+        for x in windows
+    ]

@@ -23,6 +23,12 @@ def fold_transposes(graph: Graph) -> None:
             fold_into_readers(graph, node)
 
 
+def fold_into_producers(graph: Graph) -> None:
+    for node in graph.nodes:
+        if is_transpose(node) and not node.dead:
+            fold_into_producer(graph, node)
+
+
 def order_loops_by_result(graph: Graph) -> None:
     """Gives each elementwise generic the identity as its result's map."""
     for node in graph.nodes:
@@ -45,6 +51,22 @@ def fold_into_readers(graph: Graph, transpose: Node) -> None:
             _slice_the_input(graph, transpose, reader.node)
         else:
             read_through(graph, transpose, reader)
+
+
+def fold_into_producer(graph: Graph, transpose: Node, elementwise_only: bool = False) -> None:
+    """Has the op above write its result transposed, if that has maps and nothing else reads it."""
+    edge, producer = transpose.inputs[0], transpose.inputs[0].source.node
+    if not (producer and has_maps(producer) and edge.is_direct and readers(transpose.results[0])):
+        return
+    result = edge.source
+    if producer.added or (elementwise_only and not is_elementwise(producer)) or len(readers(result)) > 1:
+        return
+    init = producer.inputs[producer.results.index(result) - len(producer.results)]
+    if init.source.uniform and not any(use.only_size for use in result.uses):
+        order = tuple(map(edge.dims.index, transpose.results[0].dims))
+        transpose_dims(graph, init, order)
+        transpose_dims(graph, result, order)
+        replace_uses(graph, transpose.results[0], result.view)
 
 
 def why_not_folded(reader: Operand) -> Refusal | None:

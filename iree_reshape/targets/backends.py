@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 
-from iree_reshape.core.graph import Element
+from iree_reshape.core.graph import Element, Node, Operand
+from iree_reshape.core.reassociation import reassociation
 from iree_reshape.core.refusal import Refusal
 
 
@@ -43,3 +44,19 @@ def common_target(backends: Iterable[str]) -> Target:
     """What all of `backends` compile. A module that names none may be built for any."""
     targets = [_BACKENDS.get(name, Target()) for name in backends] or [Target()]
     return Target(*(all(getattr(target, ability.name) for target in targets) for ability in fields(Target)))
+
+
+def why_no_expand_or_collapse(edge: Operand) -> Refusal | None:
+    """For every back end, IREE 3.14 crashes as it moves a reshape through a bitcast of complex numbers."""
+    start, goal = edge.source.shape, edge.shape
+    expands_after = _is_complex_bitcast(edge.source.node) and reassociation(start, goal) is None
+    collapses_before = _is_complex_bitcast(edge.node) and reassociation(goal, start) is None
+    if expands_after or collapses_before:
+        return Refusal("IREE crashes on an expand after a complex bitcast, or a collapse before one")
+    return None
+
+
+def _is_complex_bitcast(node: Node | None) -> bool:
+    if node is None or not node.traits.bubbled_by_iree:
+        return False
+    return "complex" in (node.inputs[0].source.element.kind, node.results[0].element.kind)

@@ -86,6 +86,15 @@ def concatenates_in_place(shape: Shape, dim: int) -> bool:
     return all(size == ONE for size in shape[:dim])
 
 
+def waits_for_destination(insert: Node) -> bool:
+    """Whether an insert's producer would fuse with it, if it did not stand above the destination."""
+    piece, destination = insert.inputs
+    producer, earlier = piece.source.node, destination.source.node
+    if not (producer and earlier and producer.position < earlier.position and is_elementwise(producer)):
+        return False
+    return piece.reshape is None and len(producer.results) == len(piece.source.uses) == 1
+
+
 def why_split_hurts(node: Node, loop: int) -> Refusal | None:
     reduction = node.loops[loop].reduction
     if node.kind is Kind.ATTENTION:

@@ -13,6 +13,7 @@ from iree_reshape.support.errors import InternalError
 
 PASSES = (
     "bubble-up-expand",
+    "bubble-up-slices",
     "sink-reshapes",
     "collapse-dims",
     "fold-unit-dims",

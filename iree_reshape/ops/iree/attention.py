@@ -20,7 +20,7 @@ _LOOPS = {
     (False, True, True, False): Loop("k2", reduction=True),
     (False, False, True, True): Loop("n"),
 }
-_TRAITS = Traits(Kind.ATTENTION, has_maps=True)
+_TRAITS = Traits(Kind.ATTENTION, has_maps=True, sliceable=True)
 _NO_ROLE = Loop("other", fixed=Refusal("that loop has none of attention's roles"))
 
 

@@ -11,7 +11,6 @@ from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.sizes import Sizes
 
-_TRAITS = Traits(Kind.OPAQUE)
 _REGROUPED = Loop("regrouped", fixed=Refusal("it regroups the bits of that dim"))
 
 
@@ -35,13 +34,14 @@ class Bitcast(OpFamily):
         shared = min(len(before), len(after)) if shared is None else shared
         if product([*before[shared:], Size(widths[0])]) != product([*after[shared:], Size(widths[1])]):
             return Refusal("its source and result sizes can't be shown to line up")
+        traits = Traits(Kind.OPAQUE, sliceable=True, bubbled_by_iree=op.name.startswith("iree_tensor_ext."))
         loops = [Loop()] * shared
         if len(before) == len(after) == shared + 1:
             dims = tuple(range(shared + 1))
-            return Nest([*loops, Loop(extents=Extents.SCALED)], {0: dims}, [dims], [target], traits=_TRAITS)
+            return Nest([*loops, Loop(extents=Extents.SCALED)], {0: dims}, [dims], [target], traits=traits)
         loops += [_REGROUPED] * (len(before) + len(after) - 2 * shared)
         result_dims = (*range(shared), *range(len(before), len(loops)))
-        return Nest(loops, {0: tuple(range(len(before)))}, [result_dims], [target], traits=_TRAITS)
+        return Nest(loops, {0: tuple(range(len(before)))}, [result_dims], [target], traits=traits)
 
     def rebuild(self, node: Node, build: Builder) -> ir.Operation:
         op = node.op

@@ -15,6 +15,7 @@ from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.iree.linalg_ext import GatherOp, IndexedOp, ScatterOp
 from iree_reshape.ops.sizes import Sizes
 
+_GATHER = Traits(Kind.GATHER, sliceable=True)
 _SLICE = Loop("slice", extents=Extents.UNCHECKED)
 _INDEXED = Loop("indexed", fixed=Refusal("that dim is picked by its indices"))
 _DEPTH = Loop("depth", fixed=Refusal("that dim holds the entries of one index"))
@@ -49,7 +50,7 @@ class Indexed(OpFamily):
         operands = dict(sorted(operands.items()))
         last = len(op.operands) - 1
         ordered = isinstance(view, ScatterOp) and not view.unique_indices
-        traits = Traits(Kind.SCATTER if isinstance(view, ScatterOp) else Kind.GATHER, ordered=ordered)
+        traits = Traits(Kind.SCATTER, ordered=ordered) if isinstance(view, ScatterOp) else _GATHER
         return Nest(
             loops, operands, [operands[last]], [sizes.shape(op.operands[last])], frozenset({"batch"}), traits
         )

@@ -1,7 +1,7 @@
 """iree_linalg_ext.sort, topk and scan. Each works along one dim, and on every line along it by itself."""
 
 from iree_reshape.core.graph import Node
-from iree_reshape.core.nest import Extents, Loop, Nest
+from iree_reshape.core.nest import Extents, Loop, Nest, Traits
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.mlir.attributes import i64
 from iree_reshape.mlir.bindings import ir
@@ -9,6 +9,7 @@ from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.sizes import Sizes
 
+_TRAITS = Traits(sliceable=True, transposable=True)
 _ALONG = {
     "iree_linalg_ext.sort": Loop("along", fixed=Refusal("it sorts along that dim")),
     "iree_linalg_ext.topk": Loop("along", fixed=Refusal("it selects along that dim"), extents=Extents.WINDOW),
@@ -28,7 +29,9 @@ class AlongOneDim(OpFamily):
         dims = [every if value.type.rank == len(every) else across for value in op.operands]
         loops = [_ALONG[op.name] if dim == along else Loop() for dim in every]
         inits = list(op.operands)[-len(op.results) :]
-        return Nest(loops, dict(enumerate(dims)), dims[-len(inits) :], list(map(sizes.shape, inits)))
+        return Nest(
+            loops, dict(enumerate(dims)), dims[-len(inits) :], list(map(sizes.shape, inits)), traits=_TRAITS
+        )
 
     def rebuild(self, node: Node, build: Builder) -> None:
         attributes = node.op.attributes

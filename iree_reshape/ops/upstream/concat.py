@@ -9,6 +9,7 @@ from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.sizes import Sizes
 
+_TRAITS = Traits(Kind.CONCAT, sliceable=True, transposable=True)
 _CONCATENATED = Loop(extents=Extents.WINDOW)
 _ONE_PIECE = Loop(fixed=Refusal("it has only one piece"))
 
@@ -24,9 +25,7 @@ class Concat(OpFamily):
         dims = tuple(range(len(shape)))
         window = _CONCATENATED if len(pieces) > 1 else _ONE_PIECE
         loops = [window if dim == joined else Loop() for dim in dims]
-        return Nest(
-            loops, dict.fromkeys(range(len(pieces)), dims), [dims], [tuple(shape)], traits=Traits(Kind.CONCAT)
-        )
+        return Nest(loops, dict.fromkeys(range(len(pieces)), dims), [dims], [tuple(shape)], traits=_TRAITS)
 
     def rebuild(self, node: Node, build: Builder) -> None:
         attributes = node.op.attributes

@@ -11,12 +11,11 @@ from iree_reshape.mlir.attributes import segment_sizes
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.catalog import EXTRACT
-from iree_reshape.ops.expressions import ExprBuilder, index_op
+from iree_reshape.ops.expressions import LINALG_INDEX, ExprBuilder, index_op
 from iree_reshape.ops.family import creates
 from iree_reshape.ops.maps import maps_attribute
 
 GENERIC = "linalg.generic"
-INDEX = "linalg.index"
 
 
 def structure(loops: Sequence[Loop], operands: Sequence[Dims]) -> dict[str, ir.Attribute]:
@@ -51,7 +50,7 @@ def _create(node: Node, values: Sequence[ir.Value], result: ir.Type, build: Buil
         indices = [exprs.index(_index(node.loops, loop)) for loop in operand.dims]
         return build.create(EXTRACT, tensor.type.element_type, [tensor, *indices], before=yield_).result
 
-    exprs = ExprBuilder(build, yield_, index_op(INDEX, build, yield_), element)
+    exprs = ExprBuilder(build, yield_, index_op(LINALG_INDEX, build, yield_), element)
     yield_.operands[0] = exprs.value(node.body, result.element_type)
     # Behind the constants that were made for its body.
     build.move_here(generic)

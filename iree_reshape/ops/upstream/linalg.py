@@ -13,15 +13,19 @@ from iree_reshape.mlir.attributes import attributes_of, i64_array, segment_sizes
 from iree_reshape.mlir.bindings import ir, linalg_indexing_maps
 from iree_reshape.mlir.values import body_of
 from iree_reshape.ops.builder import Builder
-from iree_reshape.ops.expressions import remap_index_ops
+from iree_reshape.ops.expressions import LINALG_INDEX, remap_index_ops
 from iree_reshape.ops.family import ANY_NAMED_LINALG_OP, OpFamily, register_op
 from iree_reshape.ops.maps import read_map
 from iree_reshape.ops.sizes import Sizes
-from iree_reshape.ops.upstream.generic import GENERIC, INDEX, structure
+from iree_reshape.ops.upstream.generic import GENERIC, structure
 from iree_reshape.ops.upstream.linalg_body import is_cheap, multiply_adds, yields_its_input
 
 _TRANSPOSE = "linalg.transpose"
+_MATMULS = tuple(
+    f"linalg.{name}" for name in ("contract", "matmul", "batch_matmul", "matvec", "vecmat", "batch_matvec")
+)
 _COMPOUND = Refusal("that loop is part of a compound index, as in a convolution")
+_MEMOIZED = "linalg.memoized_indexing_maps"
 _NAMED_ATTRIBUTES = frozenset(
     {"indexing_maps", "permutation", "dimensions", "strides", "dilations", "cast", "kind", "fun"}
 )
@@ -39,16 +43,21 @@ class Named(OpFamily):
         if isinstance(nest, Refusal):
             return nest
         copies, _, adds = _body_traits(op, nest, sizes)
-        has_maps = op.name == _TRANSPOSE
-        return replace(nest, traits=Traits(Kind.LINALG, True, has_maps, copies, multiply_adds=adds))
+        has_maps = op.name in (_TRANSPOSE, *_MATMULS)
+        return replace(nest, traits=Traits(Kind.LINALG, True, has_maps, copies, False, adds, sliceable=True))
 
     def rebuild(self, node: Node, build: Builder) -> ir.Operation | None:
         op = node.op
-        remap_index_ops(node, INDEX, build)
+        remap_index_ops(node, LINALG_INDEX, build)
         if node.loops == node.nest.loops and all(x.dims == node.nest.operands[x.number] for x in node.inputs):
             return None
         if op.name == _TRANSPOSE and len(node.inputs[0].dims) == len(node.results[0].dims) > 0:
             op.attributes["permutation"] = i64_array(map(node.inputs[0].dims.index, node.results[0].dims))
+            return None
+        if _takes_maps(node):
+            op.attributes["indexing_maps"] = _structure(node, build)["indexing_maps"]
+            if _MEMOIZED in op.attributes:
+                del op.attributes[_MEMOIZED]
             return None
         kept = {
             name: attribute
@@ -82,7 +91,7 @@ class Generic(OpFamily):
         body = _body_traits(op, nest, sizes)
         described = memo.get((key, body))
         if described is None:
-            described = replace(nest, traits=Traits(Kind.LINALG, False, True, *body))
+            described = replace(nest, traits=Traits(Kind.LINALG, False, True, *body, sliceable=True))
             # Maps don't tell a scalar from a tensor of rank 0.
             if all(len(map_.value.results) for map_ in maps):
                 memo[key], memo[key, body] = nest, described
@@ -90,7 +99,7 @@ class Generic(OpFamily):
 
     def rebuild(self, node: Node, build: Builder) -> None:
         set_attributes(node.op, _structure(node, build))
-        remap_index_ops(node, INDEX, build)
+        remap_index_ops(node, LINALG_INDEX, build)
 
 
 def infer_contraction(op: ir.Operation | ir.OpView) -> Contraction | None:
@@ -114,6 +123,14 @@ def infer_contraction(op: ir.Operation | ir.OpView) -> Contraction | None:
     }
     nest = replace(nest, traits=Traits(Kind.LINALG, multiply_adds=True))
     return find_contraction(nest, [static.get(loop) for loop in range(len(nest.loops))])
+
+
+def _takes_maps(node: Node) -> bool:
+    """A matmul keeps its name if only the last two dims of its inputs were swapped."""
+    if node.op.name not in _MATMULS[:3] or node.loops != node.nest.loops:
+        return False
+    batch_stays = all(x.dims[:-2] == node.nest.operands[x.number][:-2] for x in node.inputs)
+    return batch_stays and node.results[0].dims == node.nest.results[0]
 
 
 def _read_loops(op: ir.Operation, maps_attribute: ir.Attribute, inits: int) -> Nest | Refusal:

@@ -8,16 +8,19 @@ from iree_reshape.core.nest import Extents, Kind, Loop, Nest, Traits
 from iree_reshape.core.size import ZERO
 from iree_reshape.mlir.attributes import attributes_of
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.values import body_of, has_uses
+from iree_reshape.mlir.values import body_of, defining_op, has_uses
 from iree_reshape.ops.builder import Builder
+from iree_reshape.ops.catalog import CONSTANT, EMPTY
 from iree_reshape.ops.expressions import ExprBuilder
-from iree_reshape.ops.family import OpFamily, register_op
+from iree_reshape.ops.family import OpFamily, creates, register_op
 from iree_reshape.ops.sizes import Sizes
+from iree_reshape.ops.upstream.uniform import build_fill
 
+_PAD = "tensor.pad"
 _LISTS = ("static_low", "static_high")
 
 
-@register_op("tensor.pad")
+@register_op(_PAD)
 class Pad(OpFamily):
     own_attributes = frozenset({*_LISTS, "operandSegmentSizes"})
 
@@ -31,7 +34,9 @@ class Pad(OpFamily):
         )
         loops = [Loop(extents=Extents.WINDOW, low=low, high=high) for low, high in padding]
         dims = tuple(range(len(loops)))
-        return Nest(loops, {0: dims}, [dims], [shape], traits=Traits(Kind.PAD))
+        is_constant = _padding_value(op) is not None
+        traits = Traits(Kind.PAD, sliceable=True, transposable=True, constant_padding=is_constant)
+        return Nest(loops, {0: dims}, [dims], [shape], traits=traits)
 
     def rebuild(self, node: Node, build: Builder) -> ir.Operation:
         op = node.op
@@ -42,6 +47,28 @@ class Pad(OpFamily):
         pad = build.create(op.name, op.result.type, operands, attributes_of(op) | attributes, regions=1)
         body_of(op).append_to(pad.regions[0])
         return pad
+
+
+@creates(Kind.FILL)
+def _create_fill(node: Node, _: Sequence[ir.Value], result: ir.Type, build: Builder) -> ir.Operation:
+    empty = build.create(EMPTY, result, build.dynamic_sizes(node.results[0].shape))
+    value = _padding_value(node.op) if node.op.name == _PAD else None
+    if value is None:
+        return empty
+    if (constant := defining_op(value)) is not None and constant.name == CONSTANT:
+        value = build.clone(constant).result
+    return build_fill(value, empty.result, build)
+
+
+def _padding_value(pad: ir.Operation) -> ir.Value | None:
+    """None unless it is a constant, or comes from outside."""
+    *ops, terminator = (view.operation for view in body_of(pad).operations)
+    value = terminator.operands[0]
+    return (
+        value
+        if value not in list(body_of(pad).arguments) and all(op.name == CONSTANT for op in ops)
+        else None
+    )
 
 
 def _renew_arguments(pad: ir.Operation, old_indices: Sequence[Expr], rank: int, build: Builder) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from iree_reshape.core.graph import Node
-from iree_reshape.core.nest import Dims, Extents, Kind, Loop, Nest, Traits
+from iree_reshape.core.nest import INSERT_TRAITS, SLICE_TRAITS, Dims, Extents, Kind, Loop, Nest
 from iree_reshape.core.size import ONE, ZERO, extent
 from iree_reshape.mlir.attributes import other_attributes, set_attributes
 from iree_reshape.mlir.bindings import ir
@@ -36,11 +36,9 @@ class Slice(OpFamily):
         window = tuple(extent(lengths[dim]) for dim in kept)
         every = tuple(range(len(loops)))
         if extracts:
-            return Nest(loops, {0: every}, [kept], [window], traits=Traits(Kind.SLICE))
+            return Nest(loops, {0: every}, [kept], [window], traits=SLICE_TRAITS)
         sizes.equate(sizes.shape(small), window)
-        return Nest(
-            loops, {0: kept, 1: every}, [every], [sizes.shape(op.operands[1])], traits=Traits(Kind.INSERT)
-        )
+        return Nest(loops, {0: kept, 1: every}, [every], [sizes.shape(op.operands[1])], traits=INSERT_TRAITS)
 
     def rebuild(self, node: Node, build: Builder) -> ir.Operation:
         op = node.op

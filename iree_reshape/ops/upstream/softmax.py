@@ -19,7 +19,9 @@ class Softmax(OpFamily):
     def describe(self, op: ir.Operation, sizes: Sizes) -> Nest:
         dims = tuple(range(op.result.type.rank))
         loops = [_NORMALIZED if dim == op.attributes["dimension"].value else Loop() for dim in dims]
-        return Nest(loops, {0: dims, 1: dims}, [dims], traits=Traits(Kind.SOFTMAX))
+        return Nest(
+            loops, {0: dims, 1: dims}, [dims], traits=Traits(Kind.SOFTMAX, sliceable=True, transposable=True)
+        )
 
     def rebuild(self, node: Node, build: Builder) -> None:
         attributes = node.op.attributes

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from iree_reshape.core.graph import Node, Operand, View, readers
+from iree_reshape.core.graph import Graph, Node, Operand, View, readers
 from iree_reshape.core.nest import Extents, Kind
-from iree_reshape.core.size import ONE, Size, with_size, without_units
+from iree_reshape.core.size import ONE, Shape, Size, with_size, without_units
 
 # Inserts that several chains share are walked for each of them, so only this many are.
 _MAX_SHARED_INSERTS = 16
@@ -21,56 +21,55 @@ class Concat(NamedTuple):
     def lengths(self) -> list[Size]:
         return [piece.shape[self.dim] for piece in self.pieces]
 
+    @property
+    def shape(self) -> Shape:
+        return self.node.results[0].shape
 
-def find_concat(node: Node) -> Concat | None:
-    """Only concats of several pieces, whose lengths are static and not zero. They may be pinned."""
-    kind = node.traits.kind
-    partial = (
-        [loop for loop in range(len(node.loops)) if not node.is_whole(loop)] if kind is Kind.INSERT else []
-    )
-    if kind is Kind.CONCAT and len(node.inputs) > 1:
+
+def find_concat(graph: Graph, node: Node) -> Concat | None:
+    """Only concats of several pieces, none of them known to be empty. They may be pinned."""
+    if node.traits.kind is Kind.CONCAT and len(node.inputs) > 1:
         dim = next(number for number, loop in enumerate(node.loops) if loop.extents is Extents.WINDOW)
         pieces = [(operand, operand.shape[dim]) for operand in node.inputs]
-    elif len(partial) == 1 and not any(map(_continues_chain, readers(node.results[0]))):
-        dim, pieces = partial[0], _inserted_pieces(node, partial[0])
+    elif node.traits.kind is Kind.INSERT and not any(map(_continues_chain, readers(node.results[0]))):
+        dim = next((loop for loop in range(len(node.loops)) if not node.is_whole(loop)), -1)
+        pieces = _inserted_pieces(graph, node, dim) if dim >= 0 else []
     else:
         return None
-    views = [
-        operand.view.reshaped(with_size(node.results[0].shape, dim, length)) for operand, length in pieces
-    ]
+    views = [piece.view.reshaped(with_size(node.results[0].shape, dim, length)) for piece, length in pieces]
     fit = (
-        length.static and without_units(operand.shape) == without_units(view.shape)
-        for (operand, length), view in zip(pieces, views, strict=True)
+        length.static != 0 and without_units(piece.shape) == without_units(view.shape)
+        for (piece, length), view in zip(pieces, views, strict=True)
     )
     return Concat(node, dim, views) if len(views) > 1 and all(fit) else None
 
 
-def _inserted_pieces(last: Node, dim: int) -> list[tuple[Operand, Size]]:
+def _inserted_pieces(graph: Graph, last: Node, dim: int) -> list[tuple[Operand, Size]]:
     """The pieces in order, if the chain of inserts that ends at `last` covers `dim` exactly once."""
-    total = last.results[0].shape[dim].static
-    starts: dict[int, tuple[Operand, int]] = {}
+    terms = graph.sizes.terms
+    by_start: dict[Shape, tuple[Operand, Size]] = {}
     node: Node | None = last
-    covered = shared = 0
-    while node and total and covered < total and shared <= _MAX_SHARED_INSERTS:
-        start, length = node.loops[dim].low.static, node.window_length(dim).static
+    uncovered, shared = terms(last.results[0].shape[dim]), 0
+    while node and uncovered and shared <= _MAX_SHARED_INSERTS:
+        start, length = terms(node.loops[dim].low), node.window_length(dim)
         others_whole = all(node.is_whole(loop) for loop in range(len(node.loops)) if loop != dim)
         if (
-            start is None
-            or not length
-            or start in starts
+            start in by_start
             or node.loops[dim].stride != ONE
             or not others_whole
+            or (node.placed and by_start)
         ):
             return []
-        starts[start] = node.inputs[0], length
-        covered += length
+        by_start[start] = node.inputs[0], length
+        uncovered = terms(*uncovered, minus=[length])
         destination = node.inputs[1]
         shared += bool(shared) or len(destination.source.uses) > 1
         node = destination.source.node if _continues_chain(destination) else None
-    end = 0
-    for start, (_, length) in sorted(starts.items()):
-        end = end + length if start == end else -1
-    return [(piece, Size(length)) for _, (piece, length) in sorted(starts.items())] if end == total else []
+    pieces, end = [], terms()
+    while end in by_start:
+        pieces.append(by_start.pop(end))
+        end = terms(*end, pieces[-1][1])
+    return [] if uncovered or by_start else pieces
 
 
 def _continues_chain(edge: Operand) -> bool:

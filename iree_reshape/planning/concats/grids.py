@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import permutations, product
 from math import prod
 
-from iree_reshape.core.size import Size
+from iree_reshape.core.size import ONE, Size
 from iree_reshape.planning.concats.origins import Axis, Origin
 
 # Every order of the tiled dims is tried.
@@ -24,7 +24,7 @@ def find_grid(origins: Sequence[Origin]) -> dict[int, int] | None:
         axes = [origin.axes[dim] for origin in origins]
         if any(axis.dim != axes[0].dim for axis in axes):
             return None
-        if any(axis.ranges for axis in axes):
+        if any(axis.windows for axis in axes):
             tiles[dim] = _tile_numbers(axes, size)
     if not tiles:
         return {}
@@ -43,12 +43,13 @@ def _tile_numbers(axes: Sequence[Axis], size: Size) -> list[int]:
 
     Tiles are blocks, like `x[0:4]` and `x[4:8]`, or interleave, like `x[0::2]` and `x[1::2]`.
     """
-    ranges = [axis.ranges[0] for axis in axes if axis.ranges and len(axis.ranges) == 1]
-    if len(ranges) < len(axes) or len({(each.length, each.stride) for each in ranges}) > 1:
+    windows = [axis.windows[0] for axis in axes if axis.windows and len(axis.windows) == 1]
+    if len(windows) < len(axes) or len({window[1:] for window in windows}) > 1:
         return []
-    length, _, stride = ranges[0]
-    spacing = 1 if stride > 1 else length
-    numbers = [each.start // spacing for each in ranges]
-    count = max(numbers) + 1
-    aligned = min(numbers) >= 0 and not any(each.start % spacing for each in ranges)
-    return numbers if aligned and Size(count * length) == size and stride in (1, count) else []
+    _, length, stride = windows[0]
+    found = [window.offset.over(length if stride == ONE else ONE) for window in windows]
+    numbers = [number.coefficient for number in found if number and not number.symbols]
+    if len(numbers) < len(windows) or min(numbers) < 0:
+        return []
+    count = Size(max(numbers) + 1)
+    return numbers if count.times(length) == size and stride in (ONE, count) else []

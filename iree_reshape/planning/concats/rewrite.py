@@ -4,31 +4,39 @@ concat(x[0::2], x[1::2])   =>   a transpose of x, expanded         (pieces that 
 concat(x, x)               =>   a broadcast of x
 concat(x[2:], x[:2])       =>   x[i < n - 2 ? i + 2 : i - n + 2]   (other pieces of one tensor)
 concat(a, b)               =>   p == 0 ? a : b                     (pieces of one size)
+concat(a : 32, b : 48)     =>   p < 2 ? a[p, i] : b[p - 2, i]      (others, in blocks of 16)
+
+One that stays takes in the concats among its pieces, and the pad that reads it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property, reduce
 from itertools import accumulate
 
-from iree_reshape.core.edits import replace_uses
+from iree_reshape.core.edits import remove, replace_uses
 from iree_reshape.core.expr import Choice, Expr, Input, add, scale
 from iree_reshape.core.graph import Graph, Tensor, View, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal, Stuck
-from iree_reshape.core.size import ONE, Shape, Size
+from iree_reshape.core.size import ONE, ZERO, Shape, Size, common_factor, product, without_units
+from iree_reshape.core.traits import is_copy, is_elementwise
 from iree_reshape.planning.concats.find import Concat, find_concat
 from iree_reshape.planning.concats.grids import find_grid
-from iree_reshape.planning.concats.origins import Axis, Origin, OriginTracer, Range
-from iree_reshape.planning.new_ops import add_generic
+from iree_reshape.planning.concats.inlining import Digit, Inliner
+from iree_reshape.planning.concats.origins import Axis, Origin, OriginTracer
+from iree_reshape.planning.new_ops import add_concat, add_generic
 from iree_reshape.targets.backends import Target
-from iree_reshape.targets.fusion import concatenates_in_place, is_matmul_like
+from iree_reshape.targets.costs import MAX_CHOICES, gather_beats_copies
+from iree_reshape.targets.fusion import Epilogues, concatenates_in_place, is_matmul_like
 
-# Every element pays one select for each piece.
-_MAX_CHOICES = 4
+_TOO_MANY = Refusal(f"it has more than {MAX_CHOICES} pieces, and each element would read them all")
 
 
 def rewrite_concats(graph: Graph, target: Target) -> list[Stuck]:
     """Returns the concats that stay."""
-    return list(_rewrite_each(graph, target))
+    if not any(node.traits.kind in (Kind.CONCAT, Kind.INSERT) for node in graph.nodes):
+        return []
+    return _Rewriter(graph, target).run()
 
 
 def stuck_concats(graph: Graph, target: Target) -> list[Stuck]:
@@ -36,52 +44,183 @@ def stuck_concats(graph: Graph, target: Target) -> list[Stuck]:
         return rewrite_concats(graph, target)
 
 
-def _rewrite_each(graph: Graph, target: Target) -> Iterator[Stuck]:
-    tracer = OriginTracer()
-    if not any(node.traits.kind in (Kind.CONCAT, Kind.INSERT) for node in graph.nodes):
-        return
-    for node in list(graph.nodes):
-        if concat := find_concat(node):
-            outcome = _rewrite(graph, concat, tracer, target)
-            if isinstance(outcome, Refusal):
-                yield Stuck(node.op, node.op, outcome)
-            else:
-                replace_uses(graph, node.results[0], outcome.view)
-        else:
-            tracer.add(node)
+class _Rewriter:
+    def __init__(self, graph: Graph, target: Target) -> None:
+        self._graph, self._target = graph, target
+        self._tracer = OriginTracer(graph)
+        self._concats: dict[Tensor, Concat] = {}
+        """By their results, old and new, with nested concats spelled out."""
+        self._nodes = list(graph.nodes)
 
+    @cached_property
+    def _epilogues(self) -> Epilogues:
+        return Epilogues(self._graph)
 
-def _rewrite(graph: Graph, concat: Concat, tracer: OriginTracer, target: Target) -> Tensor | Refusal:
-    if refusal := concat.node.why_stays():
-        return refusal
-    origins = list(map(tracer.origin, concat.pieces))
-    one_base = all(origin.has_base_of(origins[0]) for origin in origins)
-    one_size = len(set(concat.lengths)) == 1
-    if one_base and one_size and (grid := find_grid(origins)) is not None:
-        return _as_copy(graph, concat, origins[0], grid)
-    element, no_gather = concat.node.results[0].element, None
-    if one_base and (origin := _origin_of_whole(concat, origins)):
-        no_gather = target.why_no_gather(element)
-        if not no_gather:
-            inputs = [(origin.base, list(map(_index, origin.axes)))]
-            gather = add_generic(graph, concat.node, inputs, origin.shape, replaces=True)
-            tracer.origins[gather] = origin
+    def run(self) -> list[Stuck]:
+        stuck = []
+        for node in self._nodes:
+            concat = None if node.dead else find_concat(self._graph, node)
+            if concat is None:
+                self._tracer.add(node)
+            elif refusal := node.why_stays() or self._rewrite(concat):
+                stuck.append(Stuck(node.op, node.op, refusal))
+        return stuck
+
+    def _rewrite(self, concat: Concat) -> Refusal | None:
+        result, flat = concat.node.results[0], self._flattened(concat)
+        is_nested = len(flat.pieces) > len(concat.pieces)
+        outcome = self._as_elementwise(flat)
+        if isinstance(outcome, Refusal) and is_nested:
+            outcome = self._as_elementwise(concat)
+        new = self._as_inserts(flat, is_nested) if isinstance(outcome, Refusal) else outcome.view
+        self._concats[new.source if new else result] = flat
+        if new:
+            replace_uses(self._graph, result, new)
+        return outcome if isinstance(outcome, Refusal) else None
+
+    def _flattened(self, concat: Concat) -> Concat:
+        pieces = []
+        for piece in concat.pieces:
+            inner = self._concats.get(piece.source)
+            is_part = inner and (inner.dim, inner.shape) == (concat.dim, piece.shape)
+            pieces += inner.pieces if inner and is_part and len(readers(piece.source)) == 1 else [piece]
+        return concat._replace(pieces=pieces)
+
+    def _as_elementwise(self, concat: Concat) -> Tensor | Refusal:
+        origins = list(map(self._tracer.origin, concat.pieces))
+        one_size = len(set(concat.lengths)) == 1 and concat.shape[concat.dim] == product(
+            [concat.lengths[0], Size(len(origins))]
+        )
+        one_base = all(origin.has_base_of(origins[0]) for origin in origins)
+        if one_base and one_size and (grid := find_grid(origins)) is not None:
+            return self._as_copy(concat, origins[0], grid)
+        gather = self._as_gather(concat) if one_base else None
+        if isinstance(gather, Tensor):
             return gather
-    refusal = _why_select_does_not_pay(concat) or target.why_no_select(element)
-    return (no_gather or refusal) if refusal else _as_select(graph, concat)
+        select = self._as_select(concat) if one_size else self._as_select_of_blocks(concat)
+        return (gather or select) if isinstance(select, Refusal) else select
+
+    def _as_copy(self, concat: Concat, first: Origin, grid: dict[int, int]) -> Tensor:
+        """Each tiled dim of the base is split in two: which tile, and where in the tile."""
+        shape, places = _counted_shape(concat, list(grid.values()) or [len(concat.pieces)])
+        loops: list[int] = []
+        for dim, axis in enumerate(first.axes):
+            inside = [] if axis.dim is None else [places[axis.dim]]
+            tile = [concat.dim + list(grid).index(dim)] if dim in grid else []
+            interleaved = axis.windows and axis.windows[0].stride != ONE
+            loops += inside + tile if interleaved else tile + inside
+        base = first.base.reshaped(tuple(shape[loop] for loop in loops))
+        return add_generic(self._graph, concat.node, [(base, loops)], shape, replaces=True)
+
+    def _as_gather(self, concat: Concat) -> Tensor | Refusal | None:
+        origin = self._tracer.origin_of_concat(concat)
+        if origin is None or any(len(axis.windows or ()) > MAX_CHOICES for axis in origin.axes):
+            return None
+        found = [self._index(axis, concat.node.position) for axis in origin.axes]
+        indices = [index for index in found if index is not None]
+        if len(indices) < len(found):
+            return None
+        if refusal := self._target.why_no_gather(origin.base.source.element):
+            return refusal
+        gather = add_generic(self._graph, concat.node, [(origin.base, indices)], origin.shape, replaces=True)
+        self._tracer.origins[gather] = origin
+        return gather
+
+    def _index(self, axis: Axis, position: int) -> Expr | None:
+        """None if a size that it needs is not available."""
+        if axis.dim is None or axis.windows is None:
+            return axis.dim if axis.dim is not None else axis.windows[0].offset if axis.windows else ZERO
+        add_up, firsts, options = self._graph.sizes.sum, [], []
+        for number, window in enumerate(axis.windows):
+            before = [earlier.length for earlier in axis.windows[:number]]
+            first = add_up(position, *before)
+            shift = add_up(position, window.offset, minus=[size.times(window.stride) for size in before])
+            if first is None or shift is None:
+                return None
+            firsts.append(first)
+            options.append(add(scale(axis.dim, window.stride), shift))
+        return Choice(axis.dim, tuple(firsts[1:]), tuple(options))
+
+    def _as_select(self, concat: Concat) -> Tensor | Refusal:
+        if len(concat.pieces) > MAX_CHOICES:
+            return _TOO_MANY
+        if concatenates_in_place(concat.shape, concat.dim) and not _readers_fuse(concat):
+            return Refusal("IREE writes its pieces in place, and a select would have no op to fuse with")
+        if refusal := self._target.why_no_select(concat.node.results[0].element):
+            return refusal
+        count, piece = len(concat.pieces), concat.pieces[0].shape
+        shape, places = _counted_shape(concat, [count])
+        indices = [place for place, size in zip(places, piece, strict=True) if size != ONE]
+        body = Choice(concat.dim, tuple(map(Size, range(1, count))), tuple(map(Input, range(count))))
+        inputs = [(view.reshaped(without_units(piece)), indices) for view in concat.pieces]
+        return add_generic(self._graph, concat.node, inputs, shape, body, replaces=True)
+
+    def _as_select_of_blocks(self, concat: Concat) -> Tensor | Refusal:
+        """Chooses a piece for each block of the largest size that divides all lengths."""
+        dim, element = concat.dim, concat.node.results[0].element
+        if len(concat.pieces) > MAX_CHOICES:
+            return _TOO_MANY
+        if not all(size.static for size in (*concat.lengths, concat.shape[dim])):
+            return Refusal("a piece of dynamic length may be empty, so a select could not read it")
+        block = reduce(common_factor, concat.lengths)
+        if not gather_beats_copies(product([block, *concat.shape[dim + 1 :]]), concat.shape):
+            return Refusal("its pieces differ in size, and a gather of such short runs is slower than copies")
+        counts = [length.exactly_over(block).coefficient for length in concat.lengths]
+        inside = () if block == ONE else (block,)
+        shape = (*concat.shape[:dim], Size(sum(counts)), *inside, *concat.shape[dim + 1 :])
+        inliner, options, ends = Inliner(shape, self._epilogues), [], list(accumulate(counts))
+        for piece, count, end in zip(concat.pieces, counts, ends, strict=True):
+            # Outside the piece, its first block is read and thrown away.
+            start = end - count
+            index: Expr = add(dim, Size(-start))
+            index = Choice(dim, (Size(end),), (index, ZERO)) if end < ends[-1] else index
+            index = Choice(dim, (Size(start),), (ZERO, index)) if start else index
+            digits = [
+                Digit(index, Size(count)) if x == dim else Digit(x, size) for x, size in enumerate(shape)
+            ]
+            options.append(inliner.element(piece, digits))
+        saves_dispatch = inliner.inlined_ops and not concatenates_in_place(concat.shape, dim)
+        copied_on = any(use.node and is_copy(use.node) for use in readers(concat.node.results[0]))
+        if not saves_dispatch and (copied_on or not _readers_fuse(concat)):
+            return Refusal("its pieces differ in size, and a select would have no op to fuse with")
+        refusals = [self._target.why_no_gather(view.source.element) for view, _ in inliner.inputs]
+        if refusal := next(filter(None, refusals), None) or self._target.why_no_select(element):
+            return refusal
+        body = Choice(dim, tuple(map(Size, ends[:-1])), tuple(options))
+        return add_generic(self._graph, concat.node, inliner.inputs, shape, body, element, replaces=True)
+
+    def _as_inserts(self, concat: Concat, is_nested: bool) -> View | None:
+        """Writes each piece once, straight to where it ends up."""
+        if not all(size.static for size in (*concat.lengths, concat.shape[concat.dim])):
+            return None
+        graph, uses = self._graph, readers(concat.node.results[0])
+        pad = uses[0].node if len(uses) == 1 and uses[0].is_direct else None
+        # A piece that no elementwise op makes needs a dispatch to be inserted, as the pad did.
+        copied = [x for x in concat.pieces if not (x.source.node and is_elementwise(x.source.node))]
+        if (
+            pad
+            and pad.kind is Kind.PAD
+            and not pad.placed
+            and pad.traits.constant_padding
+            and len(copied) <= 1
+        ):
+            low = tuple(loop.low for loop in pad.loops)
+            if low[concat.dim].static is not None:
+                padded = add_concat(graph, pad, concat.pieces, concat.dim, low, pad.results[0].shape)
+                replace_uses(graph, pad.results[0], padded)
+                remove(graph, pad)
+                return None
+        corner = (ZERO,) * len(concat.shape)
+        return (
+            add_concat(graph, concat.node, concat.pieces, concat.dim, corner, concat.shape)
+            if is_nested
+            else None
+        )
 
 
-def _why_select_does_not_pay(concat: Concat) -> Refusal | None:
-    if len(set(concat.lengths)) > 1:
-        return Refusal("its pieces differ in size, and are not parts of one tensor")
-    if len(concat.pieces) > _MAX_CHOICES:
-        return Refusal(f"it has more than {_MAX_CHOICES} pieces, and each element would read them all")
-    result = concat.node.results[0]
-    takers = [use.node for use in readers(result)]
-    fuses = all(node and node.kind is Kind.LINALG and not is_matmul_like(node) for node in takers)
-    if concatenates_in_place(result.shape, concat.dim) and not fuses:
-        return Refusal("IREE writes its pieces in place, and a select would have no op to fuse with")
-    return None
+def _readers_fuse(concat: Concat) -> bool:
+    takers = [use.node for use in readers(concat.node.results[0])]
+    return all(node and node.kind is Kind.LINALG and not is_matmul_like(node) for node in takers)
 
 
 def _counted_shape(concat: Concat, counts: Sequence[int]) -> tuple[Shape, list[int]]:
@@ -93,57 +232,3 @@ def _counted_shape(concat: Concat, counts: Sequence[int]) -> tuple[Shape, list[i
     inside = () if piece[dim] == ONE else (piece[dim],)
     shape = (*piece[:dim], *map(Size, counts), *inside, *piece[dim + 1 :])
     return shape, [*range(dim), dim + len(counts), *range(dim + len(counts) + len(inside), len(shape))]
-
-
-def _as_select(graph: Graph, concat: Concat) -> Tensor:
-    count, piece = len(concat.pieces), concat.pieces[0].shape
-    shape, places = _counted_shape(concat, [count])
-    kept = [dim for dim, size in enumerate(piece) if size != ONE]
-    wanted, indices = tuple(piece[dim] for dim in kept), [places[dim] for dim in kept]
-    body = Choice(concat.dim, tuple(map(Size, range(1, count))), tuple(map(Input, range(count))))
-    inputs = [(view.reshaped(wanted), indices) for view in concat.pieces]
-    return add_generic(graph, concat.node, inputs, shape, body, replaces=True)
-
-
-def _as_copy(graph: Graph, concat: Concat, first: Origin, grid: dict[int, int]) -> Tensor:
-    """Each tiled dim of the base is split in two: which tile, and where in the tile."""
-    shape, places = _counted_shape(concat, list(grid.values()) or [len(concat.pieces)])
-    loops: list[int] = []
-    for dim, axis in enumerate(first.axes):
-        inside = [] if axis.dim is None else [places[axis.dim]]
-        tile = [concat.dim + list(grid).index(dim)] if dim in grid else []
-        interleaved = axis.ranges and axis.ranges[0].stride > 1
-        loops += inside + tile if interleaved else tile + inside
-    base: View = first.base.reshaped(tuple(shape[loop] for loop in loops))
-    return add_generic(graph, concat.node, [(base, loops)], shape, replaces=True)
-
-
-def _origin_of_whole(concat: Concat, origins: Sequence[Origin]) -> Origin | None:
-    """The whole concat as elements of the pieces' base, if they differ in one of its dims only."""
-    columns = zip(*(origin.axes for origin in origins), strict=True)
-    differing = [dim for dim, axes in enumerate(columns) if len(set(axes)) > 1]
-    if len(differing) != 1:
-        return None
-    ranges: list[Range] = []
-    for length, origin in zip(concat.lengths, origins, strict=True):
-        axis = origin.axes[differing[0]]
-        if axis.dim != (None if length == ONE else concat.dim):
-            return None
-        ranges += axis.ranges or [Range(length.coefficient, 0, 1)]
-    axes = list(origins[0].axes)
-    axes[differing[0]] = Axis(concat.dim, tuple(ranges))
-    whole = Origin(origins[0].base, tuple(axes), concat.node.results[0].shape)
-    return whole if len(ranges) <= _MAX_CHOICES else None
-
-
-def _index(axis: Axis) -> Expr:
-    if axis.dim is None:
-        return Size(axis.ranges[0].start if axis.ranges else 0)
-    if axis.ranges is None:
-        return axis.dim
-    firsts = [0, *accumulate(each.length for each in axis.ranges)][:-1]
-    options = [
-        add(scale(axis.dim, Size(each.stride)), Size(each.start - first * each.stride))
-        for first, each in zip(firsts, axis.ranges, strict=True)
-    ]
-    return Choice(axis.dim, tuple(map(Size, firsts[1:])), tuple(options))

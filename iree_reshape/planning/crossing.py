@@ -1,0 +1,105 @@
+"""Moves transposes across ops that have no maps, such as a softmax, a pad or a concat.
+
+%0 = transpose %x [0, 2, 1]
+%1 = softmax dimension(2) %0     =>   %2 = softmax dimension(1) %x
+%2 = transpose %1 [0, 2, 1]
+
+Such ops that feed each other are transposed together, on trial. Each edge to the outside gets a transpose,
+which may cancel or fold away. The trial is kept if fewer elements are transposed than before.
+"""
+
+from iree_reshape.core.edits import permute_loops, redirect, transpose_dims
+from iree_reshape.core.graph import Graph, Node, Operand, Tensor, View, readers
+from iree_reshape.core.nest import Dims
+from iree_reshape.core.traits import is_transpose
+from iree_reshape.planning.new_ops import add_transpose
+from iree_reshape.planning.transposes import fold_into_producer, fold_into_readers, input_order, read_through
+from iree_reshape.targets.costs import elements
+
+# Each transpose beside a group tries all of it.
+_MAX_GROUP = 64
+
+
+def cross_with_transposes(graph: Graph) -> None:
+    for transpose in [node for node in graph.nodes if is_transpose(node)]:
+        for edge in [transpose.inputs[0], *readers(transpose.results[0])]:
+            is_input = edge.node is transpose
+            end = edge.source if is_input else edge
+            if transpose.dead or not edge.is_direct or not end.node or not _can_join(end):
+                continue
+            order = input_order(transpose)
+            inverse = tuple(map(order.index, range(len(order))))
+            if group := _group_of(end.node):
+                _try(graph, group, inverse if is_input else order)
+
+
+def _can_join(tensor: Operand | Tensor) -> bool:
+    node = tensor.node
+    return bool(
+        node and node.traits.transposable and not node.why_stays() and len(tensor.dims) == len(node.loops)
+    )
+
+
+def _is_inside(edge: Operand) -> bool:
+    return edge.is_direct and _can_join(edge) and _can_join(edge.source)
+
+
+def _edges_of(node: Node) -> list[Operand]:
+    return [*node.inputs, *(use for result in node.results for use in readers(result))]
+
+
+def _group_of(start: Node) -> list[Node]:
+    group = [start]
+    for node in group:
+        for edge in filter(_is_inside, _edges_of(node)):
+            group += [end for end in (edge.node, edge.source.node) if end and end not in group]
+            if len(group) > _MAX_GROUP:
+                return []
+    asked_for_size = any(use.only_size for node in group for result in node.results for use in result.uses)
+    return [] if asked_for_size else group
+
+
+def _try(graph: Graph, group: list[Node], order: Dims) -> None:
+    outer = [edge for node in group for edge in _edges_of(node) if not _is_inside(edge)]
+    ends = dict.fromkeys(end for edge in outer for end in (edge.node, edge.source.node))
+    old = [node for node in ends if node and is_transpose(node)]
+    first_new, before = len(graph.nodes), _cost(old)
+    with graph.journal.trial() as trial:
+        _transpose_group(graph, group, order, dict.fromkeys(outer))
+        new = graph.nodes[first_new:]
+        for transpose in new:
+            source = transpose.inputs[0]
+            if source.is_direct and source.source.node in old and source.source.node:
+                read_through(graph, source.source.node, source)
+        for transpose in [*new, *old]:
+            if not transpose.dead:
+                fold_into_readers(graph, transpose)
+            if not transpose.dead:
+                fold_into_producer(graph, transpose, elementwise_only=True)
+        if _cost([*old, *new]) < before:
+            trial.keep()
+
+
+def _transpose_group(graph: Graph, group: list[Node], order: Dims, outer: dict[Operand, None]) -> None:
+    wanted = {edge: edge.view for edge in outer}
+    orders: dict[Operand | Tensor, Dims] = {}
+    for node in group:
+        permute_loops(graph, node, order)
+        for tensor in node.tensors():
+            orders[tensor] = tuple(sorted(range(len(tensor.dims)), key=tensor.dims.__getitem__))
+            transpose_dims(graph, tensor, orders[tensor])
+    restored: dict[Tensor, View] = {}
+    for edge, view in wanted.items():
+        source = view.source
+        if source in orders and source.node:
+            if source not in restored:
+                back = tuple(map(orders[source].index, range(len(source.dims))))
+                restored[source] = add_transpose(graph, source.node, source.view, back)
+            view = View(restored[source].source, view.shape, view.reshape)
+        if edge in orders and edge.node:
+            view = add_transpose(graph, edge.node, view, orders[edge])
+        redirect(graph, edge, view)
+
+
+def _cost(transposes: list[Node]) -> int:
+    return sum(elements(node.results[0].shape) for node in transposes if not node.dead)

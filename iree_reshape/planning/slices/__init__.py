@@ -1,0 +1,1 @@
+"""Moves slices and lookups above the ops whose results they take a part of."""
