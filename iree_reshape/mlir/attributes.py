@@ -1,6 +1,7 @@
 """Attributes and affine expressions, to and from plain Python."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.support.diagnostics import Diagnostic, Position
@@ -44,7 +45,7 @@ def attributes_of(op: ir.Operation) -> dict[str, ir.Attribute]:
     return found
 
 
-def optional_attribute(op: ir.Operation, name: str) -> ir.Attribute | None:
+def optional_attribute(op: ir.Operation, name: str) -> Any | None:
     return op.attributes[name] if name in op.attributes else None  # noqa: SIM401 (no get in IREE 3.10)
 
 

@@ -1,20 +1,29 @@
 """The only module that imports MLIR. What few runs need is imported when it is called."""
 
-from typing import Any
-
-from iree.compiler import ir
-from iree.compiler._mlir_libs._mlir import globals as _mlir_globals
-from iree.compiler._mlir_libs._mlir import register_dialect, register_operation
+from typing import TYPE_CHECKING
 
 from iree_reshape.support.diagnostics import Diagnostic, Position
+
+# IREE's wheel has no stubs for these, so type checkers get ours.
+if TYPE_CHECKING:
+    from iree_reshape.mlir.stubs import ir
+    from iree_reshape.mlir.stubs.native import globals as _mlir_globals
+    from iree_reshape.mlir.stubs.native import register_dialect, register_operation
+else:
+    from iree.compiler import ir
+    from iree.compiler._mlir_libs._mlir import globals as _mlir_globals
+    from iree.compiler._mlir_libs._mlir import register_dialect, register_operation
 
 __all__ = ["ir", "linalg_indexing_maps", "register_dialect", "register_operation"]
 
 
-def linalg_indexing_maps(op: ir.Operation) -> Any:
-    """The indexing maps of any structured linalg op, as an ArrayAttr; None for other ops."""
+def linalg_indexing_maps(op: ir.Operation) -> ir.ArrayAttr | None:
+    """The indexing maps of any structured linalg op; None for other ops."""
     # The native module alone: the linalg Python package takes 0.1 s to import.
-    from iree.compiler._mlir_libs._mlirDialectsLinalg import get_indexing_maps
+    if TYPE_CHECKING:
+        from iree_reshape.mlir.stubs.native import get_indexing_maps
+    else:
+        from iree.compiler._mlir_libs._mlirDialectsLinalg import get_indexing_maps
 
     return get_indexing_maps(op)
 
@@ -43,7 +52,10 @@ def nested_ops(root: ir.Operation) -> list[ir.Operation]:
 
 def run_native_pass(name: str, module: ir.Module) -> None:
     """Runs one of MLIR's own passes. The caller verifies the result."""
-    from iree.compiler.passmanager import PassManager
+    if TYPE_CHECKING:
+        from iree_reshape.mlir.stubs.native import PassManager
+    else:
+        from iree.compiler.passmanager import PassManager
 
     manager = PassManager.parse(f"builtin.module({name})", module.context)
     manager.enable_verifier(False)
@@ -52,7 +64,10 @@ def run_native_pass(name: str, module: ir.Module) -> None:
 
 def iree_version() -> str:
     """The release of the bindings, such as `3.14.0`."""
-    from iree.compiler.version import VERSION
+    if TYPE_CHECKING:
+        from iree_reshape.mlir.stubs.native import VERSION
+    else:
+        from iree.compiler.version import VERSION
 
     return str(VERSION).partition("rc")[0]
 

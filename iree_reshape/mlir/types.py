@@ -1,13 +1,20 @@
 """Tensor types, to and from plain Python."""
 
+from collections.abc import Callable
+from operator import attrgetter
+from typing import TypeGuard
+
 from iree_reshape.core.graph import Element
 from iree_reshape.core.size import Shape
 from iree_reshape.mlir.bindings import ir
 
 DYNAMIC: int = ir.ShapedType.get_dynamic_size()
 
+shaped_type: Callable[[ir.Value], ir.ShapedType] = attrgetter("type")
+"""The type of a value that is known to be shaped. It checks nothing."""
 
-def is_plain_tensor(type_: ir.Type) -> bool:
+
+def is_plain_tensor(type_: ir.Type) -> TypeGuard[ir.RankedTensorType]:
     return isinstance(type_, ir.RankedTensorType) and type_.encoding is None
 
 
@@ -15,7 +22,7 @@ def static_shape(shape: Shape) -> list[int]:
     return [DYNAMIC if (number := size.static) is None else number for size in shape]
 
 
-def tensor_type(shape: Shape, element: ir.Type) -> ir.Type:
+def tensor_type(shape: Shape, element: ir.Type) -> ir.RankedTensorType:
     """As static as `shape` allows."""
     return ir.RankedTensorType.get(static_shape(shape), element)
 
