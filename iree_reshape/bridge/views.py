@@ -38,7 +38,7 @@ class Views:
         if reusable:
             self._made.setdefault((op.name, op.operands[0], op.result.type, reshape.shape), op.result)
 
-    def view(self, edge: Operand, type_: ir.Type, origin: Reshape | None) -> ir.Value:
+    def view(self, edge: Operand, type_: ir.ShapedType, origin: Reshape | None) -> ir.Value:
         """New reshapes take the attributes of `origin`, the reshape that moved here, and of its chain."""
         source, shape = edge.source, edge.shape
         value, current = source.value, source.shape
@@ -65,7 +65,13 @@ class Views:
         return self._made[key]
 
     def _reshape(
-        self, name: str, value: ir.Value, start: Shape, goal: Shape, type_: ir.Type, origin: Reshape | None
+        self,
+        name: str,
+        value: ir.Value,
+        start: Shape,
+        goal: Shape,
+        type_: ir.ShapedType,
+        origin: Reshape | None,
     ) -> ir.Value:
         def make() -> ir.Operation:
             op = build_reshape(name, value, start, goal, type_, self._build)
@@ -80,7 +86,7 @@ class Views:
             return self._attributes[origin]
         return other_attributes(origin.op, OWN_ATTRIBUTES)
 
-    def _cast(self, value: ir.Value, shape: Shape, type_: ir.Type) -> ir.Value:
+    def _cast(self, value: ir.Value, shape: Shape, type_: ir.ShapedType) -> ir.Value:
         return value if value.type == type_ else self._reshape(CAST, value, shape, shape, type_, None)
 
     def _remake(self, source: Tensor, shape: Shape) -> ir.Value:
@@ -92,7 +98,7 @@ class Views:
         )
 
 
-def _collapsed_type(fine: Shape, coarse: Shape, element: ir.Type) -> ir.Type:
+def _collapsed_type(fine: Shape, coarse: Shape, element: ir.Type) -> ir.ShapedType:
     """By the verifier's rule, under which 0 times a dynamic size is dynamic."""
     entries = static_shape(fine)
     grouped = [[entries[dim] for dim in group] for group in reassociation(fine, coarse) or []]

@@ -28,7 +28,7 @@ class BlockWriter:
         self._views = Views(self._build, expand_first)
         self._type = cache(lambda shape, element: tensor_type(shape, element_type(element)))
         self._is_read = cache(lambda tensor: bool(readers(tensor)))
-        self._old_types: dict[ir.Value, ir.Type] = {}
+        self._old_types: dict[ir.Value, ir.ShapedType] = {}
         self._maybe_dead: list[ir.Value] = []
         self._kept: set[Reshape] = set()
         self._stale_walls: dict[ir.Value, list[Operand]] = defaultdict(list)
@@ -159,7 +159,7 @@ class BlockWriter:
         op.operands[edge.number] = value
         return True
 
-    def _value(self, edge: Operand, type_: ir.Type) -> ir.Value:
+    def _value(self, edge: Operand, type_: ir.ShapedType) -> ir.Value:
         node, source = edge.node, edge.source
         if source.value is None:
             self._create_added(source)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from iree_reshape.driver.remarks import Remark, by_op
 from iree_reshape.mlir.bindings import ir, nested_ops
+from iree_reshape.mlir.types import shaped_type
 from iree_reshape.ops import catalog
 from iree_reshape.ops.upstream import reshapes
 from iree_reshape.ops.upstream.generic import GENERIC
@@ -86,7 +87,8 @@ def _read_function(function: ir.Operation, remark_on: Callable[[ir.Operation], R
         if op.name in _CLUTTER + _INPUTS or not (outputs or (inputs and _ends_flow(op))):
             continue
         # What a region yields is the result of the op that holds it.
-        node = op_nodes.get(op.parent) if op.name.endswith(("return", "yield")) else None
+        holder = op.parent if op.name.endswith(("return", "yield")) else None
+        node = None if holder is None else op_nodes.get(holder)
         if node is None:
             kind: Literal["op", "reshape"] = "reshape" if op.name in reshapes.COUNTED else "op"
             node = op_nodes[op] = flow.add(Node(kind, op.name, _detail(op), remark_on(op)))
@@ -118,7 +120,7 @@ def _is_tensor(value: ir.Value) -> bool:
 
 
 def _shape(value: ir.Value) -> str:
-    type_ = value.type
+    type_ = shaped_type(value)
     return "x".join([*("?" if size < 0 else str(size) for size in type_.shape), str(type_.element_type)])
 
 

@@ -23,9 +23,10 @@ def why_not_rebuilt(attributes: Attributes, loop_count: int) -> Refusal | None:
     for name, attribute in attributes.items():
         if name.startswith(("iree_reshape.", "linalg.")):
             continue
-        is_list = isinstance(attribute, ir.ArrayAttr | ir.DenseI64ArrayAttr | ir.DenseI32ArrayAttr)
+        lists = ir.ArrayAttr, ir.DenseI64ArrayAttr, ir.DenseI32ArrayAttr
+        one_per_loop = isinstance(attribute, lists) and len(attribute) == loop_count
         # A known one may be nested in a dictionary, and an unknown one shows by its form.
-        if any(x in f"{name} {attribute}" for x in _PER_LOOP) or (is_list and len(attribute) == loop_count):
+        if any(x in f"{name} {attribute}" for x in _PER_LOOP) or one_per_loop:
             return Refusal("it has an attribute that is tied to its loops, such as a lowering_config")
         if name in _OF_GENERIC:
             return Refusal("it has an attribute whose name would mean something else on a linalg.generic")

@@ -1,6 +1,6 @@
 """Creates ops, and the values of sizes, during one sweep from the top of a block."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial, reduce
 from math import gcd
 from typing import Any
@@ -9,7 +9,7 @@ from iree_reshape.core.available import AvailableSizes, SizeSource
 from iree_reshape.core.size import Shape, Size, product
 from iree_reshape.mlir.attributes import i64_array, segment_sizes
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.types import DYNAMIC, static_shape, tensor_type
+from iree_reshape.mlir.types import DYNAMIC, shaped_type, static_shape, tensor_type
 from iree_reshape.ops.size_sources import Computed, DimOf, Existing, How, ShapeEntry
 from iree_reshape.ops.sizes import Sizes
 
@@ -35,7 +35,7 @@ class Builder:
         self,
         name: str,
         result: ir.Type | Sequence[ir.Type],
-        operands: Sequence[ir.Value] = (),
+        operands: Iterable[ir.Value] = (),
         attributes: Mapping[str, ir.Attribute] | None = None,
         regions: int = 0,
         before: ir.Operation | None = None,
@@ -69,7 +69,7 @@ class Builder:
             self._values[key] = self._product(size, sources) if sources else self._constant(size.static or 0)
         return self._values[key]
 
-    def dynamic_sizes(self, shape: Shape, type_: ir.Type | None = None) -> list[ir.Value]:
+    def dynamic_sizes(self, shape: Shape, type_: ir.ShapedType | None = None) -> list[ir.Value]:
         """The sizes that `type_` leaves dynamic; by default, those that are."""
         if type_ is None:
             return [self.size(size) for size in shape if size.static is None]
@@ -92,7 +92,7 @@ class Builder:
 
     def _constant(self, number: int) -> ir.Value:
         existing, position = self._sizes.constants.get(number, (None, self.position))
-        if position < self.position:
+        if existing is not None and position < self.position:
             return existing
         value = ir.IntegerAttr.get(self.index_type, number)
         return self.create("arith.constant", self.index_type, attributes={"value": value}).result
@@ -143,14 +143,14 @@ class Builder:
             return self.create("tensor.dim", self.index_type, [how.tensor, self.size(Size(how.dim))]).result
         if isinstance(how, ShapeEntry):
             shape, index = how.reshape.operands[1], self.size(Size(how.dim))
-            return self.create("tensor.extract", shape.type.element_type, [shape, index]).result
+            return self.create("tensor.extract", shaped_type(shape).element_type, [shape, index]).result
         operands = [self._from_definitions(size) for size in how.operands]
         if how.op is None:
             return reduce(partial(self._arithmetic, "addi"), operands)
         operands = [self._convert(new, old.type) for new, old in zip(operands, how.op.operands, strict=True)]
         copy = self.clone(how.op)
-        for index, operand in enumerate(operands):
-            copy.operands[index] = operand
+        for number, operand in enumerate(operands):
+            copy.operands[number] = operand
         return copy.result
 
     def _from_definitions(self, size: Size) -> ir.Value:

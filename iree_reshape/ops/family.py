@@ -33,7 +33,7 @@ class OpFamily:
 
 
 Family = TypeVar("Family", bound=type[OpFamily])
-Creator = Callable[[Node, Sequence[ir.Value], ir.Type, Builder], ir.Operation]
+Creator = Callable[[Node, Sequence[ir.Value], ir.ShapedType, Builder], ir.Operation]
 """Builds a node that a plan added, from the values of its inputs and the type of its result."""
 
 ANY_NAMED_LINALG_OP = "linalg.*"

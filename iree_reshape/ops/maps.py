@@ -8,7 +8,10 @@ from iree_reshape.core.size import Size
 from iree_reshape.mlir.attributes import downcast
 from iree_reshape.mlir.bindings import ir
 
-_OPERATORS: dict[Operator, type[ir.AffineBinaryExpr]] = {
+_Binary = (
+    ir.AffineAddExpr | ir.AffineMulExpr | ir.AffineFloorDivExpr | ir.AffineCeilDivExpr | ir.AffineModExpr
+)
+_OPERATORS: dict[Operator, type[_Binary]] = {
     "+": ir.AffineAddExpr,
     "*": ir.AffineMulExpr,
     "floordiv": ir.AffineFloorDivExpr,

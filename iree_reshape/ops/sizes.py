@@ -114,7 +114,7 @@ class Sizes:
 
     def declare(self, tensor: ir.Value, shape: Shape) -> Shape:
         """Gives a result its shape. What its type says wins, and the two are asserted equal."""
-        type_ = tensor.type
+        type_: Any = tensor.type  # Not `shaped_type`: this runs for every tensor.
         declared = self._declared.get((type_, shape))
         if declared is None:
             entries = zip(type_.shape, shape, strict=True)
@@ -142,7 +142,7 @@ class Sizes:
         return max((ways[-1].ready for ways in definitions if ways), default=OUTSIDE)
 
     def _read_shape(self, tensor: ir.Value) -> Shape:
-        type_ = tensor.type
+        type_: Any = tensor.type  # Not `shaped_type`: this runs for every tensor.
         if type_ in self._static_shapes:
             return self._static_shapes[type_]
         entries = type_.shape
@@ -152,7 +152,7 @@ class Sizes:
         op = defining_op(tensor)
         if op is not None and self._depth < _MAX_DEPTH:
             self._depth += 1
-            shape = self._stated_shape(op, tensor, count)
+            shape = self._stated_shape(op, tensor, entries, count)
             self._depth -= 1
             if shape is not None:
                 return shape
@@ -161,8 +161,8 @@ class Sizes:
             for dim, entry in enumerate(entries)
         )
 
-    def _stated_shape(self, op: ir.Operation, tensor: ir.Value, count: int) -> Shape | None:
-        name, operands, entries = op.name, list(op.operands), tensor.type.shape
+    def _stated_shape(self, op: ir.Operation, tensor: ir.Value, entries: list[int], count: int) -> Shape | None:
+        name, operands = op.name, list(op.operands)
         if name == "linalg.fill":
             return self.shape(operands[1])
         if name == "tensor.cast" and is_plain_tensor(operands[0].type) and operands[0].type.has_static_shape:

@@ -6,7 +6,7 @@ from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import Size, extent, product
 from iree_reshape.mlir.attributes import attributes_of, segment_sizes
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.types import bit_width
+from iree_reshape.mlir.types import bit_width, shaped_type
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.sizes import Sizes
@@ -23,11 +23,13 @@ class Bitcast(OpFamily):
 
     def describe(self, op: ir.Operation, sizes: Sizes) -> Nest | Refusal:
         (value, *rest), result = op.operands, op.result
-        widths = _stored_bits(value.type.element_type), _stored_bits(result.type.element_type)
+        widths = _stored_bits(shaped_type(value).element_type), _stored_bits(shaped_type(result).element_type)
         if widths[0] is None or widths[1] is None:
             return Refusal("IREE stores its elements in a width that their type does not tell")
         dynamic = iter(rest)
-        source, target = (tuple(map(extent, sizes.mixed(v.type.shape, dynamic))) for v in (value, result))
+        source, target = (
+            tuple(map(extent, sizes.mixed(shaped_type(v).shape, dynamic))) for v in (value, result)
+        )
         sizes.equate(sizes.shape(value), source)
         sizes.equate([product([*source, Size(widths[0])])], [product([*target, Size(widths[1])])])
         before, after = sizes.facts.resolve_shape(source), sizes.facts.resolve_shape(target)

@@ -1,6 +1,7 @@
 """The `iree_linalg_ext` ops that reshapes cross."""
 
 from iree_reshape.mlir.bindings import ir, register_dialect, register_operation
+from iree_reshape.mlir.types import shaped_type
 
 
 @register_dialect
@@ -35,16 +36,16 @@ class IndexedOp(ir.OpView):
 
     @property
     def slice_rank(self) -> int:
-        return self.operands[self.table_operand].type.rank - len(self.dimension_map)
+        return shaped_type(self.operands[self.table_operand]).rank - len(self.dimension_map)
 
     @property
     def batch_rank(self) -> int:
-        return self.operands[self.slices_operand].type.rank - self.slice_rank
+        return shaped_type(self.operands[self.slices_operand]).rank - self.slice_rank
 
     @property
     def has_depth_dim(self) -> bool:
         """An index of one entry may leave its last dim out."""
-        return self.operands[self.INDICES].type.rank > self.batch_rank
+        return shaped_type(self.operands[self.INDICES]).rank > self.batch_rank
 
 
 @register_operation(LinalgExtDialect)

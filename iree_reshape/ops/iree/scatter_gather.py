@@ -10,6 +10,7 @@ from iree_reshape.core.nest import Extents, Kind, Loop, Nest, Traits
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.mlir.attributes import i64_array
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import shaped_type
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.iree.linalg_ext import GatherOp, IndexedOp, ScatterOp
@@ -37,7 +38,7 @@ class Indexed(OpFamily):
         slice_ = add(_SLICE, view.slice_rank)
         indexed = add(_INDEXED, len(view.dimension_map))
         # The indices may lose a depth dim of 1, but never their last dim.
-        optional_depth = batch and indexed[1:] == () and op.operands[view.INDICES].type.shape[-1] == 1
+        optional_depth = batch and indexed[1:] == () and shaped_type(op.operands[view.INDICES]).shape[-1] == 1
         depth = add(Loop("depth") if optional_depth else _DEPTH, view.has_depth_dim)
         operands = {
             view.slices_operand: batch + slice_,

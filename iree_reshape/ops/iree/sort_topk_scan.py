@@ -5,6 +5,7 @@ from iree_reshape.core.nest import Extents, Loop, Nest
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.mlir.attributes import i64
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import shaped_type
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.sizes import Sizes
@@ -22,10 +23,10 @@ class AlongOneDim(OpFamily):
     optional_attributes = frozenset({"inclusive", "operandSegmentSizes"})
 
     def describe(self, op: ir.Operation, sizes: Sizes) -> Nest:
-        along, every = op.attributes["dimension"].value, tuple(range(op.operands[0].type.rank))
+        along, every = op.attributes["dimension"].value, tuple(range(shaped_type(op.operands[0]).rank))
         # A scan's accumulator lacks the dim.
         across = every[:along] + every[along + 1 :]
-        dims = [every if value.type.rank == len(every) else across for value in op.operands]
+        dims = [every if shaped_type(value).rank == len(every) else across for value in op.operands]
         loops = [_ALONG[op.name] if dim == along else Loop() for dim in every]
         inits = list(op.operands)[-len(op.results) :]
         return Nest(loops, dict(enumerate(dims)), dims[-len(inits) :], list(map(sizes.shape, inits)))

@@ -9,6 +9,7 @@ from iree_reshape.core.nest import Dims, Kind, Loop
 from iree_reshape.core.size import Size
 from iree_reshape.mlir.attributes import segment_sizes
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import shaped_type
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.catalog import EXTRACT
 from iree_reshape.ops.expressions import ExprBuilder, index_op
@@ -30,14 +31,14 @@ def structure(loops: Sequence[Loop], operands: Sequence[Dims]) -> dict[str, ir.A
 
 
 @creates(Kind.LINALG)
-def _create(node: Node, values: Sequence[ir.Value], result: ir.Type, build: Builder) -> ir.Operation:
+def _create(node: Node, values: Sequence[ir.Value], result: ir.ShapedType, build: Builder) -> ir.Operation:
     """An input whose indices are loops and constants gets a map. Any other is read with tensor.extract."""
     assert node.body is not None
     mapped = [operand for operand in node.inputs if _fits_a_map(node, operand)]
     operands = [*(values[x.number] for x in mapped), build.empty(node.results[0].shape, result.element_type)]
     attributes = structure(node.loops, [*(operand.dims for operand in mapped), node.results[0].dims])
     generic = build.create(GENERIC, result, operands, attributes | segment_sizes(len(mapped), 1), regions=1)
-    types = [operand.type.element_type for operand in operands]
+    types = [shaped_type(operand).element_type for operand in operands]
     body = ir.Block.create_at_start(generic.regions[0], types, [build.location] * len(types))
     yield_ = ir.Operation.create(
         "linalg.yield", operands=[body.arguments[len(mapped)]], loc=build.location, ip=ir.InsertionPoint(body)
@@ -49,7 +50,8 @@ def _create(node: Node, values: Sequence[ir.Value], result: ir.Type, build: Buil
         if operand in mapped:
             return body.arguments[mapped.index(operand)]
         indices = [exprs.index(_index(node.loops, loop)) for loop in operand.dims]
-        return build.create(EXTRACT, tensor.type.element_type, [tensor, *indices], before=yield_).result
+        type_ = shaped_type(tensor).element_type
+        return build.create(EXTRACT, type_, [tensor, *indices], before=yield_).result
 
     exprs = ExprBuilder(build, yield_, index_op(INDEX, build, yield_), element)
     yield_.operands[0] = exprs.value(node.body, result.element_type)

@@ -1,6 +1,5 @@
 """linalg.generic and the named linalg ops."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from iree_reshape.core.contraction import Contraction, find_contraction
@@ -11,6 +10,7 @@ from iree_reshape.core.refusal import UNDESCRIBED, Refusal
 from iree_reshape.core.size import ZERO
 from iree_reshape.mlir.attributes import attributes_of, i64_array, segment_sizes, set_attributes
 from iree_reshape.mlir.bindings import ir, linalg_indexing_maps
+from iree_reshape.mlir.types import shaped_type
 from iree_reshape.mlir.values import body_of
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.expressions import remap_index_ops
@@ -61,7 +61,7 @@ class Named(OpFamily):
         body = body_of(op)
         # Older releases give linalg.map no argument for its output.
         for init in list(op.operands)[len(body.arguments) :]:
-            body.add_argument(init.type.element_type, op.location)
+            body.add_argument(shaped_type(init).element_type, op.location)
         body.append_to(generic.regions[0])
         return generic
 
@@ -109,14 +109,14 @@ def infer_contraction(op: ir.Operation | ir.OpView) -> Contraction | None:
     static = {
         loop: size
         for number, dims in nest.operands.items()
-        for loop, size in zip(dims, op.operands[number].type.shape, strict=True)
+        for loop, size in zip(dims, shaped_type(op.operands[number]).shape, strict=True)
         if size >= 0
     }
     nest = replace(nest, traits=Traits(Kind.LINALG, multiply_adds=True))
     return find_contraction(nest, [static.get(loop) for loop in range(len(nest.loops))])
 
 
-def _read_loops(op: ir.Operation, maps_attribute: ir.Attribute, inits: int) -> Nest | Refusal:
+def _read_loops(op: ir.Operation, maps_attribute: ir.ArrayAttr, inits: int) -> Nest | Refusal:
     maps = [map_.value for map_ in maps_attribute]
     if any(map_.n_symbols for map_ in maps):
         return Refusal("its indexing maps have symbols")
@@ -147,7 +147,7 @@ def _read_loops(op: ir.Operation, maps_attribute: ir.Attribute, inits: int) -> N
 
 def _body_traits(op: ir.Operation, nest: Nest, sizes: Sizes) -> tuple[bool, bool, bool]:
     """Whether it copies, widens and multiply-adds. The body is looked at only where the rest fits."""
-    operands: Sequence[ir.Value] = op.operands
+    operands = op.operands
     count = len(operands)
     if any(loop.reduction for loop in nest.loops):
         return False, False, count == 3 and multiply_adds(body_of(op))

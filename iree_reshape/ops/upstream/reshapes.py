@@ -5,7 +5,7 @@ from iree_reshape.core.reassociation import reassociation
 from iree_reshape.core.size import Shape, Size, extent, product
 from iree_reshape.mlir.attributes import groups_attribute, groups_of, i64_array, segment_sizes
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.types import DYNAMIC
+from iree_reshape.mlir.types import DYNAMIC, shaped_type
 from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.size_sources import ShapeEntry
@@ -42,8 +42,8 @@ def read_reshape(op: ir.Operation, position: int, sizes: Sizes) -> None:
     else:
         if name == FLOW_RESHAPE:
             dynamic = iter(rest)
-            sizes.equate(source, tuple(map(extent, sizes.mixed(value.type.shape, dynamic))))
-            stated = sizes.mixed(result.type.shape, dynamic)
+            sizes.equate(source, tuple(map(extent, sizes.mixed(shaped_type(value).shape, dynamic))))
+            stated = sizes.mixed(shaped_type(result).shape, dynamic)
         else:
             stated = _shape_operand(op, position, sizes)
         sizes.equate([product(source)], [product(sizes.declare(result, stated))])
@@ -53,7 +53,7 @@ def _shape_operand(reshape: ir.Operation, position: int, sizes: Sizes) -> Shape:
     maker = defining_op(reshape.operands[1])
     if maker is not None and maker.name == "tensor.from_elements":
         return tuple(map(sizes.of, maker.operands))
-    entries = reshape.result.type.shape
+    entries = shaped_type(reshape.result).shape
     if maker is not None and maker.name == "arith.constant":
         constant = maker.attributes["value"]
         if isinstance(constant, ir.DenseIntElementsAttr):
@@ -65,7 +65,7 @@ def _shape_operand(reshape: ir.Operation, position: int, sizes: Sizes) -> Shape:
 
 
 def build_reshape(
-    name: str, value: ir.Value, start: Shape, goal: Shape, type_: ir.Type, build: Builder
+    name: str, value: ir.Value, start: Shape, goal: Shape, type_: ir.ShapedType, build: Builder
 ) -> ir.Operation:
     """One op that takes `value` from the shape `start` to `goal`."""
     operands, attributes = [value], {}
@@ -76,7 +76,7 @@ def build_reshape(
     elif name == COLLAPSE:
         attributes = {"reassociation": groups_attribute(reassociation(start, goal) or [])}
     elif name == FLOW_RESHAPE:
-        before, after = build.dynamic_sizes(start, value.type), build.dynamic_sizes(goal, type_)
+        before, after = build.dynamic_sizes(start, shaped_type(value)), build.dynamic_sizes(goal, type_)
         operands += before + after
         attributes = segment_sizes(1, len(before), len(after))
     return build.create(name, type_, operands, attributes)

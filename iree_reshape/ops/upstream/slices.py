@@ -7,6 +7,7 @@ from iree_reshape.core.nest import Dims, Extents, Kind, Loop, Nest, Traits
 from iree_reshape.core.size import ONE, ZERO, extent
 from iree_reshape.mlir.attributes import other_attributes, set_attributes
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import shaped_type
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.family import OpFamily, creates, register_op
 from iree_reshape.ops.sizes import Sizes
@@ -32,7 +33,7 @@ class Slice(OpFamily):
             for offset, length, stride in zip(offsets, lengths, strides, strict=True)
         ]
         small = op.result if extracts else op.operands[0]
-        kept = _kept_dims(list(op.attributes["static_sizes"]), small.type.shape)
+        kept = _kept_dims(list(op.attributes["static_sizes"]), shaped_type(small).shape)
         window = tuple(extent(lengths[dim]) for dim in kept)
         every = tuple(range(len(loops)))
         if extracts:

@@ -5,6 +5,7 @@ from iree_reshape.core.nest import Kind, Loop, Nest, Traits
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.mlir.attributes import i64
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import shaped_type
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.sizes import Sizes
@@ -17,7 +18,7 @@ class Softmax(OpFamily):
     own_attributes = frozenset({"dimension"})
 
     def describe(self, op: ir.Operation, sizes: Sizes) -> Nest:
-        dims = tuple(range(op.result.type.rank))
+        dims = tuple(range(shaped_type(op.result).rank))
         loops = [_NORMALIZED if dim == op.attributes["dimension"].value else Loop() for dim in dims]
         return Nest(loops, {0: dims, 1: dims}, [dims], traits=Traits(Kind.SOFTMAX))
 

@@ -3,7 +3,7 @@
 from iree_reshape.core.size import Shape
 from iree_reshape.mlir.attributes import attributes_of, other_attributes, set_attributes
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.types import tensor_type
+from iree_reshape.mlir.types import shaped_type, tensor_type
 from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops.attributes import why_not_rebuilt
 from iree_reshape.ops.builder import Builder
@@ -18,13 +18,13 @@ def is_uniform(op: ir.Operation | None) -> bool:
     name = op.name
     if name == CONSTANT:
         # The bindings can't read complex elements.
-        if isinstance(op.result.type.element_type, ir.ComplexType):
+        if isinstance(shaped_type(op.result).element_type, ir.ComplexType):
             return False
         constant = op.attributes["value"]
         return isinstance(constant, ir.DenseElementsAttr) and constant.is_splat
     if name == FILL:
         others = other_attributes(op, ["operandSegmentSizes"])
-        return not others or not why_not_rebuilt(others, op.result.type.rank)
+        return not others or not why_not_rebuilt(others, shaped_type(op.result).rank)
     return name == EMPTY or name in _SPLATS
 
 
@@ -34,7 +34,7 @@ def can_take(op: ir.Operation, shape: Shape) -> bool:
 
 def remake(op: ir.Operation, shape: Shape, build: Builder) -> ir.Operation:
     """The same contents in another shape, with the same attributes."""
-    type_, attributes = tensor_type(shape, op.result.type.element_type), attributes_of(op)
+    type_, attributes = tensor_type(shape, shaped_type(op.result).element_type), attributes_of(op)
     if op.name == CONSTANT:
         splat = ir.DenseElementsAttr.get_splat(type_, op.attributes["value"].get_splat_value())
         return build.create(CONSTANT, type_, attributes=attributes | {"value": splat})
