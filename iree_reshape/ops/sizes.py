@@ -161,7 +161,9 @@ class Sizes:
             for dim, entry in enumerate(entries)
         )
 
-    def _stated_shape(self, op: ir.Operation, tensor: ir.Value, entries: list[int], count: int) -> Shape | None:
+    def _stated_shape(
+        self, op: ir.Operation, tensor: ir.Value, entries: list[int], count: int
+    ) -> Shape | None:
         name, operands = op.name, list(op.operands)
         if name == "linalg.fill":
             return self.shape(operands[1])
