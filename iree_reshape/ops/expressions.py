@@ -75,7 +75,7 @@ class ExprBuilder:
             ops.remove(extract)
             wanted = extract.operands[expr.extract_index + 1]
         # A scalar operand is no part of the graph, and is its own argument.
-        values = dict(zip(body.arguments, op.operands, strict=False))
+        values: dict[ir.Value, ir.Value] = dict(zip(body.arguments, op.operands, strict=False))
         for number, argument in expr.arguments:
             if number < len(body.arguments) and has_uses(body.arguments[number]):
                 values[body.arguments[number]] = self.value(argument, body.arguments[number].type)

@@ -1,12 +1,13 @@
 """How tensors flow through each op, and which buffers it overwrites: the input of `core/storage.py`."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from iree_reshape.core.nest import Extents, Kind, Nest
 from iree_reshape.core.size import ONE, ZERO, Shape, Size, without_units
 from iree_reshape.core.storage import Distance, Flow, Place, WriteKind
 from iree_reshape.mlir.attributes import optional_attribute
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import shaped_type
 from iree_reshape.mlir.values import body_of, defining_op, has_uses
 from iree_reshape.ops import catalog
 from iree_reshape.ops.family import family_of
@@ -137,7 +138,7 @@ def _output_arguments(return_: ir.Operation) -> Iterator[Store]:
             yield _store(return_, attributes["iree.abi.output"].value, argument, WriteKind.EXTERNAL)
 
 
-def _passed(op: ir.Operation, sources: Sequence[ir.Value], targets: Sequence[ir.Value]) -> Iterator[Flow]:
+def _passed(op: ir.Operation, sources: Iterable[ir.Value], targets: Iterable[ir.Value]) -> Iterator[Flow]:
     return (Flow(op, a, b, Distance.VIEW) for a, b in zip(sources, targets, strict=False) if a.type == b.type)
 
 
@@ -157,7 +158,7 @@ def _captured(extract: ir.Operation) -> list[Flow]:
     user = extract.parent
     while user is not None and not user.name.startswith(("linalg.", "iree_linalg_ext.", "tensor.")):
         user = user.parent
-    results = [] if user is None else user.results
+    results = [] if user is None else list(user.results)
     return [Flow(user, extract.operands[0], result, Distance.FUSED, keeps_index=False) for result in results]
 
 
@@ -194,7 +195,7 @@ def _window(whole: ir.Value, steps: Sequence[tuple[Size, Size]], part: ir.Value)
 
 
 def _typed_shape(tensor: ir.Value) -> Shape:
-    return tuple(map(Size, tensor.type.shape))
+    return tuple(map(Size, shaped_type(tensor).shape))
 
 
 def _same_width(first: ir.Value, second: ir.Value, sizes: Sizes) -> bool:
