@@ -1,5 +1,5 @@
-// The expand_shape stops at the sort until describe_sort.py is loaded, and then at the barrier,
-// which drop_barriers.py removes. This form of sort needs IREE 3.14.
+// The expand_shape crosses the sort, whose built-in description describe_sort.py replaces. It stops at
+// the barrier, which drop_barriers.py removes. This form of sort needs IREE 3.14.
 func.func @sorted_rows(%x: tensor<12x5xf32>) -> tensor<3x4x5xf32> {
   %hidden = util.optimization_barrier %x : tensor<12x5xf32>
   %empty = tensor.empty() : tensor<12x5xf32>

@@ -1,6 +1,7 @@
 """The plugins in examples/."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,32 @@ SORTED_ROWS = EXAMPLES / "sorted_rows.mlir"
 POLICY, SORT, BARRIERS = (
     f"--load-plugin={EXAMPLES / name}.py" for name in ("keep_broadcasts", "describe_sort", "drop_barriers")
 )
+NO_SORT = """
+from iree_reshape import OpFamily, Refusal, register_op
+
+@register_op("iree_linalg_ext.sort")
+class NoSort(OpFamily):
+    def describe(self, op, sizes):
+        return Refusal("it is not described")
+"""
+
+
+def sort_then_negate(before: str, after: str) -> str:
+    """A reshape, from 12x5 to 3x4x5 or back, keeps a sort of the last dim from fusing with its reader."""
+    source, result = f"tensor<{before}xf32>", f"tensor<{after}xf32>"
+    expands = before == "12x5"
+    return f"""func.func @main(%a: {source}, %init: {source}, %out: {result}) -> {result} {{
+      %sorted = iree_linalg_ext.sort dimension({before.count("x")}) ins(%a : {source})
+          outs(%init : {source}) {{
+      ^bb0(%x: f32, %y: f32):
+        %ascending = arith.cmpf olt, %x, %y : f32
+        iree_linalg_ext.yield %ascending : i1
+      }} -> {source}
+      %reshaped = tensor.{"expand" if expands else "collapse"}_shape %sorted [[0, 1], [2]]
+          {"output_shape [3, 4, 5]" if expands else ""} : {source} into {result}
+      %r = linalg.map {{ arith.negf }} ins(%reshaped : {result}) outs(%out : {result})
+      return %r : {result}
+    }}"""
 
 
 @pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)
@@ -30,16 +57,31 @@ def test_policy_stops_only_what_it_refuses() -> None:
     assert opt(ROW_SUMS, POLICY, BUBBLE).out == opt(ROW_SUMS, BUBBLE).out
 
 
-def test_described_op_is_crossed() -> None:
-    assert "sort on line 6: no rule describes it" in opt(SORTED_ROWS, BUBBLE, "--explain").err
-    run = opt(SORTED_ROWS, SORT, BUBBLE, "--check")
+@pytest.fixture
+def no_sort() -> str:
+    """A plugin that takes the built-in description of sort away, so that only the example's can be used."""
+    return f"--load-plugin={write('no_sort.py', NO_SORT)}"
+
+
+@pytest.mark.parametrize(
+    ("pass_", "before", "after", "dim"),
+    [
+        ("bubble-up-expand", "12x5", "3x4x5", 2),
+        ("optimize", "12x5", "3x4x5", 2),
+        ("sink-reshapes", "3x4x5", "12x5", 1),
+    ],
+)
+def test_described_op_is_crossed(no_sort: str, pass_: str, before: str, after: str, dim: int) -> None:
+    program = write("in.mlir", sort_then_negate(before, after))
+    assert "it is not described" in opt(program, no_sort, f"--pass={pass_}", "--explain").err
+    run = opt(program, no_sort, SORT, f"--pass={pass_}", "--check")
     assert run.code == 0
-    assert b"sort dimension(2) ins(%expanded : tensor<3x4x5xf32>)" in run.out
+    assert re.search(rf"sort dimension\({dim}\) ins\(%\w+ : tensor<{after}xf32>\)", run.out.decode())
 
 
-def test_described_op_keeps_its_fixed_loop() -> None:
+def test_described_op_keeps_its_fixed_loop(no_sort: str) -> None:
     columns = write("in.mlir", SORTED_ROWS.read_text().replace("dimension(1)", "dimension(0)"))
-    assert "it sorts along that dim" in opt(columns, SORT, BUBBLE, "--explain").err
+    assert "it sorts along that dim" in opt(columns, no_sort, SORT, BUBBLE, "--explain").err
 
 
 def test_new_pass_runs_beside_the_built_in_ones() -> None:
