@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from recorded import MODELS, recorded_arguments, recorded_results
+from recorded import DATA, MODELS, recorded_arguments, recorded_results
 
 from iree_reshape import ir, rewrite_text
 from iree_reshape.check import evaluate
@@ -28,7 +28,9 @@ MOST_DISPATCHES = {
 
 @pytest.fixture(scope="module", params=MODELS, ids=lambda model: model.stem)
 def optimized(request):
-    return request.param, rewrite_text(request.param.read_text(), "optimize").text
+    result = rewrite_text(request.param.read_text(), "optimize")
+    assert result.passes[0].ops_changed
+    return request.param, result.text
 
 
 def test_values(optimized):
@@ -46,8 +48,11 @@ def test_dispatches(optimized):
     assert 0 < formed.stdout.count("flow.dispatch.workgroups") <= MOST_DISPATCHES[model.stem]
 
 
-def test_no_opaque_reshape_is_left(optimized):
-    assert " tensor.reshape " not in optimized[1]
+@pytest.mark.parametrize("name", ["bert_dyn", "gpt2_dyn", "llama_prefill_dyn"])
+def test_no_opaque_reshape_is_left(name):
+    text = (DATA / "models" / f"{name}.mlir").read_text()
+    assert " tensor.reshape " in text
+    assert " tensor.reshape " not in rewrite_text(text, "optimize").text
 
 
 def test_second_run_changes_nothing(optimized):

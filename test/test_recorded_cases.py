@@ -37,3 +37,9 @@ def test_results_are_the_recorded_ones(pass_: str, case: Path, context: ir.Conte
         assert have.shape == want.shape
         slack = 1e-5 * np.abs(want).max(initial=1) if have.dtype.kind == "f" else 0
         np.testing.assert_allclose(have, want, rtol=0, atol=slack)
+
+
+@pytest.mark.parametrize("pass_", PASSES)
+def test_the_cases_give_each_pass_work(pass_: str, context: ir.Context) -> None:
+    modules = (ir.Module.parse(case.read_text(), context) for case in CASES)
+    assert any(rewrite_module(module, pass_).passes[0].ops_changed for module in modules)

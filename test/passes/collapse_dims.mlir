@@ -61,17 +61,20 @@ func.func @loops_of_each_kind(%a: tensor<2x3x4x5xf32>, %z: tensor<2x3xf32>) -> t
 
 // -----
 
-func.func @order_of_reduction_is_kept(%a: tensor<4x5xf32>, %z: tensor<f32>) -> tensor<f32> {
+func.func @order_of_reduction_is_kept(%a: tensor<4x5xf32>, %z: tensor<f32>, %other: tensor<4x4xf32>) -> (tensor<f32>, tensor<2x4xf32>) {
   %r = linalg.generic {indexing_maps = [affine_map<(k, l) -> (l, k)>, affine_map<(k, l) -> ()>],
       iterator_types = ["reduction", "reduction"]} ins(%a : tensor<4x5xf32>) outs(%z : tensor<f32>) {
   ^bb0(%x: f32, %out: f32):
     %v = arith.addf %x, %out : f32
     linalg.yield %v : f32
   } -> tensor<f32>
-  return %r : tensor<f32>
+  // This does change, so the pass has seen the block.
+  %control = tensor.extract_slice %other[1, 0] [2, 4] [1, 1] : tensor<4x4xf32> to tensor<2x4xf32>
+  return %r, %control : tensor<f32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @order_of_reduction_is_kept(
 // CHECK: linalg.generic {{.*}} ins(%arg0 : tensor<4x5xf32>)
+// CHECK: tensor.collapse_shape %arg2
 
 // -----
 
@@ -146,8 +149,8 @@ func.func @attention_with_dynamic_k2(%q: tensor<2x3x4x8xf32>, %k: tensor<2x3x?x5
 
 // -----
 
-func.func @attention_mask_keeps_heads_apart(%q: tensor<2x3x4x8xf32>, %k: tensor<2x3x5x8xf32>, %v: tensor<2x3x5x6xf32>, %mask: tensor<2x4x5xf32>)
-    -> tensor<2x3x4x6xf32> {
+func.func @attention_mask_keeps_heads_apart(%q: tensor<2x3x4x8xf32>, %k: tensor<2x3x5x8xf32>, %v: tensor<2x3x5x6xf32>, %mask: tensor<2x4x5xf32>, %other: tensor<4x4xf32>)
+    -> (tensor<2x3x4x6xf32>, tensor<2x4xf32>) {
   %scale = arith.constant 0.5 : f32
   %r_init = tensor.empty() : tensor<2x3x4x6xf32>
   %r = iree_linalg_ext.attention <indexing_maps = [
@@ -158,10 +161,13 @@ func.func @attention_mask_keeps_heads_apart(%q: tensor<2x3x4x8xf32>, %k: tensor<
   ^bb0(%score: f32):
     iree_linalg_ext.yield %score : f32
   } -> tensor<2x3x4x6xf32>
-  return %r : tensor<2x3x4x6xf32>
+  // This does change, so the pass has seen the block.
+  %control = tensor.extract_slice %other[1, 0] [2, 4] [1, 1] : tensor<4x4xf32> to tensor<2x4xf32>
+  return %r, %control : tensor<2x3x4x6xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @attention_mask_keeps_heads_apart(
 // CHECK: ins(%arg0, %arg1, %arg2,
+// CHECK: tensor.collapse_shape %arg4
 
 // -----
 
@@ -189,7 +195,7 @@ func.func @consumer_holds_producer_back(%a: tensor<2x3x4xf32>, %b: tensor<4xf32>
 
 // -----
 
-func.func @named_producer_holds_epilogue_back(%a: tensor<3x4x7xf32>, %b: tensor<3x7x5xf32>, %z: tensor<3x4x5xf32>) -> tensor<3x4x5xf32> {
+func.func @named_producer_holds_epilogue_back(%a: tensor<3x4x7xf32>, %b: tensor<3x7x5xf32>, %z: tensor<3x4x5xf32>, %other: tensor<4x4xf32>) -> (tensor<3x4x5xf32>, tensor<2x4xf32>) {
   %p = linalg.batch_matmul ins(%a, %b : tensor<3x4x7xf32>, tensor<3x7x5xf32>) outs(%z : tensor<3x4x5xf32>) -> tensor<3x4x5xf32>
   %r_init = tensor.empty() : tensor<3x4x5xf32>
   %r = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>, affine_map<(i, j, k) -> (i, j, k)>],
@@ -198,15 +204,18 @@ func.func @named_producer_holds_epilogue_back(%a: tensor<3x4x7xf32>, %b: tensor<
     %v = arith.negf %x : f32
     linalg.yield %v : f32
   } -> tensor<3x4x5xf32>
-  return %r : tensor<3x4x5xf32>
+  // This does change, so the pass has seen the block.
+  %control = tensor.extract_slice %other[1, 0] [2, 4] [1, 1] : tensor<4x4xf32> to tensor<2x4xf32>
+  return %r, %control : tensor<3x4x5xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @named_producer_holds_epilogue_back(
 // CHECK: %[[P:.+]] = linalg.batch_matmul
 // CHECK: linalg.generic {{.*}} ins(%[[P]] : tensor<3x4x5xf32>)
+// CHECK: tensor.collapse_shape %arg3
 
 // -----
 
-func.func @gathering_consumer_holds_producer_back(%a: tensor<3x4xf32>, %i: tensor<5xindex>) -> tensor<5xf32> {
+func.func @gathering_consumer_holds_producer_back(%a: tensor<3x4xf32>, %i: tensor<5xindex>, %other: tensor<4x4xf32>) -> (tensor<5xf32>, tensor<2x4xf32>) {
   %c0 = arith.constant 0 : index
   %g_init = tensor.empty() : tensor<3x4xf32>
   %g = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
@@ -222,11 +231,14 @@ func.func @gathering_consumer_holds_producer_back(%a: tensor<3x4xf32>, %i: tenso
     %v = tensor.extract %g[%row, %c0] : tensor<3x4xf32>
     linalg.yield %v : f32
   } -> tensor<5xf32>
-  return %r : tensor<5xf32>
+  // This does change, so the pass has seen the block.
+  %control = tensor.extract_slice %other[1, 0] [2, 4] [1, 1] : tensor<4x4xf32> to tensor<2x4xf32>
+  return %r, %control : tensor<5xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @gathering_consumer_holds_producer_back(
 // CHECK: %[[G:.+]] = linalg.generic {{.*}} ins(%arg0 : tensor<3x4xf32>)
 // CHECK: tensor.extract %[[G]]
+// CHECK: tensor.collapse_shape %arg2
 
 // -----
 
@@ -305,7 +317,7 @@ func.func @transpose_stays_named(%a: tensor<2x3x4xf32>) -> tensor<4x2x3xf32> {
 
 // -----
 
-func.func @empty_loop(%a: tensor<3x0xf32>) -> tensor<3x0xf32> {
+func.func @empty_loop(%a: tensor<3x0xf32>, %other: tensor<4x4xf32>) -> (tensor<3x0xf32>, tensor<2x4xf32>) {
   %r_init = tensor.empty() : tensor<3x0xf32>
   %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
       iterator_types = ["parallel", "parallel"]} ins(%a : tensor<3x0xf32>) outs(%r_init : tensor<3x0xf32>) {
@@ -316,7 +328,10 @@ func.func @empty_loop(%a: tensor<3x0xf32>) -> tensor<3x0xf32> {
     %v = arith.addf %x, %float : f32
     linalg.yield %v : f32
   } -> tensor<3x0xf32>
-  return %r : tensor<3x0xf32>
+  // This does change, so the pass has seen the block.
+  %control = tensor.extract_slice %other[1, 0] [2, 4] [1, 1] : tensor<4x4xf32> to tensor<2x4xf32>
+  return %r, %control : tensor<3x0xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @empty_loop(
 // CHECK: linalg.generic {{.*}} ins(%arg0 : tensor<3x0xf32>)
+// CHECK: tensor.collapse_shape %arg1

@@ -1,6 +1,6 @@
 // RUN: %opt %s --split-input-file --pass=collapse-dims --check | filecheck %s
 
-func.func @before_a_pack(%a: tensor<4x8xf32>, %z: tensor<2x2x2x4xf32>) -> tensor<2x2x2x4xf32> {
+func.func @before_a_pack(%a: tensor<4x8xf32>, %z: tensor<2x2x2x4xf32>, %other: tensor<4x4xf32>) -> (tensor<2x2x2x4xf32>, tensor<2x4xf32>) {
   %g_init = tensor.empty() : tensor<4x8xf32>
   %g = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
       iterator_types = ["parallel", "parallel"]} ins(%a : tensor<4x8xf32>) outs(%g_init : tensor<4x8xf32>) {
@@ -9,16 +9,20 @@ func.func @before_a_pack(%a: tensor<4x8xf32>, %z: tensor<2x2x2x4xf32>) -> tensor
     linalg.yield %value : f32
   } -> tensor<4x8xf32>
   %r = linalg.pack %g inner_dims_pos = [0, 1] inner_tiles = [2, 4] into %z : tensor<4x8xf32> -> tensor<2x2x2x4xf32>
-  return %r : tensor<2x2x2x4xf32>
+  // This does change, so the pass has seen the block.
+  %control = tensor.extract_slice %other[1, 0] [2, 4] [1, 1] : tensor<4x4xf32> to tensor<2x4xf32>
+  return %r, %control : tensor<2x2x2x4xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @before_a_pack(
 // CHECK-NOT: _shape
 // CHECK: linalg.pack
 // CHECK-NOT: _shape
+// CHECK: tensor.collapse
+// CHECK-SAME: %arg2
 
 // -----
 
-func.func @after_an_unpack(%a: tensor<2x2x2x4xf32>, %z: tensor<4x8xf32>) -> tensor<4x8xf32> {
+func.func @after_an_unpack(%a: tensor<2x2x2x4xf32>, %z: tensor<4x8xf32>, %other: tensor<4x4xf32>) -> (tensor<4x8xf32>, tensor<2x4xf32>) {
   %u = linalg.unpack %a inner_dims_pos = [0, 1] inner_tiles = [2, 4] into %z : tensor<2x2x2x4xf32> -> tensor<4x8xf32>
   %r_init = tensor.empty() : tensor<4x8xf32>
   %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
@@ -27,16 +31,20 @@ func.func @after_an_unpack(%a: tensor<2x2x2x4xf32>, %z: tensor<4x8xf32>) -> tens
     %value = arith.negf %x : f32
     linalg.yield %value : f32
   } -> tensor<4x8xf32>
-  return %r : tensor<4x8xf32>
+  // This does change, so the pass has seen the block.
+  %control = tensor.extract_slice %other[1, 0] [2, 4] [1, 1] : tensor<4x4xf32> to tensor<2x4xf32>
+  return %r, %control : tensor<4x8xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @after_an_unpack(
 // CHECK-NOT: _shape
 // CHECK: linalg.unpack
 // CHECK-NOT: _shape
+// CHECK: tensor.collapse
+// CHECK-SAME: %arg2
 
 // -----
 
-func.func @before_an_encoding(%a: tensor<4x8xf32>) -> tensor<4x8xf32, #iree_encoding.identity> {
+func.func @before_an_encoding(%a: tensor<4x8xf32>, %other: tensor<4x4xf32>) -> (tensor<4x8xf32, #iree_encoding.identity>, tensor<2x4xf32>) {
   %g_init = tensor.empty() : tensor<4x8xf32>
   %g = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
       iterator_types = ["parallel", "parallel"]} ins(%a : tensor<4x8xf32>) outs(%g_init : tensor<4x8xf32>) {
@@ -45,16 +53,20 @@ func.func @before_an_encoding(%a: tensor<4x8xf32>) -> tensor<4x8xf32, #iree_enco
     linalg.yield %value : f32
   } -> tensor<4x8xf32>
   %e = iree_encoding.set_encoding %g : tensor<4x8xf32> -> tensor<4x8xf32, #iree_encoding.identity>
-  return %e : tensor<4x8xf32, #iree_encoding.identity>
+  // This does change, so the pass has seen the block.
+  %control = tensor.extract_slice %other[1, 0] [2, 4] [1, 1] : tensor<4x4xf32> to tensor<2x4xf32>
+  return %e, %control : tensor<4x8xf32, #iree_encoding.identity>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @before_an_encoding(
 // CHECK-NOT: _shape
 // CHECK: set_encoding
 // CHECK-NOT: _shape
+// CHECK: tensor.collapse
+// CHECK-SAME: %arg1
 
 // -----
 
-func.func @beside_a_lowering_config(%a: tensor<3x4xf32>) -> tensor<3x4xf32> {
+func.func @beside_a_lowering_config(%a: tensor<3x4xf32>, %other: tensor<4x4xf32>) -> (tensor<3x4xf32>, tensor<2x4xf32>) {
   %g_init = tensor.empty() : tensor<3x4xf32>
   %g = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
       iterator_types = ["parallel", "parallel"]} ins(%a : tensor<3x4xf32>) outs(%g_init : tensor<3x4xf32>) {
@@ -70,12 +82,16 @@ func.func @beside_a_lowering_config(%a: tensor<3x4xf32>) -> tensor<3x4xf32> {
     %value = arith.negf %x : f32
     linalg.yield %value : f32
   } -> tensor<3x4xf32>
-  return %r : tensor<3x4xf32>
+  // This does change, so the pass has seen the block.
+  %control = tensor.extract_slice %other[1, 0] [2, 4] [1, 1] : tensor<4x4xf32> to tensor<2x4xf32>
+  return %r, %control : tensor<3x4xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @beside_a_lowering_config(
 // CHECK-NOT: _shape
 // CHECK: lowering_config
 // CHECK-NOT: _shape
+// CHECK: tensor.collapse
+// CHECK-SAME: %arg1
 
 // -----
 

@@ -21,17 +21,20 @@ func.func @result_map_becomes_identity(%a: tensor<2x3x?xf32>) -> tensor<?x2x3xf3
 
 // -----
 
-func.func @reduction_keeps_its_loop_order(%a: tensor<2x3x4xf32>, %z: tensor<3x2xf32>) -> tensor<3x2xf32> {
+func.func @reduction_keeps_its_loop_order(%a: tensor<2x3x4xf32>, %z: tensor<3x2xf32>, %other: tensor<2x4xf32>) -> (tensor<3x2xf32>, tensor<2x4xf32>) {
   %r = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>, affine_map<(i, j, k) -> (j, i)>],
       iterator_types = ["parallel", "parallel", "reduction"]} ins(%a : tensor<2x3x4xf32>) outs(%z : tensor<3x2xf32>) {
   ^bb0(%x: f32, %out: f32):
     %value = arith.addf %x, %out : f32
     linalg.yield %value : f32
   } -> tensor<3x2xf32>
-  return %r : tensor<3x2xf32>
+  // This does change, so the pass has seen the block.
+  %control = linalg.transpose ins(%other : tensor<2x4xf32>) outs(%other : tensor<2x4xf32>) permutation = [0, 1]
+  return %r, %control : tensor<3x2xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @reduction_keeps_its_loop_order(
 // CHECK: (d0, d1, d2) -> (d1, d0)>]
+// CHECK: return %{{.+}}, %arg2
 
 // -----
 
@@ -268,17 +271,19 @@ func.func @reshape_before_the_reader(%a: tensor<2x3xf32>) -> tensor<6xf32> {
 
 // -----
 
-func.func @broadcast_is_no_identity(%a: tensor<3xf32>, %z: tensor<3x3xf32>) -> tensor<3x3xf32> {
+func.func @broadcast_is_no_identity(%a: tensor<3xf32>, %z: tensor<3x3xf32>, %other: tensor<2x4xf32>) -> (tensor<3x3xf32>, tensor<2x4xf32>) {
   %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (i, j)>],
       iterator_types = ["parallel", "parallel"]} ins(%a : tensor<3xf32>) outs(%z : tensor<3x3xf32>) {
   ^bb0(%x: f32, %out: f32):
     linalg.yield %x : f32
   } -> tensor<3x3xf32>
-  return %r : tensor<3x3xf32>
+  // This does change, so the pass has seen the block.
+  %control = linalg.transpose ins(%other : tensor<2x4xf32>) outs(%other : tensor<2x4xf32>) permutation = [0, 1]
+  return %r, %control : tensor<3x3xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @broadcast_is_no_identity(
 // CHECK: %[[R:.+]] = linalg.generic
-// CHECK: return %[[R]]
+// CHECK: return %[[R]], %arg2
 
 // -----
 

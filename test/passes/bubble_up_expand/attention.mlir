@@ -150,7 +150,7 @@ func.func @batch_crosses_without_k2(%q: tensor<6x10x8xf32>, %k: tensor<2x3x4x5x8
 
 // -----
 
-func.func @unit_k2_is_never_made(%q: tensor<6x10x8xf32>, %k: tensor<6x20x1x8xf32>, %v: tensor<6x20x16xf32>) -> tensor<6x10x16xf32> {
+func.func @unit_k2_is_never_made(%q: tensor<6x10x8xf32>, %k: tensor<6x20x1x8xf32>, %v: tensor<6x20x16xf32>, %other: tensor<16xf32>) -> (tensor<6x10x16xf32>, tensor<2x4xf32>) {
   %scale = arith.constant 0.5 : f32
   %f = tensor.collapse_shape %k [[0], [1, 2], [3]] : tensor<6x20x1x8xf32> into tensor<6x20x8xf32>
   %r_init = tensor.empty() : tensor<6x10x16xf32>
@@ -162,10 +162,14 @@ func.func @unit_k2_is_never_made(%q: tensor<6x10x8xf32>, %k: tensor<6x20x1x8xf32
   ^bb0(%score: f32):
     iree_linalg_ext.yield %score : f32
   } -> tensor<6x10x16xf32>
-  return %r : tensor<6x10x16xf32>
+  // This does change, so the pass has seen the block.
+  %part = tensor.extract_slice %other[4] [8] [1] : tensor<16xf32> to tensor<8xf32>
+  %control = tensor.expand_shape %part [[0, 1]] output_shape [2, 4] : tensor<8xf32> into tensor<2x4xf32>
+  return %r, %control : tensor<6x10x16xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @unit_k2_is_never_made(
 // CHECK: tensor<6x20x8xf32>, tensor<6x20x16xf32>, f32)
+// CHECK: tensor.expand_shape %arg3 {{.*}} into tensor<4x4xf32>
 
 // -----
 

@@ -129,30 +129,38 @@ func.func @dynamic_inverse_pair_cancels(%a: tensor<?x?xf32>) -> tensor<?x?xf32> 
 
 // -----
 
-func.func @equal_types_do_not_cancel(%a: tensor<?x?xf32>) -> tensor<?x?xf32> {
+func.func @equal_types_do_not_cancel(%a: tensor<?x?xf32>, %other: tensor<16xf32>) -> (tensor<?x?xf32>, tensor<2x4xf32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %m = tensor.dim %a, %c0 : tensor<?x?xf32>
   %n = tensor.dim %a, %c1 : tensor<?x?xf32>
   %f = tensor.collapse_shape %a [[0, 1]] : tensor<?x?xf32> into tensor<?xf32>
   %r = tensor.expand_shape %f [[0, 1]] output_shape [%n, %m] : tensor<?xf32> into tensor<?x?xf32>
-  return %r : tensor<?x?xf32>
+  // This does change, so the pass has seen the block.
+  %part = tensor.extract_slice %other[4] [8] [1] : tensor<16xf32> to tensor<8xf32>
+  %control = tensor.expand_shape %part [[0, 1]] output_shape [2, 4] : tensor<8xf32> into tensor<2x4xf32>
+  return %r, %control : tensor<?x?xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @equal_types_do_not_cancel(
 // CHECK: tensor.collapse_shape %arg0
 // CHECK: %[[R:.+]] = tensor.expand_shape
+// CHECK: tensor.expand_shape %arg1 {{.*}} into tensor<4x4xf32>
 // CHECK: return %[[R]]
 
 // -----
 
-func.func @cast_compatible_types_do_not_cancel(%a: tensor<?x4xf32>, %n: index) -> tensor<4x?xf32> {
+func.func @cast_compatible_types_do_not_cancel(%a: tensor<?x4xf32>, %n: index, %other: tensor<16xf32>) -> (tensor<4x?xf32>, tensor<2x4xf32>) {
   %f = tensor.collapse_shape %a [[0, 1]] : tensor<?x4xf32> into tensor<?xf32>
   %r = tensor.expand_shape %f [[0, 1]] output_shape [4, %n] : tensor<?xf32> into tensor<4x?xf32>
-  return %r : tensor<4x?xf32>
+  // This does change, so the pass has seen the block.
+  %part = tensor.extract_slice %other[4] [8] [1] : tensor<16xf32> to tensor<8xf32>
+  %control = tensor.expand_shape %part [[0, 1]] output_shape [2, 4] : tensor<8xf32> into tensor<2x4xf32>
+  return %r, %control : tensor<4x?xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @cast_compatible_types_do_not_cancel(
 // CHECK-NOT: tensor.cast
 // CHECK: %[[R:.+]] = tensor.expand_shape
+// CHECK: tensor.expand_shape %arg2 {{.*}} into tensor<4x4xf32>
 // CHECK: return %[[R]]
 
 // -----
@@ -275,11 +283,15 @@ func.func @dead_ops_are_erased(%a: tensor<3x4xf32>) -> tensor<3x4xf32> {
 
 // -----
 
-func.func @complex_splat_stays() -> tensor<3x4xcomplex<f32>> {
+func.func @complex_splat_stays(%other: tensor<16xf32>) -> (tensor<3x4xcomplex<f32>>, tensor<2x4xf32>) {
   %s = arith.constant dense<(1.0,2.0)> : tensor<12xcomplex<f32>>
   %r = tensor.expand_shape %s [[0, 1]] output_shape [3, 4] : tensor<12xcomplex<f32>> into tensor<3x4xcomplex<f32>>
-  return %r : tensor<3x4xcomplex<f32>>
+  // This does change, so the pass has seen the block.
+  %part = tensor.extract_slice %other[4] [8] [1] : tensor<16xf32> to tensor<8xf32>
+  %control = tensor.expand_shape %part [[0, 1]] output_shape [2, 4] : tensor<8xf32> into tensor<2x4xf32>
+  return %r, %control : tensor<3x4xcomplex<f32>>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @complex_splat_stays(
 // CHECK: arith.constant
 // CHECK: tensor.expand_shape
+// CHECK: tensor.expand_shape %arg0 {{.*}} into tensor<4x4xf32>

@@ -151,7 +151,7 @@ func.func @captured_value_keeps_its_shape(%a: tensor<3x4xf32>, %b: tensor<12xf32
 
 // -----
 
-func.func @dispatch_region_is_left_alone(%a: tensor<12xf32>) -> tensor<3x4xf32> {
+func.func @dispatch_region_is_left_alone(%a: tensor<12xf32>, %other: tensor<16xf32>) -> (tensor<3x4xf32>, tensor<2x4xf32>) {
   %r = flow.dispatch.region -> (tensor<3x4xf32>) {
     %g_init = tensor.empty() : tensor<12xf32>
     %g = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
@@ -163,15 +163,19 @@ func.func @dispatch_region_is_left_alone(%a: tensor<12xf32>) -> tensor<3x4xf32> 
     %w = tensor.expand_shape %g [[0, 1]] output_shape [3, 4] : tensor<12xf32> into tensor<3x4xf32>
     flow.return %w : tensor<3x4xf32>
   }
-  return %r : tensor<3x4xf32>
+  // This does change, so the pass has seen the block.
+  %part = tensor.extract_slice %other[4] [8] [1] : tensor<16xf32> to tensor<8xf32>
+  %control = tensor.expand_shape %part [[0, 1]] output_shape [2, 4] : tensor<8xf32> into tensor<2x4xf32>
+  return %r, %control : tensor<3x4xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @dispatch_region_is_left_alone(
 // CHECK: %[[G:.+]] = linalg.generic {{.*}} ins(%arg0 : tensor<12xf32>)
 // CHECK: tensor.expand_shape %[[G]]
+// CHECK: tensor.expand_shape %arg1 {{.*}} into tensor<4x4xf32>
 
 // -----
 
-func.func @dispatch_workgroups_is_left_alone(%a: tensor<12xf32>) -> tensor<3x4xf32> {
+func.func @dispatch_workgroups_is_left_alone(%a: tensor<12xf32>, %other: tensor<16xf32>) -> (tensor<3x4xf32>, tensor<2x4xf32>) {
   %r = flow.dispatch.workgroups(%a) : (tensor<12xf32>) -> tensor<3x4xf32> =
       (%in: !iree_tensor_ext.dispatch.tensor<readonly:tensor<12xf32>>, %to: !iree_tensor_ext.dispatch.tensor<writeonly:tensor<3x4xf32>>) {
     %t = iree_tensor_ext.dispatch.tensor.load %in, offsets = [0], sizes = [12], strides = [1]
@@ -188,8 +192,12 @@ func.func @dispatch_workgroups_is_left_alone(%a: tensor<12xf32>) -> tensor<3x4xf
         : tensor<3x4xf32> -> !iree_tensor_ext.dispatch.tensor<writeonly:tensor<3x4xf32>>
     flow.return
   }
-  return %r : tensor<3x4xf32>
+  // This does change, so the pass has seen the block.
+  %part = tensor.extract_slice %other[4] [8] [1] : tensor<16xf32> to tensor<8xf32>
+  %control = tensor.expand_shape %part [[0, 1]] output_shape [2, 4] : tensor<8xf32> into tensor<2x4xf32>
+  return %r, %control : tensor<3x4xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @dispatch_workgroups_is_left_alone(
 // CHECK: %[[G:.+]] = linalg.generic {{.*}} outs({{.*}} : tensor<12xf32>)
 // CHECK: tensor.expand_shape %[[G]]
+// CHECK: tensor.expand_shape %arg1 {{.*}} into tensor<4x4xf32>

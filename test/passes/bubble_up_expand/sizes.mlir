@@ -334,7 +334,7 @@ func.func @all_unit_group(%a: tensor<1x12xf32>) -> tensor<1x1x3x4xf32> {
 
 // -----
 
-func.func @rank_0(%a: tensor<f32>) -> tensor<1x1xf32> {
+func.func @rank_0(%a: tensor<f32>, %other: tensor<16xf32>) -> (tensor<1x1xf32>, tensor<2x4xf32>) {
   %g_init = tensor.empty() : tensor<f32>
   %g = linalg.generic {indexing_maps = [affine_map<() -> ()>, affine_map<() -> ()>], iterator_types = []}
       ins(%a : tensor<f32>) outs(%g_init : tensor<f32>) {
@@ -343,8 +343,12 @@ func.func @rank_0(%a: tensor<f32>) -> tensor<1x1xf32> {
     linalg.yield %value : f32
   } -> tensor<f32>
   %r = tensor.expand_shape %g [] output_shape [1, 1] : tensor<f32> into tensor<1x1xf32>
-  return %r : tensor<1x1xf32>
+  // This does change, so the pass has seen the block.
+  %part = tensor.extract_slice %other[4] [8] [1] : tensor<16xf32> to tensor<8xf32>
+  %control = tensor.expand_shape %part [[0, 1]] output_shape [2, 4] : tensor<8xf32> into tensor<2x4xf32>
+  return %r, %control : tensor<1x1xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @rank_0(
 // CHECK: linalg.generic {{.*}} ins(%arg0 : tensor<f32>)
 // CHECK: tensor.expand_shape
+// CHECK: tensor.expand_shape %arg1 {{.*}} into tensor<4x4xf32>

@@ -22,7 +22,7 @@ func.func @unknown_op(%a: tensor<12xf32>) -> tensor<3x4xf32> {
 
 // -----
 
-func.func @region_of_unknown_op(%a: tensor<12xf32>) -> tensor<12xf32> {
+func.func @region_of_unknown_op(%a: tensor<12xf32>, %other: tensor<16xf32>) -> (tensor<12xf32>, tensor<2x4xf32>) {
   "other.region"() ({
     %g_init = tensor.empty() : tensor<12xf32>
     %g = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
@@ -34,11 +34,15 @@ func.func @region_of_unknown_op(%a: tensor<12xf32>) -> tensor<12xf32> {
     %w = tensor.expand_shape %g [[0, 1]] output_shape [3, 4] : tensor<12xf32> into tensor<3x4xf32>
     "other.yield"(%w) : (tensor<3x4xf32>) -> ()
   }) : () -> ()
-  return %a : tensor<12xf32>
+  // This does change, so the pass has seen the block.
+  %part = tensor.extract_slice %other[4] [8] [1] : tensor<16xf32> to tensor<8xf32>
+  %control = tensor.expand_shape %part [[0, 1]] output_shape [2, 4] : tensor<8xf32> into tensor<2x4xf32>
+  return %a, %control : tensor<12xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @region_of_unknown_op(
 // CHECK: %[[G:.+]] = linalg.generic {{.*}} ins(%arg0 : tensor<12xf32>)
 // CHECK: tensor.expand_shape %[[G]]
+// CHECK: tensor.expand_shape %arg1 {{.*}} into tensor<4x4xf32>
 
 // -----
 

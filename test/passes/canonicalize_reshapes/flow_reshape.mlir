@@ -115,13 +115,16 @@ func.func @empty_tensor(%a: tensor<0x12xf32>) -> tensor<0x3x4xf32> {
 
 // -----
 
-func.func @no_flow_op_is_created(%a: tensor<2x6xf32>) -> tensor<3x4xf32> {
+func.func @no_flow_op_is_created(%a: tensor<2x6xf32>, %other: tensor<8xf32>) -> (tensor<3x4xf32>, tensor<2x4xf32>) {
   %f = tensor.collapse_shape %a [[0, 1]] : tensor<2x6xf32> into tensor<12xf32>
   %r = tensor.expand_shape %f [[0, 1]] output_shape [3, 4] : tensor<12xf32> into tensor<3x4xf32>
-  return %r : tensor<3x4xf32>
+  // This does change, so the pass has seen the block.
+  %control = flow.tensor.reshape %other : tensor<8xf32> -> tensor<2x4xf32>
+  return %r, %control : tensor<3x4xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @no_flow_op_is_created(
 // CHECK-NOT: flow.
+// CHECK: tensor.expand_shape %arg1
 // CHECK: return
 
 // -----

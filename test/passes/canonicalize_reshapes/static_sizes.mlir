@@ -255,7 +255,7 @@ func.func @cast_pair_goes(%a: tensor<4x0xf32>) -> tensor<4x0xf32> {
 
 // -----
 
-func.func @size_of_a_branch_stays_in_it(%a: tensor<?xf32>, %b: tensor<12xf32>, %p: i1) -> tensor<12xf32> {
+func.func @size_of_a_branch_stays_in_it(%a: tensor<?xf32>, %b: tensor<12xf32>, %p: i1, %other: tensor<8xf32>) -> (tensor<12xf32>, tensor<2x4xf32>) {
   %c0 = arith.constant 0 : index
   %a_0 = tensor.dim %a, %c0 : tensor<?xf32>
   %g_init = tensor.empty(%a_0) : tensor<?xf32>
@@ -271,12 +271,15 @@ func.func @size_of_a_branch_stays_in_it(%a: tensor<?xf32>, %b: tensor<12xf32>, %
   } else {
     scf.yield %b : tensor<12xf32>
   }
-  return %r : tensor<12xf32>
+  // This does change, so the pass has seen the block.
+  %control = flow.tensor.reshape %other : tensor<8xf32> -> tensor<2x4xf32>
+  return %r, %control : tensor<12xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @size_of_a_branch_stays_in_it(
 // CHECK: linalg.generic {{.*}} ins(%arg0 : tensor<?xf32>)
 // CHECK: scf.if
 // CHECK: tensor.cast
+// CHECK: tensor.expand_shape %arg3
 
 // -----
 
@@ -375,15 +378,18 @@ func.func @size_reaches_into_a_branch(%a: tensor<12xf32>, %b: tensor<?xf32>, %p:
 // -----
 
 // Both factors may be -1.
-func.func @product_of_one_fixes_no_factor(%x: tensor<8xf32>, %a: index, %b: index) -> (tensor<1xf32>, tensor<?xf32>) {
+func.func @product_of_one_fixes_no_factor(%x: tensor<8xf32>, %a: index, %b: index, %other: tensor<8xf32>) -> (tensor<1xf32>, tensor<?xf32>, tensor<2x4xf32>) {
   %n = arith.muli %a, %b : index
   %p = tensor.extract_slice %x[0] [%n] [1] : tensor<8xf32> to tensor<?xf32>
   %c = tensor.cast %p : tensor<?xf32> to tensor<1xf32>
   %c2 = arith.constant 2 : index
   %o = arith.addi %a, %c2 : index
   %s = tensor.extract_slice %x[0] [%o] [1] : tensor<8xf32> to tensor<?xf32>
-  return %c, %s : tensor<1xf32>, tensor<?xf32>
+  // This does change, so the pass has seen the block.
+  %control = flow.tensor.reshape %other : tensor<8xf32> -> tensor<2x4xf32>
+  return %c, %s, %control : tensor<1xf32>, tensor<?xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @product_of_one_fixes_no_factor(
 // CHECK: %[[LENGTH:.+]] = arith.addi
 // CHECK: tensor.extract_slice %arg0[0] [%[[LENGTH]]]
+// CHECK: tensor.expand_shape %arg3

@@ -186,11 +186,14 @@ func.func @shape_is_data(%a: tensor<?x?xf32>, %shape: tensor<2xindex>) -> tensor
 // -----
 
 // Were the expand first, IREE would spread both halves, and part the ops around them.
-func.func @collapse_then_expand_keeps_its_order(%a: tensor<2x3x20xf32>) -> tensor<6x4x5xf32> {
+func.func @collapse_then_expand_keeps_its_order(%a: tensor<2x3x20xf32>, %other: tensor<8xf32>) -> (tensor<6x4x5xf32>, tensor<2x4xf32>) {
   %c = tensor.collapse_shape %a [[0, 1], [2]] : tensor<2x3x20xf32> into tensor<6x20xf32>
   %r = tensor.expand_shape %c [[0], [1, 2]] output_shape [6, 4, 5] : tensor<6x20xf32> into tensor<6x4x5xf32>
-  return %r : tensor<6x4x5xf32>
+  // This does change, so the pass has seen the block.
+  %control = flow.tensor.reshape %other : tensor<8xf32> -> tensor<2x4xf32>
+  return %r, %control : tensor<6x4x5xf32>, tensor<2x4xf32>
 }
 // CHECK-LABEL: @collapse_then_expand_keeps_its_order(
 // CHECK-NEXT: tensor.collapse_shape %arg0
 // CHECK-NEXT: tensor.expand_shape
+// CHECK: tensor.expand_shape %arg1

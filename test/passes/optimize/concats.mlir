@@ -98,13 +98,16 @@ func.func @stack_of_rank_reducing_inserts(%a: tensor<3x4xf32>, %b: tensor<3x4xf3
 
 // -----
 
-func.func @inserts_with_a_gap_stay(%a: tensor<3x4xf32>, %b: tensor<3x4xf32>, %d: tensor<3x4x3xf32>) -> tensor<3x4x3xf32> {
+func.func @inserts_with_a_gap_stay(%a: tensor<3x4xf32>, %b: tensor<3x4xf32>, %d: tensor<3x4x3xf32>, %other: tensor<1x8xf32>) -> (tensor<3x4x3xf32>, tensor<1x4xf32>) {
   %h = tensor.insert_slice %a into %d[0, 0, 0] [3, 4, 1] [1, 1, 1] : tensor<3x4xf32> into tensor<3x4x3xf32>
   %r = tensor.insert_slice %b into %h[0, 0, 2] [3, 4, 1] [1, 1, 1] : tensor<3x4xf32> into tensor<3x4x3xf32>
-  return %r : tensor<3x4x3xf32>
+  // This does change, so the pass has seen the block.
+  %control = tensor.extract_slice %other[0, 2] [1, 4] [1, 1] : tensor<1x8xf32> to tensor<1x4xf32>
+  return %r, %control : tensor<3x4x3xf32>, tensor<1x4xf32>
 }
 // CHECK-LABEL: @inserts_with_a_gap_stay(
 // CHECK-COUNT-2: tensor.insert_slice
+// CHECK: tensor.collapse_shape %arg3
 
 // -----
 
@@ -147,12 +150,15 @@ func.func @pieces_of_two_sizes_stay(%a: tensor<3x4xf32>, %b: tensor<3x5xf32>) ->
 
 // -----
 
-func.func @dynamic_pieces_stay(%a: tensor<3x?xf32>, %b: tensor<3x?xf32>) -> tensor<3x?xf32> {
+func.func @dynamic_pieces_stay(%a: tensor<3x?xf32>, %b: tensor<3x?xf32>, %other: tensor<1x8xf32>) -> (tensor<3x?xf32>, tensor<1x4xf32>) {
   %r = tensor.concat dim(1) %a, %b : (tensor<3x?xf32>, tensor<3x?xf32>) -> tensor<3x?xf32>
-  return %r : tensor<3x?xf32>
+  // This does change, so the pass has seen the block.
+  %control = tensor.extract_slice %other[0, 2] [1, 4] [1, 1] : tensor<1x8xf32> to tensor<1x4xf32>
+  return %r, %control : tensor<3x?xf32>, tensor<1x4xf32>
 }
 // CHECK-LABEL: @dynamic_pieces_stay(
 // CHECK-NEXT: tensor.concat
+// CHECK: tensor.collapse_shape %arg2
 
 // -----
 

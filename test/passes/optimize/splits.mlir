@@ -26,7 +26,7 @@ func.func @elementwise_ops_meet(%a: tensor<12xf32>) -> tensor<3x4xf32> {
 
 // -----
 
-func.func @nothing_to_fuse_with(%a: tensor<12xf32>) -> tensor<3x4xf32> {
+func.func @nothing_to_fuse_with(%a: tensor<12xf32>, %other: tensor<1x8xf32>) -> (tensor<3x4xf32>, tensor<1x4xf32>) {
   %n_init = tensor.empty() : tensor<12xf32>
   %n = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
       iterator_types = ["parallel"]}
@@ -36,11 +36,14 @@ func.func @nothing_to_fuse_with(%a: tensor<12xf32>) -> tensor<3x4xf32> {
     linalg.yield %y : f32
   } -> tensor<12xf32>
   %r = tensor.expand_shape %n [[0, 1]] output_shape [3, 4] : tensor<12xf32> into tensor<3x4xf32>
-  return %r : tensor<3x4xf32>
+  // This does change, so the pass has seen the block.
+  %control = tensor.extract_slice %other[0, 2] [1, 4] [1, 1] : tensor<1x8xf32> to tensor<1x4xf32>
+  return %r, %control : tensor<3x4xf32>, tensor<1x4xf32>
 }
 // CHECK-LABEL: @nothing_to_fuse_with(
 // CHECK: %[[N:.+]] = linalg.generic
 // CHECK: tensor.expand_shape %[[N]]
+// CHECK: tensor.collapse_shape %arg1
 
 // -----
 
