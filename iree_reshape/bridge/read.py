@@ -30,13 +30,15 @@ from iree_reshape.ops.family import OpFamily, family_of
 from iree_reshape.ops.lookups import extract_lookup, gather_lookup, reads_indices
 from iree_reshape.ops.sizes import Sizes
 from iree_reshape.ops.upstream import reshapes
-from iree_reshape.ops.upstream.uniform import is_uniform
+from iree_reshape.ops.upstream.uniform import is_uniform, why_fill_stays
 from iree_reshape.support.errors import OpFailure
 
 _NOT_RAISED = Refusal("it does not say which dims it splits or merges; run canonicalize-reshapes first")
 _ENCODED = Refusal("it has a tensor with an encoding or without a rank, or a buffer")
 _PLACED = Refusal("it is placed on a device by its attributes")
-_SMALLER_SLICES = Refusal("its slices are smaller than its table's, which only a dynamic type can say")
+_SMALLER_SLICES = Refusal(
+    "its slices are smaller than those of its table, so with static types it would not verify"
+)
 
 
 class _Described(NamedTuple):
@@ -120,6 +122,8 @@ class BlockReader:
                     sizes.of(result)
         elif name == catalog.FILL and len(op.results) and sizes.element(op.result):
             sizes.shape(op.result)
+            if refusal := why_fill_stays(op):
+                self._refuse(op, refusal)
         elif name == catalog.ASSERT:
             sizes.last_assertion = position
         return None

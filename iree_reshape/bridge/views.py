@@ -1,6 +1,7 @@
 """Gives each operand its tensor in the shape that it wants."""
 
 from collections.abc import Callable
+from itertools import takewhile
 from math import prod
 
 from iree_reshape.core.graph import Operand, Reshape, Tensor
@@ -31,12 +32,9 @@ class Views:
         self._made: dict[tuple[str, ir.Value, ir.Type, Shape], ir.Value] = {}
         self._attributes: dict[Reshape | None, dict[str, ir.Attribute]] = {None: {}}
 
-    def remember(self, reshape: Reshape, reusable: bool) -> None:
-        """Must be called for each reshape of the IR, in order."""
+    def remember(self, reshape: Reshape) -> None:
         op = reshape.op
-        self._attributes[reshape] = self._attributes[reshape.previous] | other_attributes(op, OWN_ATTRIBUTES)
-        if reusable:
-            self._made.setdefault((op.name, op.operands[0], op.result.type, reshape.shape), op.result)
+        self._made.setdefault((op.name, op.operands[0], op.result.type, reshape.shape), op.result)
 
     def view(self, edge: Operand, type_: ir.ShapedType, origin: Reshape | None) -> ir.Value:
         """New reshapes take the attributes of `origin`, the reshape that moved here, and of its chain."""
@@ -81,10 +79,13 @@ class Views:
         return self._once((name, value, type_, goal), make)
 
     def _attributes_of(self, origin: Reshape | None) -> dict[str, ir.Attribute]:
-        """A reshape that moves up is made again before the sweep has come to it."""
-        if origin is None or origin in self._attributes:
-            return self._attributes[origin]
-        return other_attributes(origin.op, OWN_ATTRIBUTES)
+        unread = (
+            list(takewhile(lambda reshape: reshape not in self._attributes, origin.chain())) if origin else []
+        )
+        for reshape in reversed(unread):
+            own = other_attributes(reshape.op, OWN_ATTRIBUTES)
+            self._attributes[reshape] = self._attributes[reshape.previous] | own
+        return self._attributes[origin]
 
     def _cast(self, value: ir.Value, shape: Shape, type_: ir.ShapedType) -> ir.Value:
         return value if value.type == type_ else self._reshape(CAST, value, shape, shape, type_, None)

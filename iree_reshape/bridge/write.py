@@ -126,7 +126,8 @@ class BlockWriter:
         self.changed_ops += 1
 
     def _write_reshape(self, reshape: Reshape) -> None:
-        self._views.remember(reshape, reusable=not _is_changed(reshape.source))
+        if not _is_changed(reshape.source):
+            self._views.remember(reshape)
         self._connect_walls(reshape.op.result)
         if reshape not in self._kept:
             self._maybe_dead.append(reshape.op.result)

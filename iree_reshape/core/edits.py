@@ -108,7 +108,7 @@ def transpose_dims(graph: Graph, tensor: Operand | Tensor, order: Dims) -> None:
 
 
 def set_loops(graph: Graph, node: Node, loops: Sequence[Loop], dims: Mapping[Operand | Tensor, Dims]) -> None:
-    """Describes an op whose body reads no index anew. Tensors that are not in `dims` keep theirs."""
+    """Replaces the loops of an op that never asks for their indices. `dims` has the tensors that change."""
     graph.journal.set(node, loops=list(loops))
     for tensor, follows in dims.items():
         graph.journal.set(tensor, dims=follows)

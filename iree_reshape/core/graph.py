@@ -153,9 +153,14 @@ class Operand:
         return View(self.source, self.shape, self.reshape)
 
     @property
+    def user(self) -> "Node | None":
+        """Its node, or the node in whose body its wall stands."""
+        return self.wall.host if self.wall else self.node
+
+    @property
     def is_dead(self) -> bool:
-        owner = self.wall.host if self.wall else self.node
-        return owner is not None and owner.dead
+        user = self.user
+        return user is not None and user.dead
 
     @property
     def is_direct(self) -> bool:

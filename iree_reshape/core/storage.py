@@ -24,8 +24,10 @@ READ_LATE = Refusal("a change here could make IREE read a buffer after it has be
 Place = Hashable
 """A value, a global, or anything else that holds a tensor."""
 Index = tuple[Hashable, ...] | None
-"""Which element of a buffer each element of a value comes from: the windows of the slices that lead to
-it, so `()` for the same element. None if it is any other."""
+"""Where in a buffer the elements of a value come from.
+
+`()`: element i comes from element i. `(w,)`: likewise, within the window `w` that a slice took.
+None: from anywhere else, as after a transpose."""
 
 
 class Distance(IntEnum):
@@ -38,7 +40,7 @@ class Distance(IntEnum):
     FUSED = 2
     """The dispatch that computes it may read the buffer."""
     ROOT = 3
-    """Likewise, but that dispatch has its matmul or reduction, and takes no second one."""
+    """It is computed from the buffer by one matmul or reduction. A second would be another dispatch."""
 
 
 class Flow(NamedTuple):
@@ -124,7 +126,7 @@ def find_pins(dataflow: Dataflow) -> Pins:
 
 
 def _overwritten_buffers(dataflow: Dataflow) -> Iterator[Place]:
-    """The places from which all views that some write overwrites derive."""
+    """Walks up from the destination of each write, through views, to the buffer that it is a view of."""
     for limit in (Distance.VIEW, Distance.PIECE):
         seen: set[Place] = set()
         pending = [w.destination for w in dataflow.writes if limit <= _reach_of(w)]
@@ -138,7 +140,10 @@ def _overwritten_buffers(dataflow: Dataflow) -> Iterator[Place]:
 
 
 def _reach_of(write: Write) -> Distance:
-    """A concat is a chain of inserts, which overwrite the chain and never its pieces."""
+    """How near to a buffer its destination must be, for the write to count as overwriting that buffer.
+
+    Each insert of a concat has the earlier pieces in its destination, but it does not overwrite them.
+    """
     return Distance.PIECE if write.kind is WriteKind.UPDATE else Distance.VIEW
 
 
@@ -190,7 +195,12 @@ def _misplaced_reads(write: Write, reached: _Reached) -> list[Flow]:
 
 
 def _pin_late_reads(pins: Pins, dataflow: Dataflow, buffer: Place, write: Write) -> None:
-    """An op that reads the old contents is safe only if the write has to wait for it."""
+    """An op that reads the old contents is safe only if the write has to wait for it.
+
+    %t = transpose %x                 folded into the add, it would read %x after the store
+    %r = negf %x; store %r into %x
+    %s = add %t, %r
+    """
     writers, new_contents = [], {write.written}
     pending = list(dataflow.flows_into(write.written))
     while pending:

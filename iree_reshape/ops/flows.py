@@ -107,8 +107,18 @@ def flows_between_blocks(op: ir.Operation, functions: Functions) -> Iterator[Flo
     elif name.startswith("scf."):
         yield from _structured_control_flow(op)
     elif name.startswith("cf.") and len(op.successors):
-        targets = [argument for block in op.successors for argument in block.arguments]
-        yield from _passed(op, list(op.operands)[len(op.operands) - len(targets) :], targets)
+        yield from _branch(op)
+
+
+def _branch(op: ir.Operation) -> Iterator[Flow | Store]:
+    """A branch to its own block or an earlier one closes a loop."""
+    blocks = list(op.block.region.blocks)
+    targets = [(block, argument) for block in op.successors for argument in block.arguments]
+    for number, (block, argument) in enumerate(targets, start=len(op.operands) - len(targets)):
+        if blocks.index(block) <= blocks.index(op.block):
+            yield from _carried(op, number, argument)
+        else:
+            yield from _passed(op, [op.operands[number]], [argument])
 
 
 def _structured_control_flow(op: ir.Operation) -> Iterator[Flow | Store]:
@@ -168,15 +178,15 @@ def _described(flow: Flow, nest: Nest, operand: int, result: int, sizes: Sizes) 
     if kind in (Kind.SLICE, Kind.INSERT):
         if operand:
             return []
-        whole, part = (source, target) if kind is Kind.SLICE else (target, source)
-        window = _window(whole, [(loop.low, loop.stride) for loop in nest.loops], part)
+        whole, part = (source, target) if kind is Kind.SLICE else (flow.op.operands[1], source)
+        window = _window(whole, [(loop.low, loop.stride) for loop in nest.loops], part, sizes)
         if kind is Kind.SLICE:
             return [flow._replace(distance=Distance.VIEW, keeps_index=True, takes=window)]
         return [flow._replace(distance=Distance.PIECE, keeps_index=True, puts=window)]
     if kind is Kind.CONCAT:
         dim = flow.op.attributes["dim"].value
         start = sizes.sum(sizes.shape(piece)[dim] for piece in list(flow.op.operands)[:operand])
-        window = _window(target, [(start if x == dim else ZERO, ONE) for x in dims], source)
+        window = _window(target, [(start if x == dim else ZERO, ONE) for x in dims], source, sizes)
         return [flow._replace(distance=Distance.PIECE, keeps_index=True, puts=window)]
     if kind not in (Kind.LINALG, Kind.PAD, Kind.GATHER) or any(loop.reduction for loop in nest.loops):
         return [flow._replace(distance=Distance.ROOT)]
@@ -189,9 +199,12 @@ def _described(flow: Flow, nest: Nest, operand: int, result: int, sizes: Sizes) 
     return [flow._replace(distance=Distance.VIEW if is_copy else Distance.FUSED, keeps_index=same)]
 
 
-def _window(whole: ir.Value, steps: Sequence[tuple[Size, Size]], part: ir.Value) -> Hashable:
+def _window(whole: ir.Value, steps: Sequence[tuple[Size, Size]], part: ir.Value, sizes: Sizes) -> Hashable:
     """Equal for a slice and an insert that touch the same elements. `steps` has each offset and stride."""
-    return _typed_shape(whole), tuple(steps), without_units(_typed_shape(part))
+    inner, lengths = (
+        sizes.facts.resolve_shape(shape) for shape in (sizes.shape(whole)[1:], sizes.shape(part))
+    )
+    return inner, tuple(steps), without_units(lengths)
 
 
 def _typed_shape(tensor: ir.Value) -> Shape:

@@ -87,7 +87,7 @@ class GraphPass(Pass):
 
 
 class _Storage:
-    """The module's pins. No rewrite brings a read nearer to a write, so none arise where there were none."""
+    """The module's pins. A rewrite may free an op but never pins one, so an empty answer stays true."""
 
     def __init__(self, module: ir.Module) -> None:
         self._module = module

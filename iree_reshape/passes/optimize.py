@@ -12,8 +12,9 @@ from iree_reshape.planning.concats.appends import read_caches_in_place
 from iree_reshape.planning.concats.order import compute_pieces_last
 from iree_reshape.planning.concats.rewrite import rewrite_concats, stuck_concats
 from iree_reshape.planning.crossing import cross_with_transposes
+from iree_reshape.planning.grouped_heads import fold_grouped_heads
 from iree_reshape.planning.into_indices import fold_into_indices
-from iree_reshape.planning.slices.bubble import bubble_up_slices, stuck_slices
+from iree_reshape.planning.slices.bubble import bubble_up_slices, wasteful_slices
 from iree_reshape.planning.slices.prefixes import slice_rows_first
 from iree_reshape.planning.splits import spread_splits, stuck_splits
 from iree_reshape.planning.static_sizes import reveal_static_sizes
@@ -47,6 +48,7 @@ class Optimize(GraphPass):
             Stage(slice_rows_first),
             # A transpose that a reshape no longer hides needs no copy of its own.
             Stage(fold_transposes),
+            Stage(fold_grouped_heads),
             Stage(cross_with_transposes),
             Stage(fold_into_indices),
             Stage(compute_pieces_last),
@@ -54,7 +56,7 @@ class Optimize(GraphPass):
 
     def why(self, graph: Graph, target: Target) -> Iterator[Stuck]:
         yield from stuck_splits(graph, self.refuse, only_to_fuse=True)
-        yield from stuck_slices(graph, target)
+        yield from wasteful_slices(graph, target)
         yield from stuck_concats(graph, target)
         yield from pinned_transposes(graph)
 

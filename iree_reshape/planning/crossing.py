@@ -8,12 +8,14 @@ Such ops that feed each other are transposed together, on trial. Each edge to th
 which may cancel or fold away. The trial is kept if fewer elements are transposed than before.
 """
 
-from iree_reshape.core.edits import permute_loops, redirect, transpose_dims
+from iree_reshape.core.edits import permute_loops, redirect, replace_uses, transpose_dims
 from iree_reshape.core.graph import Graph, Node, Operand, Tensor, View, readers
-from iree_reshape.core.nest import Dims
+from iree_reshape.core.nest import Dims, Kind
 from iree_reshape.core.traits import is_transpose
-from iree_reshape.planning.new_ops import add_transpose
+from iree_reshape.planning.concats.find import find_concat
+from iree_reshape.planning.new_ops import add_concat, add_transpose
 from iree_reshape.planning.transposes import fold_into_producer, fold_into_readers, input_order, read_through
+from iree_reshape.targets.backends import concat_needs_lowering
 from iree_reshape.targets.costs import elements
 
 # Each transpose beside a group tries all of it.
@@ -76,7 +78,7 @@ def _try(graph: Graph, group: list[Node], order: Dims) -> None:
                 fold_into_readers(graph, transpose)
             if not transpose.dead:
                 fold_into_producer(graph, transpose, elementwise_only=True)
-        if _cost([*old, *new]) < before:
+        if _cost([*old, *new]) < before and all(_stays_compilable(graph, node) for node in group):
             trial.keep()
 
 
@@ -99,6 +101,17 @@ def _transpose_group(graph: Graph, group: list[Node], order: Dims, outer: dict[O
         if edge in orders and edge.node:
             view = add_transpose(graph, edge.node, view, orders[edge])
         redirect(graph, edge, view)
+
+
+def _stays_compilable(graph: Graph, node: Node) -> bool:
+    """A concat that no longer runs along its first dim becomes inserts."""
+    if node.kind is not Kind.CONCAT or node.dead or not concat_needs_lowering(node):
+        return True
+    concat = find_concat(graph, node)
+    inserts = add_concat(graph, node, concat.pieces, concat.dim, shape=concat.shape) if concat else None
+    if inserts:
+        replace_uses(graph, node.results[0], inserts)
+    return inserts is not None
 
 
 def _cost(transposes: list[Node]) -> int:

@@ -7,7 +7,7 @@ from iree_reshape.core.expr import Expr, Input
 from iree_reshape.core.graph import Element, Graph, Node, Tensor, View
 from iree_reshape.core.nest import INSERT_TRAITS, SLICE_TRAITS, Dims, Extents, Kind, Loop, Traits
 from iree_reshape.core.refusal import Refusal
-from iree_reshape.core.size import ONE, Shape, Size, with_size
+from iree_reshape.core.size import ONE, ZERO, Shape, with_size
 from iree_reshape.core.window import Window
 
 _COPY = Input(0)
@@ -74,21 +74,31 @@ def add_insert(
 
 
 def add_concat(
-    graph: Graph, beside: Node, pieces: Sequence[View], dim: int, low: Shape, shape: Shape
-) -> View:
-    """Pieces of static length, side by side from the corner `low` of a new tensor.
+    graph: Graph,
+    beside: Node,
+    pieces: Sequence[View],
+    dim: int,
+    low: Shape | None = None,
+    shape: Shape | None = None,
+) -> View | None:
+    """Inserts the pieces side by side, from the corner `low` of a new tensor of `shape`.
 
-    If `beside` is a pad, the rest holds its padding value. They are inserts, because IREE lowers
-    concats only up to its global-optimization phase.
+    If `beside` is a pad, the rest holds its padding value. None if an offset is not available.
     """
-    every = tuple(range(len(shape)))
-    result = shape, every, pieces[0].source.element
+    low = low or (ZERO,) * len(pieces[0].shape)
+    starts = [low[dim]]
+    for piece in pieces:
+        if (end := graph.sizes.sum(beside.position, starts[-1], piece.shape[dim])) is None:
+            return None
+        starts.append(end)
+    shape = shape or with_size(pieces[0].shape, dim, starts[-1])
+    if not all(graph.sizes.has(size, beside.position) for size in (*low, *shape)):
+        return None
+    result = shape, tuple(range(len(shape))), pieces[0].source.element
     whole = add_node(graph, beside, Traits(Kind.FILL), [Loop()] * len(shape), [], result).view
-    start = low[dim].coefficient
-    for number, piece in enumerate(pieces, start=1):
-        windows = list(map(Window, with_size(low, dim, Size(start)), piece.shape))
+    for number, (piece, start) in enumerate(zip(pieces, starts, strict=False), start=1):
+        windows = list(map(Window, with_size(low, dim, start), piece.shape))
         whole = add_insert(graph, beside, piece, whole, windows, replaces=number == len(pieces))
-        start += piece.shape[dim].coefficient
     return whole
 
 

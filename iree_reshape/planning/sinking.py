@@ -27,7 +27,7 @@ def sink_expands(graph: Graph, policy: Policy) -> None:
     for node in graph.nodes:
         edge = epilogues.edge_to_root(node)
         if edge and not edge.is_direct:
-            _Coarsening(node, edge, edge.source.shape, "down", policy).apply(graph, edge)
+            _Merges(node, edge, edge.source.shape, "down", policy).apply(graph, edge)
 
 
 def lift_collapses(graph: Graph, policy: Policy) -> None:
@@ -41,7 +41,7 @@ def lift_collapses(graph: Graph, policy: Policy) -> None:
         if any(edge.is_direct and epilogues.continues(edge) for edge in node.inputs):
             continue
         if all(x.shape == uses[0].shape for x in uses) and (node in epilogues.roots or is_elementwise(node)):
-            _Coarsening(node, uses[0].source, uses[0].shape, "up", policy).apply(graph, uses[0])
+            _Merges(node, uses[0].source, uses[0].shape, "up", policy).apply(graph, uses[0])
             if is_elementwise(node):
                 fusing.add(node)
 
@@ -56,8 +56,8 @@ def stuck_above_epilogues(graph: Graph, policy: Policy) -> Iterator[Stuck]:
             no_epilogue = Refusal("it is not the elementwise epilogue of a matmul or a reduction")
             yield consumer.op, consumer.pinned or no_epilogue
             return
-        down = _Coarsening(consumer, edge, edge.source.shape, "down", policy)
-        up = _Coarsening(producer, edge.source, edge.shape, "up", policy)
+        down = _Merges(consumer, edge, edge.source.shape, "down", policy)
+        up = _Merges(producer, edge.source, edge.shape, "up", policy)
         refusals = [(way.node.op, refusal) for way in (down, up) for refusal in way.refusals]
         if not up.refusals and len(readers(edge.source)) > 1:
             refusals.append((producer.op, Refusal("its result has another user")))
@@ -66,7 +66,7 @@ def stuck_above_epilogues(graph: Graph, policy: Policy) -> Iterator[Stuck]:
     return stuck_between_nodes(graph, blockers)
 
 
-class _Coarsening:
+class _Merges:
     """The drops and merges that bring one tensor of a node as near to a shape of fewer dims as they can."""
 
     def __init__(

@@ -46,6 +46,7 @@ class Offer(NamedTuple):
 
     @property
     def receiver(self) -> Operand | Tensor:
+        """The end of the edge that would get the cut."""
         return self.edge.source if self.up else self.edge
 
 
@@ -110,7 +111,7 @@ class Splitter:
         self._causes: dict[Node, list[Reshape | None]] = defaultdict(list)
         self._given_up: set[Split] = set()
         self._readers_without: dict[tuple[Tensor, Size], set[Operand]] = {}
-        self._offered_sideways: set[tuple[Tensor, Shape, Size]] = set()
+        self._offered_to_reductions: set[tuple[Tensor, Shape, Size]] = set()
         # Each of an op's operands brings an offer, so a wide concat must not be scanned for each.
         self._extents = cache(lambda node, loop: list(dict.fromkeys(node.extents(loop))))
         self._why_fixed = cache(Node.why_fixed)
@@ -131,7 +132,7 @@ class Splitter:
                     accepted.append(verdict)
                     offers += self._accept(verdict, start)
                 elif offer is not start:
-                    offers += self._offers_sideways(offer)
+                    offers += self._offers_to_reductions(offer)
                     gain += _gain_where_it_stops(offer, verdict)
             if gain > 0:
                 trial.keep()
@@ -169,12 +170,12 @@ class Splitter:
         self._graph.journal.append(self._causes[split.node], start.edge.reshape)
         return _onward_offers(split)
 
-    def _offers_sideways(self, offer: Offer) -> list[Offer]:
+    def _offers_to_reductions(self, offer: Offer) -> list[Offer]:
         """A cut that can go no higher is offered to the reductions that read the same tensor."""
         key = offer.edge.source, offer.edge.shape, offer.cut
-        if not offer.up or offer.edge.source.uniform or key in self._offered_sideways:
+        if not offer.up or offer.edge.source.uniform or key in self._offered_to_reductions:
             return []
-        self._offered_sideways.add(key)
+        self._offered_to_reductions.add(key)
         return [Offer(use, offer.cut, False) for use in reductions_beside(offer.edge)]
 
     def _has_other_users(self, offer: Offer) -> bool:

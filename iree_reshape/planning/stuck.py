@@ -51,4 +51,4 @@ def why_wall(wall: Wall, unknown: Refusal = UNDESCRIBED) -> Refusal:
         return wall.refusal
     if wall.kind is WallKind.EXTRACT:
         return Refusal("it picks single elements by their indices")
-    return unknown if wall.in_block else Refusal("it is in another block, and nothing moves out of its own")
+    return unknown if wall.in_block else Refusal("it is in another block, and no rewrite crosses blocks")

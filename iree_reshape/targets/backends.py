@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 
 from iree_reshape.core.graph import Element, Node, Operand
+from iree_reshape.core.nest import Extents
 from iree_reshape.core.reassociation import reassociation
 from iree_reshape.core.refusal import Refusal
 
@@ -44,6 +45,11 @@ def common_target(backends: Iterable[str]) -> Target:
     """What all of `backends` compile. A module that names none may be built for any."""
     targets = [_BACKENDS.get(name, Target()) for name in backends] or [Target()]
     return Target(*(all(getattr(target, ability.name) for target in targets) for ability in fields(Target)))
+
+
+def concat_needs_lowering(concat: Node) -> bool:
+    """After its global-optimization phase, IREE compiles only a concat along the first dim."""
+    return concat.nest.loops[0].extents is Extents.WINDOW and concat.loops[0].extents is not Extents.WINDOW
 
 
 def why_no_expand_or_collapse(edge: Operand) -> Refusal | None:

@@ -189,7 +189,7 @@ func.func @placed_slice_loses_a_unit_dim(%a: tensor<1x8xf32>) -> tensor<1x4xf32>
 func.func @placed_slice_of_a_roll(%a: tensor<8xf32>) -> tensor<8xf32> {
   %tail = tensor.extract_slice %a[5] [3] [1] {stream.affinity = #hal.device.promise<@dev1>} : tensor<8xf32> to tensor<3xf32>
   %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
-  // expected-remark @+1 {{are not parts of one tensor}}
+  // expected-remark @+1 {{its pieces differ in size}}
   %r = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
   return %r : tensor<8xf32>
 }

@@ -240,14 +240,12 @@ func.func @destination_keeps_the_transpose(%a: tensor<3x2xf32>, %b: tensor<2x3xf
 
 func.func @named_reader(%a: tensor<6x4xf32>, %b: tensor<6x5xf32>, %z: tensor<4x5xf32>) -> tensor<4x5xf32> {
   %t_init = tensor.empty() : tensor<4x6xf32>
-  // expected-remark @+1 {{it has no indexing map}}
   %t = linalg.transpose ins(%a : tensor<6x4xf32>) outs(%t_init : tensor<4x6xf32>) permutation = [1, 0]
   %r = linalg.matmul ins(%t, %b : tensor<4x6xf32>, tensor<6x5xf32>) outs(%z : tensor<4x5xf32>) -> tensor<4x5xf32>
   return %r : tensor<4x5xf32>
 }
 // CHECK-LABEL: @named_reader(
-// CHECK: %[[T:.+]] = linalg.transpose
-// CHECK: linalg.matmul ins(%[[T]],
+// CHECK-NEXT: linalg.matmul indexing_maps = [affine_map<(d0, d1, d2) -> (d2, d0)>, {{.*}} ins(%arg0, %arg1
 
 // -----
 

@@ -21,15 +21,15 @@ func.func @through_a_slice(%a: tensor<5x3x4xf32>) -> tensor<4x5xf32> {
 
 // -----
 
-func.func @returned_slice_keeps_the_transpose(%a: tensor<5x4xf32>) -> tensor<2x5xf32> {
+func.func @only_the_returned_slice_is_transposed(%a: tensor<5x4xf32>) -> tensor<2x5xf32> {
   %t_init = tensor.empty() : tensor<4x5xf32>
-  // expected-remark @+1 {{an op that reads the slice has no indexing map}}
   %t = linalg.transpose ins(%a : tensor<5x4xf32>) outs(%t_init : tensor<4x5xf32>) permutation = [1, 0]
   %r = tensor.extract_slice %t[1, 0] [2, 5] [1, 1] : tensor<4x5xf32> to tensor<2x5xf32>
   return %r : tensor<2x5xf32>
 }
-// CHECK-LABEL: @returned_slice_keeps_the_transpose(
-// CHECK: linalg.transpose
+// CHECK-LABEL: @only_the_returned_slice_is_transposed(
+// CHECK-NEXT: %[[S:.+]] = tensor.extract_slice %arg0[0, 1] [5, 2]
+// CHECK: linalg.generic {{.*}} ins(%[[S]] : tensor<5x2xf32>) outs({{.*}} : tensor<2x5xf32>)
 
 // -----
 

@@ -87,7 +87,9 @@ def test_only_what_every_back_end_compiles(g, backends, refused):
 @pytest.mark.parametrize(("first", "second", "covers"), [(3, 0, True), (0, 2, False), (0, 0, False)])
 def test_inserts_are_a_concat_if_they_cover_the_result(g, first, second, covers):
     a, b = g.argument("2x3"), g.argument("2x3")
-    concat = find_concat(node_of(g.insert(b, g.insert(a, g.argument("2x6"), [0, first]), [0, second])))
+    concat = find_concat(
+        g.graph, node_of(g.insert(b, g.insert(a, g.argument("2x6"), [0, first]), [0, second]))
+    )
     assert (concat and concat.pieces) == ([b, a] if covers else None)
 
 

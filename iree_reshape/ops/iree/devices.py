@@ -8,15 +8,13 @@ from iree_reshape.mlir.values import body_of
 from iree_reshape.ops.catalog import GLOBAL, MODULE
 from iree_reshape.targets.backends import Target, common_target
 
-# The bindings have no class for these attributes. A device that is only promised or aliased has no match.
-_BACKEND = re.compile(r'#hal\.executable\.target<"([^"]*)"')
+# The bindings have no class for these attributes. A device that is only promised or aliased has no name.
+_BACKEND = re.compile(r'#hal\.executable\.target<"([^"]*)"|#hal\.device\.(?:alias|promise|ordinal)<')
 
 
 def read_target(module: ir.Module) -> Target:
     return common_target(
-        backend
-        for device in _devices(module.operation)
-        for backend in _BACKEND.findall(device) or ["unknown"]
+        backend for device in _devices(module.operation) for backend in _BACKEND.findall(device) or [""]
     )
 
 

@@ -1,5 +1,6 @@
 """Tensors whose elements are all alike: empties, fills and splats. They can be made again in any shape."""
 
+from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import Shape, product
 from iree_reshape.mlir.attributes import attributes_of, other_attributes, segment_sizes, set_attributes
 from iree_reshape.mlir.bindings import ir
@@ -22,10 +23,12 @@ def is_uniform(op: ir.Operation | None) -> bool:
             return False
         constant = op.attributes["value"]
         return isinstance(constant, ir.DenseElementsAttr) and constant.is_splat
-    if name == FILL:
-        others = other_attributes(op, ["operandSegmentSizes"])
-        return not others or not why_not_rebuilt(others, shaped_type(op.result).rank)
-    return name == EMPTY or name in _SPLATS
+    return not why_fill_stays(op) if name == FILL else name == EMPTY or name in _SPLATS
+
+
+def why_fill_stays(fill: ir.Operation) -> Refusal | None:
+    others = other_attributes(fill, ["operandSegmentSizes"])
+    return why_not_rebuilt(others, shaped_type(fill.result).rank) if others else None
 
 
 def is_better_remade(op: ir.Operation, start: Shape, goal: Shape) -> bool:

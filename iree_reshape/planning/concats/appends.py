@@ -30,8 +30,9 @@ def read_caches_in_place(graph: Graph) -> None:
     for node in nodes:
         tracer.add(node)
     for node in nodes:
-        concat = find_concat(graph, node) if _may_change(node) else None
-        if concat and len(concat.pieces) == 2 and not concat.pieces[1].source.guarded:
+        concat = None if node.dead else find_concat(graph, node)
+        is_append = concat and len(concat.pieces) == 2 and concat.why_stays in (None, READ_LATE)
+        if concat and is_append and not concat.pieces[1].source.guarded:
             past = tracer.origin(concat.pieces[0])
             # With several, IREE copies the cache for all but one.
             for insert in stores if len(stores := inserts.get(past.base.source, [])) == 1 else ():

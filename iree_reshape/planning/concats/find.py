@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from iree_reshape.core.graph import Graph, Node, Operand, View, readers
 from iree_reshape.core.nest import Extents, Kind
+from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import ONE, Shape, Size, with_size, without_units
 
 # Inserts that several chains share are walked for each of them, so only this many are.
@@ -16,6 +17,8 @@ class Concat(NamedTuple):
     node: Node
     dim: int
     pieces: list[View]
+    why_stays: Refusal | None = None
+    """One of its ops is pinned or placed."""
 
     @property
     def lengths(self) -> list[Size]:
@@ -27,7 +30,7 @@ class Concat(NamedTuple):
 
 
 def find_concat(graph: Graph, node: Node) -> Concat | None:
-    """Only concats of several pieces, none of them known to be empty. They may be pinned."""
+    """Only concats of several pieces, none of them known to be empty."""
     if node.traits.kind is Kind.CONCAT and len(node.inputs) > 1:
         dim = next(number for number, loop in enumerate(node.loops) if loop.extents is Extents.WINDOW)
         pieces = [(operand, operand.shape[dim]) for operand in node.inputs]
@@ -41,7 +44,8 @@ def find_concat(graph: Graph, node: Node) -> Concat | None:
         length.static != 0 and without_units(piece.shape) == without_units(view.shape)
         for (piece, length), view in zip(pieces, views, strict=True)
     )
-    return Concat(node, dim, views) if len(views) > 1 and all(fit) else None
+    stays = next(filter(None, (piece.node and piece.node.why_stays() for piece, _ in pieces)), None)
+    return Concat(node, dim, views, stays) if len(views) > 1 and all(fit) else None
 
 
 def _inserted_pieces(graph: Graph, last: Node, dim: int) -> list[tuple[Operand, Size]]:
@@ -53,12 +57,7 @@ def _inserted_pieces(graph: Graph, last: Node, dim: int) -> list[tuple[Operand, 
     while node and uncovered and shared <= _MAX_SHARED_INSERTS:
         start, length = terms(node.loops[dim].low), node.window_length(dim)
         others_whole = all(node.is_whole(loop) for loop in range(len(node.loops)) if loop != dim)
-        if (
-            start in by_start
-            or node.loops[dim].stride != ONE
-            or not others_whole
-            or (node.placed and by_start)
-        ):
+        if start in by_start or node.loops[dim].stride != ONE or not others_whole:
             return []
         by_start[start] = node.inputs[0], length
         uncovered = terms(*uncovered, minus=[length])

@@ -62,7 +62,7 @@ class _Rewriter:
             concat = None if node.dead else find_concat(self._graph, node)
             if concat is None:
                 self._tracer.add(node)
-            elif refusal := node.why_stays() or self._rewrite(concat):
+            elif refusal := concat.why_stays or self._rewrite(concat):
                 stuck.append(Stuck(node.op, node.op, refusal))
         return stuck
 
@@ -191,8 +191,6 @@ class _Rewriter:
 
     def _as_inserts(self, concat: Concat, is_nested: bool) -> View | None:
         """Writes each piece once, straight to where it ends up."""
-        if not all(size.static for size in (*concat.lengths, concat.shape[concat.dim])):
-            return None
         graph, uses = self._graph, readers(concat.node.results[0])
         pad = uses[0].node if len(uses) == 1 and uses[0].is_direct else None
         # A piece that no elementwise op makes needs a dispatch to be inserted, as the pad did.
@@ -205,14 +203,12 @@ class _Rewriter:
             and len(copied) <= 1
         ):
             low = tuple(loop.low for loop in pad.loops)
-            if low[concat.dim].static is not None:
-                padded = add_concat(graph, pad, concat.pieces, concat.dim, low, pad.results[0].shape)
+            if padded := add_concat(graph, pad, concat.pieces, concat.dim, low, pad.results[0].shape):
                 replace_uses(graph, pad.results[0], padded)
                 remove(graph, pad)
                 return None
-        corner = (ZERO,) * len(concat.shape)
         return (
-            add_concat(graph, concat.node, concat.pieces, concat.dim, corner, concat.shape)
+            add_concat(graph, concat.node, concat.pieces, concat.dim, shape=concat.shape)
             if is_nested
             else None
         )

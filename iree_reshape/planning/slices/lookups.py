@@ -22,6 +22,8 @@ from iree_reshape.planning.slices.narrowing import OTHER_USERS, only_result_read
 from iree_reshape.targets.backends import Target
 from iree_reshape.targets.costs import lookup_saves_work
 
+ALL_ROWS = Refusal("the lookup may take as many rows as its table has")
+
 
 class Rows(NamedTuple):
     """`node` takes rows of `inner` elements out of every `outer`: the same rows that `first` computes."""
@@ -40,7 +42,7 @@ class LookupMover:
         self._added: dict[Node | None, Rows] = {}
 
     def is_lookup(self, use: Operand) -> bool:
-        owner = use.wall.host if use.wall else use.node
+        owner = use.user
         is_table_of_added = owner in self._added and owner is not None and use is owner.inputs[-1]
         return is_table_of_added or bool(owner and owner.lookup and owner.lookup.table is use)
 
@@ -62,8 +64,7 @@ class LookupMover:
         return None
 
     def _rows(self, table: Operand) -> Rows | Refusal:
-        node = table.wall.host if table.wall else table.node
-        return self._added.get(node) or _read_rows(node)
+        return self._added.get(table.user) or _read_rows(table.user)
 
     def _row_loops(self, node: Node, result: Tensor, rows: Rows) -> Dims | Refusal:
         """The loops of `node` that number the table's rows, if it can build chosen rows instead."""
@@ -77,7 +78,7 @@ class LookupMover:
             return Refusal("a reshape stands after it, and the rows that are looked up are not its own")
         loops = result.dims[len(result.dims) - cuts[::-1].index(rows.outer) : cuts.index(rows.inner)]
         if not lookup_saves_work(product(_row_shape(rows.first)), rows.outer.exactly_over(rows.inner)):
-            return Refusal("the lookup may take as many rows as its table has")
+            return ALL_ROWS
         if node.reads_indices is not False:
             return Refusal("its body reads its loops' indices")
         refusals = [why_not_shrunk(node, loop) for loop in loops]

@@ -12,7 +12,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from iree_reshape.core.edits import crop_loop, redirect, replace_uses
-from iree_reshape.core.graph import Graph, Node, Tensor, View, readers
+from iree_reshape.core.graph import Graph, Node, View, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.size import ONE, ZERO, Size, with_size, without_units
 from iree_reshape.core.window import Window, are_disjoint, windows_of, within
@@ -119,13 +119,11 @@ def _shrink(graph: Graph, slice_: Node, producer: Node, windows: list[Window]) -
         smaller = _cropped(graph, producer, dim, start, length)
         if smaller is not None:
             rest = [*windows[:dim], Window.whole(window.length), *windows[dim + 1 :]]
-            replace_uses(
-                graph, slice_.results[0], add_slice(graph, slice_, smaller.view, rest, replaces=True)
-            )
+            replace_uses(graph, slice_.results[0], add_slice(graph, slice_, smaller, rest, replaces=True))
             return
 
 
-def _cropped(graph: Graph, node: Node, dim: int, start: int, length: int) -> Tensor | None:
+def _cropped(graph: Graph, node: Node, dim: int, start: int, length: int) -> View | None:
     def overlap(piece: View, first: int) -> View | None:
         begin, end = max(start - first, 0), min(start + length - first, piece.shape[dim].coefficient)
         windows = list(map(Window.whole, piece.shape))
@@ -144,11 +142,15 @@ def _cropped(graph: Graph, node: Node, dim: int, start: int, length: int) -> Ten
         )
         crop_loop(graph, node, dim, loop, Window(Size(start), Size(length)))
         redirect(graph, source, kept)
-        return node.results[0]
+        return node.results[0].view
     concat = find_concat(graph, node)
-    if concat is None or concat.dim != dim or not all(size.static for size in concat.lengths):
+    if (
+        concat is None
+        or concat.why_stays
+        or concat.dim != dim
+        or not all(size.static for size in concat.lengths)
+    ):
         return None
     firsts = accumulate((size.coefficient for size in concat.lengths), initial=0)
     pieces = [part for part in map(overlap, concat.pieces, firsts) if part]
-    shape = with_size(node.results[0].shape, dim, Size(length))
-    return add_concat(graph, node, pieces, dim, (ZERO,) * len(shape), shape).source
+    return add_concat(graph, node, pieces, dim)

@@ -151,6 +151,7 @@ func.func @pieces_of_two_sizes_stay(%a: tensor<3x4xf32>, %b: tensor<3x5xf32>) ->
 // -----
 
 func.func @dynamic_pieces_stay(%a: tensor<3x?xf32>, %b: tensor<3x?xf32>, %other: tensor<1x8xf32>) -> (tensor<3x?xf32>, tensor<1x4xf32>) {
+  // expected-remark @+1 {{a piece of dynamic length may be empty}}
   %r = tensor.concat dim(1) %a, %b : (tensor<3x?xf32>, tensor<3x?xf32>) -> tensor<3x?xf32>
   // This does change, so the pass has seen the block.
   %control = tensor.extract_slice %other[0, 2] [1, 4] [1, 1] : tensor<1x8xf32> to tensor<1x4xf32>
