@@ -687,6 +687,7 @@ util.func private @overwrite(%a: tensor<8xf32>, %new: tensor<8xf32>) -> %a {
 func.func @equal_windows_of_different_dynamic_views(%a: tensor<?xf32>, %m: index, %n: index) -> tensor<?x?xf32> {
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %wide = tensor.expand_shape %a [[0, 1]] output_shape [%m, %n] : tensor<?xf32> into tensor<?x?xf32>
+  // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %tall = tensor.expand_shape %a [[0, 1]] output_shape [%n, %m] : tensor<?xf32> into tensor<?x?xf32>
   %part = tensor.extract_slice %wide[1, 0] [1, 2] [1, 1] : tensor<?x?xf32> to tensor<1x2xf32>
   %g_init = tensor.empty() : tensor<1x2xf32>
