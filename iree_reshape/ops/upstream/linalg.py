@@ -1,6 +1,7 @@
 """linalg.generic and the named linalg ops."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from iree_reshape.core.contraction import Contraction, find_contraction
 from iree_reshape.core.expr import loops_in
@@ -42,7 +43,7 @@ class Named(OpFamily):
         nest = _read_loops(op, maps, len(op.results))
         if isinstance(nest, Refusal):
             return nest
-        copies, _, adds = _body_traits(op, nest, sizes)
+        copies, _, adds = _body_traits(op, _form(op, nest), sizes)
         has_maps = op.name in (_TRANSPOSE, *_MATMULS)
         return replace(nest, traits=Traits(Kind.LINALG, True, has_maps, copies, False, adds, sliceable=True))
 
@@ -85,17 +86,21 @@ class Generic(OpFamily):
         attributes, memo = op.attributes, sizes.memo
         maps = attributes["indexing_maps"]
         key = maps, attributes["iterator_types"], len(op.results)
-        nest = memo.get(key) or _read_loops(op, maps, len(op.results))
-        if isinstance(nest, Refusal):
-            return nest
-        body = _body_traits(op, nest, sizes)
-        described = memo.get((key, body))
-        if described is None:
-            described = replace(nest, traits=Traits(Kind.LINALG, False, True, *body, sliceable=True))
+        form = memo.get(key)
+        if form is None:
+            nest = _read_loops(op, maps, len(op.results))
+            if isinstance(nest, Refusal):
+                return nest
+            form = _form(op, nest)
             # Maps don't tell a scalar from a tensor of rank 0.
             if all(len(map_.value.results) for map_ in maps):
-                memo[key], memo[key, body] = nest, described
-        return described
+                memo[key] = form
+        body = _body_traits(op, form, sizes)
+        if body not in form.with_traits:
+            form.with_traits[body] = replace(
+                form.nest, traits=Traits(Kind.LINALG, False, True, *body, sliceable=True)
+            )
+        return form.with_traits[body]
 
     def rebuild(self, node: Node, build: Builder) -> None:
         set_attributes(node.op, _structure(node, build))
@@ -162,21 +167,34 @@ def _read_loops(op: ir.Operation, maps_attribute: ir.ArrayAttr, inits: int) -> N
     return Nest([*loops, *pseudo_loops], operands, results)
 
 
-def _body_traits(op: ir.Operation, nest: Nest, sizes: Sizes) -> tuple[bool, bool, bool]:
+class _Form(NamedTuple):
+    """What an op's maps say about the body that it may have."""
+
+    nest: Nest
+    reduces: bool
+    largest_inputs: list[int]
+    """The operands of the highest rank, less the inits."""
+    with_traits: dict[tuple[bool, bool, bool], Nest]
+
+
+def _form(op: ir.Operation, nest: Nest) -> _Form:
+    ranks = {n: len(dims) for n, dims in nest.operands.items() if n < len(op.operands) - len(nest.results)}
+    largest = [number for number, rank in ranks.items() if rank == max(ranks.values())]
+    return _Form(nest, any(loop.reduction for loop in nest.loops), largest, {})
+
+
+def _body_traits(op: ir.Operation, form: _Form, sizes: Sizes) -> tuple[bool, bool, bool]:
     """Whether it copies, widens and multiply-adds. The body is looked at only where the rest fits."""
     operands = op.operands
     count = len(operands)
-    if any(loop.reduction for loop in nest.loops):
+    if form.reduces or not form.largest_inputs:
         return False, False, count == 3 and multiply_adds(body_of(op))
-    if count == 2 == len(nest.operands) and yields_its_input(body_of(op)):
-        return True, False, False
-    inputs = [
-        (len(dims), number) for number, dims in nest.operands.items() if number < count - len(nest.results)
-    ]
-    result, rank = sizes.element(op.results[0]), max(inputs, default=(0, 0))[0]
-    largest = (sizes.element(operands[number]) for length, number in inputs if length == rank)
-    narrower = bool(inputs) and all(x and result and 0 < x.bits < result.bits for x in largest)
-    return False, narrower and is_cheap(body_of(op)), False
+    result = sizes.element(operands[count - len(form.nest.results)])
+    for number in form.largest_inputs:
+        element = sizes.element(operands[number])
+        if not (element and result and 0 < element.bits < result.bits):
+            return count == 2 and element == result and yields_its_input(body_of(op)), False, False
+    return False, is_cheap(body_of(op)), False
 
 
 def _structure(node: Node, build: Builder) -> dict[str, ir.Attribute]:
