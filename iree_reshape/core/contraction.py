@@ -63,7 +63,7 @@ class Contraction:
 
 
 def find_contraction(nest: Nest, sizes: Sequence[int | None]) -> Contraction | None:
-    """A contraction adds the product of its two inputs to its one result, with casts allowed.
+    """A contraction adds the product of its two inputs to its one result, with casts and negations.
 
     A convolution is none: its maps hold compound expressions. `sizes` has one entry for each loop.
     """

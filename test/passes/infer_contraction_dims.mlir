@@ -317,8 +317,7 @@ func.func @no_accumulation_is_refused(%a: tensor<4x6xf32>, %b: tensor<6x5xf32>, 
 
 // -----
 
-// Only casts may come between the inputs and the product.
-func.func @negated_input_is_refused(%a: tensor<4x6xf32>, %b: tensor<6x5xf32>, %c: tensor<4x5xf32>) -> tensor<4x5xf32> {
+func.func @negated_input(%a: tensor<4x6xf32>, %b: tensor<6x5xf32>, %c: tensor<4x5xf32>) -> tensor<4x5xf32> {
   %r = linalg.generic {
       indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>],
       iterator_types = ["parallel", "parallel", "reduction"]}
@@ -331,7 +330,26 @@ func.func @negated_input_is_refused(%a: tensor<4x6xf32>, %b: tensor<6x5xf32>, %c
   } -> tensor<4x5xf32>
   return %r : tensor<4x5xf32>
 }
-// CHECK-LABEL: @negated_input_is_refused(
+// CHECK-LABEL: @negated_input(
+// CHECK: iree_reshape.contraction = {batch = [], k = [2], m = [0], n = [1]
+
+// -----
+
+// The sign of each product would depend on how many follow it.
+func.func @negated_sum_is_refused(%a: tensor<4x6xf32>, %b: tensor<6x5xf32>, %c: tensor<4x5xf32>) -> tensor<4x5xf32> {
+  %r = linalg.generic {
+      indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>],
+      iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%a, %b : tensor<4x6xf32>, tensor<6x5xf32>) outs(%c : tensor<4x5xf32>) {
+  ^bb0(%x: f32, %y: f32, %acc: f32):
+    %n = arith.negf %acc : f32
+    %p = arith.mulf %x, %y : f32
+    %s = arith.addf %n, %p : f32
+    linalg.yield %s : f32
+  } -> tensor<4x5xf32>
+  return %r : tensor<4x5xf32>
+}
+// CHECK-LABEL: @negated_sum_is_refused(
 // CHECK-NOT: iree_reshape.contraction
 
 // -----

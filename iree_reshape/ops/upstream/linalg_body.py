@@ -12,6 +12,7 @@ _CASTS = {
     f"arith.{name}"
     for name in ("extf", "extsi", "extui", "truncf", "trunci", "sitofp", "uitofp", "fptosi", "fptoui")
 } | {"arith.index_cast", "arith.index_castui"}
+_CASTS_AND_NEGATIONS = _CASTS | {"arith.negf", "complex.neg"}
 
 
 def yields_its_input(body: ir.Block) -> bool:
@@ -24,27 +25,28 @@ def is_cheap(body: ir.Block) -> bool:
 
 
 def multiply_adds(body: ir.Block) -> bool:
+    """Any value may be cast. The factors and the product may be negated, but the sum may not."""
     *ops, terminator = (op.operation for op in body.operations)
     if len(body.arguments) != 3 or len(terminator.operands) != 1:
         return False
     producers = {op.results[0]: op for op in ops if len(op.results) == 1}
 
-    def before_casts(value: ir.Value) -> ir.Value:
-        while value in producers and producers[value].name in _CASTS:
+    def before(names: set[str], value: ir.Value) -> ir.Value:
+        while value in producers and producers[value].name in names:
             value = producers[value].operands[0]
         return value
 
     lhs, rhs, accumulator = body.arguments
-    add = producers.get(before_casts(terminator.operands[0]))
+    add = producers.get(before(_CASTS, terminator.operands[0]))
     if add is None or add.name not in _MULTIPLY_FOR_ADD:
         return False
     # `or` and `and` add and multiply only booleans.
     if add.name == "arith.ori" and str(add.results[0].type) != "i1":
         return False
-    terms = [term for operand in add.operands if (term := before_casts(operand)) != accumulator]
-    multiply = producers.get(terms[0]) if len(terms) == 1 else None
+    terms = [operand for operand in add.operands if before(_CASTS, operand) != accumulator]
+    multiply = producers.get(before(_CASTS_AND_NEGATIONS, terms[0])) if len(terms) == 1 else None
     return (
         multiply is not None
         and multiply.name == _MULTIPLY_FOR_ADD[add.name]
-        and {before_casts(operand) for operand in multiply.operands} == {lhs, rhs}
+        and {before(_CASTS_AND_NEGATIONS, operand) for operand in multiply.operands} == {lhs, rhs}
     )
