@@ -15,11 +15,12 @@ from iree_reshape.core.graph import (
     Wall,
     WallKind,
 )
-from iree_reshape.core.nest import Extents, Nest
+from iree_reshape.core.nest import PACKS, Extents, Nest
 from iree_reshape.core.reassociation import why_not_reassociable
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import Shape, Size
 from iree_reshape.core.storage import Pins
+from iree_reshape.core.tiling import why_not_typable
 from iree_reshape.mlir.attributes import other_attributes
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import static_shape
@@ -171,6 +172,8 @@ class BlockReader:
                 and len({x.static for x in node.extents(number)} - {None}) > 1
             ):
                 node.pinned = _SMALLER_SLICES
+        if nest.traits.kind in PACKS:
+            node.pinned = node.pinned or why_not_typable(node)
         self.graph.nodes.append(node)
         self._known_users.add(op)
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from iree_reshape.core.expr import Expr, delinearize, linearize, substitute
 from iree_reshape.core.graph import Element, Graph, Node, Operand, Reshape, Tensor, View
-from iree_reshape.core.nest import MOVES_DATA, Dims, Extents, Loop, Nest, Traits
+from iree_reshape.core.nest import MOVES_DATA, PACKS, Dims, Extents, Loop, Nest, Traits
 from iree_reshape.core.size import (
     ONE,
     ZERO,
@@ -122,7 +122,9 @@ def _retire_if_unread(graph: Graph, tensor: Tensor) -> None:
     pending = [tensor]
     while pending:
         node = pending.pop().node
-        if not node or node.dead or not (node.added or node.traits.copies or node.traits.kind in MOVES_DATA):
+        if not node or node.dead:
+            continue
+        if not (node.added or node.traits.copies or node.traits.kind in MOVES_DATA + PACKS):
             continue
         result = node.results[0]
         # Readers mostly leave in order, so one that remains is found at once from the end.

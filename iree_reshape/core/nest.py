@@ -60,9 +60,13 @@ class Kind(Enum):
     INSERT = auto()
     PAD = auto()
     CONCAT = auto()
+    PACK = auto()
+    UNPACK = auto()
+    MAP_STORE = auto()
 
 
 MOVES_DATA = (Kind.SLICE, Kind.INSERT, Kind.CONCAT)
+PACKS = (Kind.PACK, Kind.UNPACK)
 
 
 @dataclass(frozen=True)

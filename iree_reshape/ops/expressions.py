@@ -5,10 +5,11 @@ from functools import cache
 
 from iree_reshape.core.expr import Binary, Choice, Expr, Input
 from iree_reshape.core.graph import Node
+from iree_reshape.core.nest import Dims
 from iree_reshape.core.size import Size
 from iree_reshape.mlir.attributes import i64
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.values import body_of
+from iree_reshape.mlir.values import body_of, has_uses
 from iree_reshape.ops.builder import Builder
 
 # Indices are never negative.
@@ -78,3 +79,18 @@ def remap_index_ops(node: Node, name: str, build: Builder) -> None:
         old_index = node.old_indices[op.attributes["dim"].value]
         op.result.replace_all_uses_with(ExprBuilder(build, op, index_op(name, build, op)).index(old_index))
         op.erase()
+
+
+def remap_index_arguments(node: Node, loops: Dims, build: Builder) -> None:
+    """For a body whose arguments were the indices of the op's first loops, and are now those of `loops`."""
+    if node.old_indices is None:
+        return
+    body = body_of(node.op)
+    old = list(body.arguments)
+    new = {loop: body.add_argument(build.index_type, node.op.location) for loop in loops}
+    exprs = ExprBuilder(build, body.operations[0].operation, new.__getitem__)
+    for argument, index in zip(old, node.old_indices, strict=False):
+        if has_uses(argument):
+            argument.replace_all_uses_with(exprs.index(index))
+    for _ in old:
+        body.erase_argument(0)

@@ -177,7 +177,8 @@ def _described(flow: Flow, nest: Nest, operand: int, result: int, sizes: Sizes) 
         start = sizes.sum(sizes.shape(piece)[dim] for piece in list(flow.op.operands)[:operand])
         window = _window(target, [(start if x == dim else ZERO, ONE) for x in dims], source)
         return [flow._replace(distance=Distance.PIECE, keeps_index=True, puts=window)]
-    if kind not in (Kind.LINALG, Kind.PAD, Kind.GATHER) or any(loop.reduction for loop in nest.loops):
+    joins_a_root = kind in (Kind.LINALG, Kind.PAD, Kind.GATHER, Kind.MAP_STORE)
+    if not joins_a_root or any(loop.reduction for loop in nest.loops):
         return [flow._replace(distance=Distance.ROOT)]
     shape = dict(zip(dims, _typed_shape(source), strict=True))
     shape |= dict(zip(nest.results[result], _typed_shape(target), strict=True))

@@ -19,7 +19,7 @@ from iree_reshape.core.traits import is_elementwise
 from iree_reshape.planning.merges import LoopPair, why_not_merge
 from iree_reshape.planning.stuck import stuck_between_nodes
 from iree_reshape.planning.unit_dims import unit_loops
-from iree_reshape.targets.fusion import Epilogues
+from iree_reshape.targets.fusion import Epilogues, is_root
 
 
 def sink_expands(graph: Graph, policy: Policy) -> None:
@@ -33,7 +33,7 @@ def sink_expands(graph: Graph, policy: Policy) -> None:
 def lift_collapses(graph: Graph, policy: Policy) -> None:
     """Above a root, and above the elementwise ops that an epilogue also reads."""
     epilogues = Epilogues(graph)
-    fusing = {node for node in epilogues.roots if node and is_elementwise(node)}
+    fusing = {node for node in epilogues.roots if node and not is_root(node)}
     for node in reversed(graph.nodes):
         uses = [use for result in node.results for use in readers(result)]
         if not uses or any(use.node not in fusing or use.source is not uses[0].source for use in uses):

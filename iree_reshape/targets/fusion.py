@@ -21,7 +21,7 @@ from iree_reshape.core.traits import (
     is_transpose,
 )
 
-_TAKES_ELEMENTWISE_PRODUCER = (Kind.LINALG, Kind.PAD, Kind.INSERT, Kind.SCATTER, Kind.OTHER)
+_TAKES_ELEMENTWISE_PRODUCER = (Kind.LINALG, Kind.PAD, Kind.INSERT, Kind.SCATTER, Kind.MAP_STORE, Kind.OTHER)
 
 
 class Fusion(IntEnum):
@@ -42,7 +42,7 @@ def fusion(edge: Operand) -> Fusion:
 
 
 def is_root(node: Node) -> bool:
-    return node.has_reduction or node.kind is Kind.OTHER
+    return node.has_reduction or node.kind in (Kind.OTHER, Kind.UNPACK)
 
 
 class Epilogues:
@@ -59,7 +59,13 @@ class Epilogues:
 
     def continues(self, edge: Operand) -> bool:
         """Whether `edge` leads from a root or its epilogue to an op that could join them."""
-        return edge.source.node in self.roots and edge.node is not None and is_elementwise(edge.node)
+        producer, consumer = edge.source.node, edge.node
+        if producer is None or consumer is None or producer not in self.roots:
+            return False
+        if consumer.kind is Kind.PACK:
+            return _joins_pack(producer)
+        # A pack ends its dispatch.
+        return is_elementwise(consumer) and producer.kind is not Kind.PACK
 
     def edge_to_root(self, node: Node) -> Operand | None:
         edges = filter(self.continues, node.inputs)
@@ -108,12 +114,19 @@ def _is_expected(producer: Node, consumer: Node) -> bool:
         return True
     if consumer.kind is Kind.SLICE:
         return is_transpose(producer)
+    if consumer.kind is Kind.PACK:
+        return _joins_pack(producer)
     if not is_elementwise(producer):
         return is_root(producer) and is_elementwise(consumer)
     # A matmul reads each element many times, so IREE recomputes only copies and widenings in it.
     if is_matmul_like(consumer):
         return is_copy(producer) or is_bit_extend(producer)
     return consumer.kind in _TAKES_ELEMENTWISE_PRODUCER
+
+
+def _joins_pack(producer: Node) -> bool:
+    """An unpack does not, unless an elementwise op stands between the two."""
+    return producer.kind is Kind.LINALG
 
 
 def _wall_may_fuse(edge: Operand) -> bool:

@@ -1,4 +1,4 @@
-"""iree_linalg_ext.attention."""
+"""iree_linalg_ext.attention, and online_attention, which also gives each row's maximum and sum."""
 
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Kind, Loop, Nest, Traits
@@ -24,16 +24,18 @@ _TRAITS = Traits(Kind.ATTENTION, has_maps=True)
 _NO_ROLE = Loop("other", fixed=Refusal("that loop has none of attention's roles"))
 
 
-@register_op(AttentionOp.OPERATION_NAME)
+@register_op(AttentionOp.OPERATION_NAME, "iree_linalg_ext.online_attention")
 class Attention(OpFamily):
     own_attributes = frozenset({"indexing_maps"})
+    optional_attributes = frozenset({"operandSegmentSizes"})
 
     def describe(self, op: ir.Operation, sizes: Sizes) -> Nest | Refusal:
-        maps = AttentionOp(op).indexing_maps
+        maps = [map_.value for map_ in op.attributes["indexing_maps"]]
         dims = [plain for plain in map(plain_dims, maps) if plain is not None]
         if len(dims) < len(maps):
             return Refusal("its indexing maps are not projected permutations")
-        roles = dims[AttentionOp.QUERY], dims[AttentionOp.KEY], dims[AttentionOp.VALUE], dims[-1]
+        results = dims[-len(op.results) :]
+        roles = dims[AttentionOp.QUERY], dims[AttentionOp.KEY], dims[AttentionOp.VALUE], results[0]
         loops = [
             _LOOPS.get((loop in roles[0], loop in roles[1], loop in roles[2], loop in roles[3]), _NO_ROLE)
             for loop in range(maps[0].n_dims)
@@ -41,7 +43,7 @@ class Attention(OpFamily):
         operands = {
             i: dims[i] for i, value in enumerate(op.operands) if isinstance(value.type, ir.ShapedType)
         }
-        return Nest(loops, operands, [dims[-1]], needed_roles=frozenset({"k1", "k2", "n"}), traits=_TRAITS)
+        return Nest(loops, operands, results, needed_roles=frozenset({"k1", "k2", "n"}), traits=_TRAITS)
 
     def rebuild(self, node: Node, build: Builder) -> None:
         dims = {operand.number: operand.dims for operand in node.inputs}

@@ -1,5 +1,5 @@
 """MLIR's own ops. Importing a module registers its families."""
 
-from iree_reshape.ops.upstream import concat, linalg, pad, slices, softmax
+from iree_reshape.ops.upstream import concat, linalg, pack, pad, slices, softmax
 
-__all__ = ["concat", "linalg", "pad", "slices", "softmax"]
+__all__ = ["concat", "linalg", "pack", "pad", "slices", "softmax"]

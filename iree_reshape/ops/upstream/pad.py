@@ -1,16 +1,13 @@
 """tensor.pad."""
 
-from collections.abc import Sequence
-
-from iree_reshape.core.expr import Expr
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Extents, Kind, Loop, Nest, Traits
 from iree_reshape.core.size import ZERO
 from iree_reshape.mlir.attributes import attributes_of
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.values import body_of, has_uses
+from iree_reshape.mlir.values import body_of
 from iree_reshape.ops.builder import Builder
-from iree_reshape.ops.expressions import ExprBuilder
+from iree_reshape.ops.expressions import remap_index_arguments
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.sizes import Sizes
 
@@ -35,23 +32,9 @@ class Pad(OpFamily):
 
     def rebuild(self, node: Node, build: Builder) -> ir.Operation:
         op = node.op
-        if node.old_indices is not None:
-            _renew_arguments(op, node.old_indices, len(node.loops), build)
+        remap_index_arguments(node, node.results[0].dims, build)
         lists = tuple(loop.low for loop in node.loops), tuple(loop.high for loop in node.loops)
         operands, attributes = build.mixed_lists([op.operands[0]], dict(zip(_LISTS, lists, strict=True)))
         pad = build.create(op.name, op.result.type, operands, attributes_of(op) | attributes, regions=1)
         body_of(op).append_to(pad.regions[0])
         return pad
-
-
-def _renew_arguments(pad: ir.Operation, old_indices: Sequence[Expr], rank: int, build: Builder) -> None:
-    """The body's arguments are indices into the result."""
-    body = body_of(pad)
-    old = list(body.arguments)
-    new = [body.add_argument(build.index_type, pad.location) for _ in range(rank)]
-    exprs = ExprBuilder(build, body.operations[0].operation, new.__getitem__)
-    for argument, index in zip(old, old_indices, strict=True):
-        if has_uses(argument):
-            argument.replace_all_uses_with(exprs.index(index))
-    for _ in old:
-        body.erase_argument(0)
