@@ -11,6 +11,7 @@ from iree_reshape.check import comparison
 from iree_reshape.check.dataflow import Node, returned_values
 from iree_reshape.check.elements import Array, show_shape
 from iree_reshape.check.failures import Undecidable, Violation
+from iree_reshape.check.globals import with_unit_dims_of
 from iree_reshape.check.machine import GARBAGE, Machine
 from iree_reshape.check.outputs import Place, Run, run_function
 from iree_reshape.check.program import Program
@@ -76,7 +77,11 @@ class Judge:
         return Verdict(self.name, "equal", ", but ".join([f"{closeness} on {sets}", *notes[:1]]))
 
     def _run(self, machine: Machine, trial: Trial) -> Run:
-        return run_function(machine, self.name, trial.expected.arguments, trial.state)
+        state = {
+            name: with_unit_dims_of(machine.program, self.program, name, contents)
+            for name, contents in trial.state.items()
+        }
+        return run_function(machine, self.name, trial.expected.arguments, state)
 
     def _rerun_original(self, trial: Trial, *, garbage_offset: int = 0, error_pattern: int = 0) -> Run:
         key = (trial, garbage_offset, error_pattern)
@@ -95,6 +100,8 @@ class Judge:
             if want is None or have is None:
                 continue
             want, have = np.asarray(want), np.asarray(have)
+            if place.kind == "global":
+                have = with_unit_dims_of(self.program, actual.machine.program, place.key, have)
             if want.shape != have.shape or want.dtype != have.dtype:
                 raise Violation(f"{place} was {_show_type(want)} and is now {_show_type(have)}")
             wrong = comparison.differing(want, have)

@@ -148,6 +148,8 @@ class _Reader:
         if op.name == "util.global":
             type_ = parse_type(str(source.attributes["type"]))
             op.attributes = {"sym_name": self.attribute(source.attributes["sym_name"]), "type": type_}
+            if "sym_visibility" in source.attributes:
+                op.attributes["sym_visibility"] = self.attribute(source.attributes["sym_visibility"])
             if "initial_value" in source.attributes and not type_.is_handle:
                 op.attributes["value"] = read_constant(source, "initial_value", type_, self.resource)
             return

@@ -234,6 +234,8 @@ class Sizes:
         name, first = op.name, operands[0] if operands else ZERO
         if name in _SIGN_EXTENSIONS or (name == "arith.index_castui" and _width(op.operands[0]) == 64):
             return first
+        if name == "arith.select" and self.facts.resolve(operands[1]) == self.facts.resolve(operands[2]):
+            return operands[1]
         if name == "arith.addi":
             return self.sum(operands)
         if name == "arith.subi":

@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple
 from iree_reshape.bridge.blocks import computing_blocks
 from iree_reshape.bridge.dataflow import ModuleDataflow
 from iree_reshape.bridge.read import BlockReader
+from iree_reshape.bridge.whole_module import ModuleRewrite
 from iree_reshape.bridge.write import BlockWriter
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.refusal import Refusal, Stuck
@@ -37,6 +38,7 @@ class GraphPass(Pass):
     expand_first: ClassVar[bool] = False
     """Write a reshape that both splits and merges as an expand and then a collapse. IREE's own passes
     then spread both halves, which can cost dispatches."""
+    before_stages: ClassVar[Sequence[ModuleRewrite]] = ()
 
     def stages(self, target: Target) -> Sequence[Stage]:
         raise NotImplementedError
@@ -48,11 +50,14 @@ class GraphPass(Pass):
     def run(self, module: ir.Module) -> int:
         with module.context, ir.Location.unknown():
             stages, storage = self.stages(read_target(module)), _Storage(module)
-            return sum(self._run_block(block, stages, storage) for block in computing_blocks(module))
+            changed = self._run_before_stages(module, storage)
+            return changed + sum(
+                self._run_block(block, stages, storage) for block in computing_blocks(module)
+            )
 
     def explain(self, module: ir.Module) -> list[Stuck]:
         found: list[Stuck] = []
-        with module.context:
+        with module.context, ir.Location.unknown():
             target, pins = read_target(module), _Storage(module).pins()
             for block in computing_blocks(module):
                 reader = BlockReader(block, pins, self.stages(target)[-1].canonicalizes)
@@ -60,7 +65,18 @@ class GraphPass(Pass):
                     found += [Stuck(reshape.op, reshape.op, _UNDEFINED) for reshape in reader.graph.reshapes]
                 else:
                     found += self.why(reader.graph, target)
+            for rewrite in self.before_stages:
+                found += rewrite.why(module, _computing_ops(module), pins)
         return list(dict.fromkeys(found))
+
+    def _run_before_stages(self, module: ir.Module, storage: "_Storage") -> int:
+        total, ops = 0, None
+        for rewrite in self.before_stages:
+            ops = ops or _computing_ops(module)
+            if changed := rewrite.run(module, ops, storage.pins()):
+                total, ops = total + changed, None
+                storage.note_change()
+        return total
 
     def _run_block(self, block: ir.Block, stages: Sequence[Stage], storage: "_Storage") -> int:
         rounds, changed, idle, reader = self.max_rounds, 0, 0, None
@@ -101,6 +117,10 @@ class _Storage:
     def note_change(self) -> None:
         if self._pins and self._pins.ops:
             self._pins = None
+
+
+def _computing_ops(module: ir.Module) -> list[ir.Operation]:
+    return [op.operation for block in computing_blocks(module) for op in block.operations]
 
 
 def _plan(stage: Stage, graph: Graph, block: ir.Block) -> None:

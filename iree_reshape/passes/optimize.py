@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from iree_reshape.bridge.whole_module import GlobalUnitDims, ScalarShapes
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.policy import Move
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.passes.graph_pass import GraphPass, Stage
 from iree_reshape.planning.concats.rewrite import rewrite_concats, stuck_concats
 from iree_reshape.planning.into_indices import fold_into_indices
+from iree_reshape.planning.packs import fold_packs, stuck_packs
 from iree_reshape.planning.splits import spread_splits, stuck_splits
 from iree_reshape.planning.static_sizes import reveal_static_sizes
 from iree_reshape.planning.transposes import fold_transposes, pinned_transposes
@@ -24,6 +26,7 @@ class Optimize(GraphPass):
 
     name = "optimize"
     max_rounds = 8
+    before_stages = (ScalarShapes(), GlobalUnitDims(every=False))
 
     def refuse(self, move: Move) -> Refusal | None:
         return why_split_hurts(move.node, move.loop_number)
@@ -44,9 +47,11 @@ class Optimize(GraphPass):
     def why(self, graph: Graph, target: Target) -> Iterator[Stuck]:
         yield from stuck_splits(graph, self.refuse, only_to_fuse=True)
         yield from stuck_concats(graph, target)
+        yield from stuck_packs(graph)
         yield from pinned_transposes(graph)
 
 
 def _simplify_shapes(graph: Graph) -> None:
     reveal_static_sizes(graph)
     fold_unit_dims(graph)
+    fold_packs(graph)

@@ -8,6 +8,7 @@ from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import DYNAMIC
 from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops.builder import Builder
+from iree_reshape.ops.narrow_shapes import relate_narrow_shape
 from iree_reshape.ops.size_sources import ShapeEntry
 from iree_reshape.ops.sizes import Sizes
 
@@ -46,14 +47,17 @@ def read_reshape(op: ir.Operation, position: int, sizes: Sizes) -> None:
             stated = sizes.mixed(result.type.shape, dynamic)
         else:
             stated = _shape_operand(op, position, sizes)
+            relate_narrow_shape(rest[0], source, sizes)
         sizes.equate([product(source)], [product(sizes.declare(result, stated))])
 
 
 def _shape_operand(reshape: ir.Operation, position: int, sizes: Sizes) -> Shape:
     maker = defining_op(reshape.operands[1])
-    if maker is not None and maker.name == "tensor.from_elements":
-        return tuple(map(sizes.of, maker.operands))
     entries = reshape.result.type.shape
+    if maker is not None and maker.name == "tensor.from_elements":
+        # ONNX's -1 may be left where the type gives the size, which is all that IREE reads.
+        stated = zip(map(sizes.of, maker.operands), entries, strict=True)
+        return tuple(Size(entry) if size == Size(-1) and entry != DYNAMIC else size for size, entry in stated)
     if maker is not None and maker.name == "arith.constant":
         constant = maker.attributes["value"]
         if isinstance(constant, ir.DenseIntElementsAttr):

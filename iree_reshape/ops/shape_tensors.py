@@ -1,0 +1,85 @@
+"""Computes shapes with scalars, where the IR computes them with small tensors.
+
+    %s = from_elements %n, %c6
+    %h = extract_slice %s[0] [1]               %m = muli %n, %c2
+    %d = generic(%h) { muli %in, %c2 }    =>   %t = from_elements %m, %c3
+    %t = concat %d, dense<3>                   %r = reshape %x(%t)
+    %r = reshape %x(%t)
+
+IREE would run each tensor op on the device, and wait for it to load the sizes. A `tensor.extract` from such a
+tensor becomes a scalar too, and the arithmetic on such scalars is folded. The new ops stand where the tensor
+ops did, so they run only when those would.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from iree_reshape.core.refusal import Refusal, Stuck
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import DYNAMIC
+from iree_reshape.mlir.values import defining_op
+from iree_reshape.ops import catalog, scalars
+from iree_reshape.ops.small_tensors import Interpreter, is_small
+from iree_reshape.ops.upstream.reshapes import RESHAPE
+
+Pinned = Mapping[ir.Operation, Refusal]
+
+# The operand that each of them reads on the host.
+_READERS = {catalog.EXTRACT: 0, RESHAPE: 1}
+
+
+def scalarize_shapes(ops: Sequence[ir.Operation], pinned: Pinned) -> list[ir.Value]:
+    """`ops` are in program order. Returns the values that may be left without a use."""
+    readers = set(filter(_reads_computed_tensor, ops))
+    interpreter = _interpret(ops if readers else (), pinned)
+    readers = {op for op in readers if not _unknown_to(op, interpreter)}
+    if not readers:
+        return []
+    replaced: dict[ir.Value, ir.Value] = {}
+    shapes: list[ir.Value] = []
+    for op in ops:
+        if op.name == RESHAPE:
+            shapes += [_renew_shape(op, interpreter)] if op in readers else ()
+        elif op.name != catalog.CONSTANT and len(op.results) == 1 and op.result in interpreter.scalars:
+            replaced[op.result] = scalars.build(interpreter.scalar(op.result), op)
+    for old, new in replaced.items():
+        old.replace_all_uses_with(new)
+    return [*replaced, *replaced.values(), *shapes]
+
+
+def stuck_shapes(ops: Sequence[ir.Operation], pinned: Pinned) -> Iterator[Stuck]:
+    readers = list(filter(_reads_computed_tensor, ops))
+    interpreter = _interpret(ops if readers else (), pinned)
+    for op in readers:
+        if unknown := _unknown_to(op, interpreter):
+            yield Stuck(op, unknown.blocker or op, unknown.refusal)
+
+
+def _interpret(ops: Sequence[ir.Operation], pinned: Pinned) -> Interpreter:
+    interpreter = Interpreter(pinned)
+    for op in ops:
+        interpreter.visit(op)
+    return interpreter
+
+
+def _unknown_to(reader: ir.Operation, interpreter: Interpreter) -> scalars.Unknown | None:
+    if reader.name == RESHAPE:
+        return scalars.first_unknown(interpreter.elements(reader.operands[1]))
+    return scalars.first_unknown([interpreter.extract(reader, reader)])
+
+
+def _reads_computed_tensor(op: ir.Operation) -> bool:
+    if (name := op.name) not in _READERS:
+        return False
+    tensor = op.operands[_READERS[name]]
+    maker = defining_op(tensor)
+    if maker is None or (name == RESHAPE and maker.name in (catalog.FROM_ELEMENTS, catalog.CONSTANT)):
+        return False
+    return is_small(tensor.type) and (name != RESHAPE or DYNAMIC not in tensor.type.shape)
+
+
+def _renew_shape(reshape: ir.Operation, interpreter: Interpreter) -> ir.Value:
+    """Returns the old one."""
+    old = reshape.operands[1]
+    values = [scalars.build(entry, reshape) for entry in interpreter.elements(old)]
+    reshape.operands[1] = scalars.create(catalog.FROM_ELEMENTS, old.type, values, {}, reshape)
+    return old
