@@ -9,6 +9,7 @@ elements and a size of 2^31 or more, which is taken not to occur.
 
 from iree_reshape.core.size import Shape, Size, product
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import shaped_type
 from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops.catalog import FROM_ELEMENTS
 from iree_reshape.ops.scalars import width
@@ -19,7 +20,7 @@ _MAX_DEPTH = 6
 
 def relate_narrow_shape(shape: ir.Value, source: Shape, sizes: Sizes) -> None:
     maker = defining_op(shape)
-    if maker is None or maker.name != FROM_ELEMENTS or width(shape.type.element_type) != 32:
+    if maker is None or maker.name != FROM_ELEMENTS or width(shaped_type(shape).element_type) != 32:
         return
     resolve = sizes.facts.resolve
     true = [_unwrapped(entry, sizes, _MAX_DEPTH) for entry in maker.operands]

@@ -82,8 +82,8 @@ def width(type_: ir.Type) -> int:
     """0 for all but the integers that IREE's host code computes with natively."""
     if isinstance(type_, ir.IndexType):
         return 64
-    is_native = isinstance(type_, ir.IntegerType) and type_.is_signless and type_.width in (1, 32, 64)
-    return type_.width if is_native else 0
+    bits = type_.width if isinstance(type_, ir.IntegerType) and type_.is_signless else 0
+    return bits if bits in (1, 32, 64) else 0
 
 
 def constant(number: int, type_: ir.Type) -> Constant:

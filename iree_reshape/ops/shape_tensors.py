@@ -15,7 +15,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.types import DYNAMIC
+from iree_reshape.mlir.types import DYNAMIC, shaped_type
 from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops import catalog, scalars
 from iree_reshape.ops.small_tensors import Interpreter, is_small
@@ -74,7 +74,7 @@ def _reads_computed_tensor(op: ir.Operation) -> bool:
     maker = defining_op(tensor)
     if maker is None or (name == RESHAPE and maker.name in (catalog.FROM_ELEMENTS, catalog.CONSTANT)):
         return False
-    return is_small(tensor.type) and (name != RESHAPE or DYNAMIC not in tensor.type.shape)
+    return is_small(tensor.type) and (name != RESHAPE or DYNAMIC not in shaped_type(tensor).shape)
 
 
 def _renew_shape(reshape: ir.Operation, interpreter: Interpreter) -> ir.Value:

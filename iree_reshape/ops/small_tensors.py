@@ -10,15 +10,15 @@ from iree_reshape.core.refusal import UNDESCRIBED, Refusal
 from iree_reshape.core.size import Size
 from iree_reshape.mlir.attributes import groups_of, other_attributes
 from iree_reshape.mlir.bindings import ir, linalg_indexing_maps
-from iree_reshape.mlir.types import DYNAMIC, is_plain_tensor
+from iree_reshape.mlir.types import DYNAMIC, is_plain_tensor, shaped_type
 from iree_reshape.mlir.values import body_of
 from iree_reshape.ops import catalog, scalars, tables
 from iree_reshape.ops.attributes import is_placed
+from iree_reshape.ops.expressions import LINALG_INDEX
 from iree_reshape.ops.maps import read_map
 from iree_reshape.ops.scalars import Constant, Scalar, Unknown
 from iree_reshape.ops.tables import MAX_ELEMENTS, NOT_SMALL, Index, Refused, Table
 from iree_reshape.ops.upstream import reshapes
-from iree_reshape.ops.upstream.generic import INDEX
 
 _DATA = Refusal("it reads elements that are known only at run time")
 _DYNAMIC = Refusal("its offsets or sizes are known only at run time")
@@ -73,7 +73,7 @@ class Interpreter:
         if tensor in self._tables:
             return self._tables[tensor]
         unknown = Unknown(None, _DATA)
-        return _all_alike(tensor.type, unknown) if is_small(tensor.type) else unknown
+        return _all_alike(shaped_type(tensor), unknown) if is_small(tensor.type) else unknown
 
     def _scalar_result(self, op: ir.Operation, anchor: ir.Operation) -> Scalar | None:
         """`anchor` is `op` itself, or the op in whose body it stands."""
@@ -110,14 +110,14 @@ class Interpreter:
         else:
             return found
         unknown = Unknown(None if refusal is _DATA else op, refusal)
-        return [_all_alike(result.type, unknown) for result in op.results]
+        return [_all_alike(shaped_type(result), unknown) for result in op.results]
 
     def _moved(self, op: ir.Operation) -> Table:
         """The ops that have no body."""
         name, operands = op.name, list(op.operands)
         if len(op.results) > 1:
             raise Refused(UNDESCRIBED)
-        type_ = op.result.type
+        type_ = shaped_type(op.result)
         if name == catalog.CONSTANT:
             return _constant_table(op)
         if name == catalog.FROM_ELEMENTS:
@@ -180,7 +180,7 @@ class Interpreter:
     def _run_body(self, op: ir.Operation, arguments: Sequence[Scalar], point: Index) -> list[Scalar]:
         *ops, terminator = (inner.operation for inner in body_of(op).operations)
         # Older releases give linalg.map no argument for its output.
-        local = dict(zip(body_of(op).arguments, arguments, strict=False))
+        local: dict[ir.Value, Scalar] = dict(zip(body_of(op).arguments, arguments, strict=False))
         self.scalars.maps.insert(0, local)
         try:
             for inner in ops:
@@ -195,7 +195,7 @@ class Interpreter:
         if op.name == catalog.ASSERT:
             if not (isinstance(condition := self.scalar(op.operands[0]), Constant) and condition.number):
                 raise Refused(_BODY)
-        elif op.name == INDEX:
+        elif op.name == LINALG_INDEX:
             local[op.result] = Constant(point[op.attributes["dim"].value], op.result.type)
         else:
             is_integer = len(op.results) == 1 and scalars.width(op.result.type)
@@ -231,7 +231,7 @@ class Interpreter:
         ]
 
     def _reshaped(self, op: ir.Operation, source: Index) -> Index:
-        shape, operands = op.result.type.shape, list(op.operands)
+        shape, operands = shaped_type(op.result).shape, list(op.operands)
         if DYNAMIC not in shape:
             return tuple(shape)
         if op.name == reshapes.COLLAPSE:
@@ -245,13 +245,13 @@ class Interpreter:
         return source
 
 
-def _all_alike(type_: ir.Type, unknown: Unknown) -> Table | Unknown:
+def _all_alike(type_: ir.ShapedType, unknown: Unknown) -> Table | Unknown:
     return unknown if DYNAMIC in type_.shape else tables.tabulate(type_.shape, lambda _: unknown)
 
 
 def _constant_table(op: ir.Operation) -> Table:
-    values, type_ = op.attributes["value"], op.result.type
-    if not isinstance(values, ir.DenseElementsAttr):
+    values, type_ = op.attributes["value"], shaped_type(op.result)
+    if not isinstance(values, ir.DenseIntElementsAttr):
         raise Refused(_RESOURCE)
     numbers = [int(values[place]) for place in range(len(values))]
     return tables.from_list(type_.shape, [scalars.constant(x, type_.element_type) for x in numbers])
@@ -267,7 +267,7 @@ def _number(scalar: Scalar) -> int:
     return scalar.number
 
 
-def _reduced(lengths: Index, type_: ir.Type) -> Index:
+def _reduced(lengths: Index, type_: ir.ShapedType) -> Index:
     """The shape of a slice whose type may leave out unit dims."""
     if DYNAMIC not in type_.shape:
         return tuple(type_.shape)

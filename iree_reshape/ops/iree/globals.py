@@ -17,7 +17,7 @@ from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.core.storage import OVERWRITTEN, Pins
 from iree_reshape.mlir.attributes import groups_attribute, i64_array, optional_attribute
 from iree_reshape.mlir.bindings import ir, run_native_pass
-from iree_reshape.mlir.types import DYNAMIC
+from iree_reshape.mlir.types import DYNAMIC, shaped_type
 from iree_reshape.mlir.values import body_of
 from iree_reshape.ops import catalog, scalars
 from iree_reshape.ops.upstream.reshapes import COLLAPSE, EXPAND
@@ -36,7 +36,7 @@ _CONVOLUTIONS = ("linalg.conv_", "linalg.depthwise_conv_", "linalg.pooling_")
 
 class _Global(NamedTuple):
     op: ir.Operation
-    type: ir.Type
+    type: ir.RankedTensorType
     accesses: list[ir.Operation]
     """Its loads and stores."""
     refusal: Refusal | None
@@ -50,7 +50,7 @@ def fold_global_unit_dims(module: ir.Module, ops: Sequence[ir.Operation], pins: 
         folded = _keeping(each.type, kept)
         each.op.attributes["type"] = ir.TypeAttr.get(folded)
         if (initial := optional_attribute(each.op, "initial_value")) is not None:
-            each.op.attributes["initial_value"] = _reshaped(initial, kept)
+            each.op.attributes["initial_value"] = _reshaped(initial, kept, folded)
         for access in each.accesses:
             if access.name == catalog.GLOBAL_LOAD:
                 _expand_loaded(access, kept)
@@ -76,7 +76,7 @@ def _with_unit_dims(module: ir.Module, ops: Sequence[ir.Operation], pins: Pins, 
             accesses[symbol_name(op.attributes["global"])].append(op)
     # The bindings can't list a symbol's uses, but the generic form spells each with an `@`.
     text = module.operation.get_asm(
-        print_generic_op_form=True, large_elements_limit=0, large_resource_limit=0
+        print_generic_op_form=True, assume_verified=True, large_elements_limit=0, large_resource_limit=0
     )
     references = Counter(map(symbol_name, _REFERENCE.findall(text)))
     judged = []
@@ -94,7 +94,9 @@ def _with_unit_dims(module: ir.Module, ops: Sequence[ir.Operation], pins: Pins, 
     return judged
 
 
-def _why_kept(op: ir.Operation, type_: ir.Type, accesses: Sequence[ir.Operation]) -> Refusal | None:
+def _why_kept(
+    op: ir.Operation, type_: ir.RankedTensorType, accesses: Sequence[ir.Operation]
+) -> Refusal | None:
     visibility, initial = optional_attribute(op, "sym_visibility"), optional_attribute(op, "initial_value")
     if visibility is None or visibility.value != "private":
         return Refusal("it is not private, so others may rely on its type")
@@ -107,7 +109,7 @@ def _why_kept(op: ir.Operation, type_: ir.Type, accesses: Sequence[ir.Operation]
     return None
 
 
-def _can_reshape(initial: ir.Attribute, type_: ir.Type) -> bool:
+def _can_reshape(initial: ir.Attribute, type_: ir.RankedTensorType) -> bool:
     if isinstance(initial, ir.DenseResourceElementsAttr):
         return False
     if not isinstance(initial, ir.DenseElementsAttr):
@@ -136,7 +138,7 @@ def _feeds_convolution(access: ir.Operation) -> bool:
     return any(use.owner.operation.name.startswith(_CONVOLUTIONS) for x in access.results for use in x.uses)
 
 
-def _keeping(type_: ir.Type, kept: Sequence[int]) -> ir.Type:
+def _keeping(type_: ir.ShapedType, kept: Sequence[int]) -> ir.RankedTensorType:
     return ir.RankedTensorType.get([type_.shape[dim] for dim in kept], type_.element_type)
 
 
@@ -147,15 +149,17 @@ def _reassociation(rank: int, kept: Sequence[int]) -> dict[str, ir.Attribute]:
 
 
 def _collapse(value: ir.Value, kept: Sequence[int], before: ir.Operation) -> ir.Value:
-    groups = _reassociation(value.type.rank, kept)
-    return scalars.create(COLLAPSE, _keeping(value.type, kept), [value], groups, before)
+    groups = _reassociation(shaped_type(value).rank, kept)
+    return scalars.create(COLLAPSE, _keeping(shaped_type(value), kept), [value], groups, before)
 
 
 def _expand_loaded(load: ir.Operation, kept: Sequence[int]) -> None:
-    type_, index = load.result.type, ir.IndexType.get()
+    type_, index = shaped_type(load.result), ir.IndexType.get()
     loaded = load.clone(ir.InsertionPoint(load)).operation.result
     loaded.set_type(_keeping(type_, kept))
-    dynamic = [scalars.Constant(dim, index) for dim, size in enumerate(loaded.type.shape) if size == DYNAMIC]
+    dynamic = [
+        scalars.Constant(dim, index) for dim, size in enumerate(shaped_type(loaded).shape) if size == DYNAMIC
+    ]
     sizes = [
         scalars.create(catalog.DIM, index, [loaded, scalars.build(dim, load)], {}, load) for dim in dynamic
     ]
@@ -164,11 +168,10 @@ def _expand_loaded(load: ir.Operation, kept: Sequence[int]) -> None:
     load.erase()
 
 
-def _reshaped(initial: ir.Attribute, kept: Sequence[int]) -> ir.Attribute:
+def _reshaped(initial: ir.Attribute, kept: Sequence[int], folded: ir.Type) -> ir.Attribute:
     if not isinstance(initial, ir.DenseElementsAttr):
         # The bindings have no class for these attributes.
-        contents, _, type_ = str(initial).rpartition(" : ")
-        return ir.Attribute.parse(f"{contents} : {_keeping(ir.Type.parse(type_), kept)}")
+        return ir.Attribute.parse(f"{str(initial).rpartition(' : ')[0]} : {folded}")
     # Nor can they reshape elements of every type, so MLIR's folder does it.
     scratch = ir.Module.create()
     user = ir.Operation.create("util.optimization_barrier", ip=ir.InsertionPoint(scratch.body))

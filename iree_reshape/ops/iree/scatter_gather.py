@@ -10,11 +10,13 @@ from iree_reshape.core.nest import Extents, Kind, Loop, Nest, Traits
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.mlir.attributes import i64_array
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import shaped_type
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.iree.linalg_ext import GatherOp, IndexedOp, ScatterOp
 from iree_reshape.ops.sizes import Sizes
 
+_GATHER = Traits(Kind.GATHER, sliceable=True)
 _SLICE = Loop("slice", extents=Extents.UNCHECKED)
 _INDEXED = Loop("indexed", fixed=Refusal("that dim is picked by its indices"))
 _DEPTH = Loop("depth", fixed=Refusal("that dim holds the entries of one index"))
@@ -37,7 +39,7 @@ class Indexed(OpFamily):
         slice_ = add(_SLICE, view.slice_rank)
         indexed = add(_INDEXED, len(view.dimension_map))
         # The indices may lose a depth dim of 1, but never their last dim.
-        optional_depth = batch and indexed[1:] == () and op.operands[view.INDICES].type.shape[-1] == 1
+        optional_depth = batch and indexed[1:] == () and shaped_type(op.operands[view.INDICES]).shape[-1] == 1
         depth = add(Loop("depth") if optional_depth else _DEPTH, view.has_depth_dim)
         operands = {
             view.slices_operand: batch + slice_,
@@ -49,7 +51,7 @@ class Indexed(OpFamily):
         operands = dict(sorted(operands.items()))
         last = len(op.operands) - 1
         ordered = isinstance(view, ScatterOp) and not view.unique_indices
-        traits = Traits(Kind.SCATTER if isinstance(view, ScatterOp) else Kind.GATHER, ordered=ordered)
+        traits = Traits(Kind.SCATTER, ordered=ordered) if isinstance(view, ScatterOp) else _GATHER
         return Nest(
             loops, operands, [operands[last]], [sizes.shape(op.operands[last])], frozenset({"batch"}), traits
         )

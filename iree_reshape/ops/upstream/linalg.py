@@ -1,6 +1,5 @@
 """linalg.generic and the named linalg ops."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from iree_reshape.core.contraction import Contraction, find_contraction
@@ -11,17 +10,22 @@ from iree_reshape.core.refusal import UNDESCRIBED, Refusal
 from iree_reshape.core.size import ZERO
 from iree_reshape.mlir.attributes import attributes_of, i64_array, segment_sizes, set_attributes
 from iree_reshape.mlir.bindings import ir, linalg_indexing_maps
+from iree_reshape.mlir.types import shaped_type
 from iree_reshape.mlir.values import body_of
 from iree_reshape.ops.builder import Builder
-from iree_reshape.ops.expressions import remap_index_ops
+from iree_reshape.ops.expressions import LINALG_INDEX, remap_index_ops
 from iree_reshape.ops.family import ANY_NAMED_LINALG_OP, OpFamily, register_op
 from iree_reshape.ops.maps import read_map
 from iree_reshape.ops.sizes import Sizes
-from iree_reshape.ops.upstream.generic import GENERIC, INDEX, structure
+from iree_reshape.ops.upstream.generic import GENERIC, structure
 from iree_reshape.ops.upstream.linalg_body import is_cheap, multiply_adds, yields_its_input
 
 _TRANSPOSE = "linalg.transpose"
+_MATMULS = tuple(
+    f"linalg.{name}" for name in ("contract", "matmul", "batch_matmul", "matvec", "vecmat", "batch_matvec")
+)
 _COMPOUND = Refusal("that loop is part of a compound index, as in a convolution")
+_MEMOIZED = "linalg.memoized_indexing_maps"
 _NAMED_ATTRIBUTES = frozenset(
     {"indexing_maps", "permutation", "dimensions", "strides", "dilations", "cast", "kind", "fun"}
 )
@@ -39,16 +43,21 @@ class Named(OpFamily):
         if isinstance(nest, Refusal):
             return nest
         copies, _, adds = _body_traits(op, nest, sizes)
-        has_maps = op.name == _TRANSPOSE
-        return replace(nest, traits=Traits(Kind.LINALG, True, has_maps, copies, multiply_adds=adds))
+        has_maps = op.name in (_TRANSPOSE, *_MATMULS)
+        return replace(nest, traits=Traits(Kind.LINALG, True, has_maps, copies, False, adds, sliceable=True))
 
     def rebuild(self, node: Node, build: Builder) -> ir.Operation | None:
         op = node.op
-        remap_index_ops(node, INDEX, build)
+        remap_index_ops(node, LINALG_INDEX, build)
         if node.loops == node.nest.loops and all(x.dims == node.nest.operands[x.number] for x in node.inputs):
             return None
         if op.name == _TRANSPOSE and len(node.inputs[0].dims) == len(node.results[0].dims) > 0:
             op.attributes["permutation"] = i64_array(map(node.inputs[0].dims.index, node.results[0].dims))
+            return None
+        if _takes_maps(node):
+            op.attributes["indexing_maps"] = _structure(node, build)["indexing_maps"]
+            if _MEMOIZED in op.attributes:
+                del op.attributes[_MEMOIZED]
             return None
         kept = {
             name: attribute
@@ -61,7 +70,7 @@ class Named(OpFamily):
         body = body_of(op)
         # Older releases give linalg.map no argument for its output.
         for init in list(op.operands)[len(body.arguments) :]:
-            body.add_argument(init.type.element_type, op.location)
+            body.add_argument(shaped_type(init).element_type, op.location)
         body.append_to(generic.regions[0])
         return generic
 
@@ -82,7 +91,7 @@ class Generic(OpFamily):
         body = _body_traits(op, nest, sizes)
         described = memo.get((key, body))
         if described is None:
-            described = replace(nest, traits=Traits(Kind.LINALG, False, True, *body))
+            described = replace(nest, traits=Traits(Kind.LINALG, False, True, *body, sliceable=True))
             # Maps don't tell a scalar from a tensor of rank 0.
             if all(len(map_.value.results) for map_ in maps):
                 memo[key], memo[key, body] = nest, described
@@ -90,14 +99,14 @@ class Generic(OpFamily):
 
     def rebuild(self, node: Node, build: Builder) -> None:
         set_attributes(node.op, _structure(node, build))
-        remap_index_ops(node, INDEX, build)
+        remap_index_ops(node, LINALG_INDEX, build)
 
 
 def infer_contraction(op: ir.Operation | ir.OpView) -> Contraction | None:
     """The roles of `op`'s loops, or None if it is no contraction.
 
     A contraction is a linalg op that adds the product of its two inputs to its one result, with casts
-    allowed. A convolution is none: its maps hold compound expressions.
+    and negations allowed. A convolution is none: its maps hold compound expressions.
     """
     op = op.operation
     maps = linalg_indexing_maps(op) if op.name.startswith("linalg.") and len(op.operands) == 3 else None
@@ -109,14 +118,22 @@ def infer_contraction(op: ir.Operation | ir.OpView) -> Contraction | None:
     static = {
         loop: size
         for number, dims in nest.operands.items()
-        for loop, size in zip(dims, op.operands[number].type.shape, strict=True)
+        for loop, size in zip(dims, shaped_type(op.operands[number]).shape, strict=True)
         if size >= 0
     }
     nest = replace(nest, traits=Traits(Kind.LINALG, multiply_adds=True))
     return find_contraction(nest, [static.get(loop) for loop in range(len(nest.loops))])
 
 
-def _read_loops(op: ir.Operation, maps_attribute: ir.Attribute, inits: int) -> Nest | Refusal:
+def _takes_maps(node: Node) -> bool:
+    """A matmul keeps its name if only the last two dims of its inputs were swapped."""
+    if node.op.name not in _MATMULS[:3] or node.loops != node.nest.loops:
+        return False
+    batch_stays = all(x.dims[:-2] == node.nest.operands[x.number][:-2] for x in node.inputs)
+    return batch_stays and node.results[0].dims == node.nest.results[0]
+
+
+def _read_loops(op: ir.Operation, maps_attribute: ir.ArrayAttr, inits: int) -> Nest | Refusal:
     maps = [map_.value for map_ in maps_attribute]
     if any(map_.n_symbols for map_ in maps):
         return Refusal("its indexing maps have symbols")
@@ -147,7 +164,7 @@ def _read_loops(op: ir.Operation, maps_attribute: ir.Attribute, inits: int) -> N
 
 def _body_traits(op: ir.Operation, nest: Nest, sizes: Sizes) -> tuple[bool, bool, bool]:
     """Whether it copies, widens and multiply-adds. The body is looked at only where the rest fits."""
-    operands: Sequence[ir.Value] = op.operands
+    operands = op.operands
     count = len(operands)
     if any(loop.reduction for loop in nest.loops):
         return False, False, count == 3 and multiply_adds(body_of(op))

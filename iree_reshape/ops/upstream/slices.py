@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from iree_reshape.core.graph import Node
-from iree_reshape.core.nest import Dims, Extents, Kind, Loop, Nest, Traits
+from iree_reshape.core.nest import INSERT_TRAITS, SLICE_TRAITS, Dims, Extents, Kind, Loop, Nest
 from iree_reshape.core.size import ONE, ZERO, extent
 from iree_reshape.mlir.attributes import other_attributes, set_attributes
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import shaped_type
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.family import OpFamily, creates, register_op
 from iree_reshape.ops.sizes import Sizes
@@ -32,15 +33,13 @@ class Slice(OpFamily):
             for offset, length, stride in zip(offsets, lengths, strides, strict=True)
         ]
         small = op.result if extracts else op.operands[0]
-        kept = _kept_dims(list(op.attributes["static_sizes"]), small.type.shape)
+        kept = _kept_dims(list(op.attributes["static_sizes"]), shaped_type(small).shape)
         window = tuple(extent(lengths[dim]) for dim in kept)
         every = tuple(range(len(loops)))
         if extracts:
-            return Nest(loops, {0: every}, [kept], [window], traits=Traits(Kind.SLICE))
+            return Nest(loops, {0: every}, [kept], [window], traits=SLICE_TRAITS)
         sizes.equate(sizes.shape(small), window)
-        return Nest(
-            loops, {0: kept, 1: every}, [every], [sizes.shape(op.operands[1])], traits=Traits(Kind.INSERT)
-        )
+        return Nest(loops, {0: kept, 1: every}, [every], [sizes.shape(op.operands[1])], traits=INSERT_TRAITS)
 
     def rebuild(self, node: Node, build: Builder) -> ir.Operation:
         op = node.op
