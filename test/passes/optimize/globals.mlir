@@ -8,6 +8,7 @@ util.func public @main(%a: tensor<1x4xf32>, %z: tensor<1x3xf32>) -> tensor<1x3xf
   %b = util.global.load @bias : tensor<1x3xf32>
   %c = linalg.conv_2d ins(%a, %f : tensor<1x4xf32>, tensor<1x2xf32>) outs(%z : tensor<1x3xf32>) -> tensor<1x3xf32>
   %init = tensor.empty() : tensor<1x3xf32>
+  // expected-remark @below {{it only adds or removes unit dims}}
   %r = linalg.map { arith.addf } ins(%c, %b : tensor<1x3xf32>, tensor<1x3xf32>) outs(%init : tensor<1x3xf32>)
   util.return %r : tensor<1x3xf32>
 }
