@@ -24,11 +24,11 @@ class ModuleRewrite(Protocol):
 
 class ScalarShapes:
     def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
-        maybe_dead = scalarize_shapes(ops, pins.ops)
+        maybe_dead = scalarize_shapes(module, ops, pins.ops)
         return erase_dead(maybe_dead) or len(maybe_dead)
 
     def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
-        return stuck_shapes(ops, pins.ops)
+        return stuck_shapes(module, ops, pins.ops)
 
 
 @dataclass(frozen=True)

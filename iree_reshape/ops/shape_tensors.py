@@ -18,6 +18,7 @@ from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import DYNAMIC, shaped_type
 from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops import catalog, scalars
+from iree_reshape.ops.iree.constant_globals import constant_loads
 from iree_reshape.ops.small_tensors import Interpreter, is_small
 from iree_reshape.ops.upstream.reshapes import RESHAPE
 
@@ -27,11 +28,10 @@ Pinned = Mapping[ir.Operation, Refusal]
 _READERS = {catalog.EXTRACT: 0, RESHAPE: 1}
 
 
-def scalarize_shapes(ops: Sequence[ir.Operation], pinned: Pinned) -> list[ir.Value]:
+def scalarize_shapes(module: ir.Module, ops: Sequence[ir.Operation], pinned: Pinned) -> list[ir.Value]:
     """`ops` are in program order. Returns the values that may be left without a use."""
-    readers = set(filter(_reads_computed_tensor, ops))
-    interpreter = _interpret(ops if readers else (), pinned)
-    readers = {op for op in readers if not _unknown_to(op, interpreter)}
+    candidates, interpreter = _interpret(module, ops, pinned)
+    readers = {op for op in candidates if not _unknown_to(op, interpreter)}
     if not readers:
         return []
     replaced: dict[ir.Value, ir.Value] = {}
@@ -46,25 +46,30 @@ def scalarize_shapes(ops: Sequence[ir.Operation], pinned: Pinned) -> list[ir.Val
     return [*replaced, *replaced.values(), *shapes]
 
 
-def stuck_shapes(ops: Sequence[ir.Operation], pinned: Pinned) -> Iterator[Stuck]:
-    readers = list(filter(_reads_computed_tensor, ops))
-    interpreter = _interpret(ops if readers else (), pinned)
+def stuck_shapes(module: ir.Module, ops: Sequence[ir.Operation], pinned: Pinned) -> Iterator[Stuck]:
+    readers, interpreter = _interpret(module, ops, pinned)
     for op in readers:
         if unknown := _unknown_to(op, interpreter):
             yield Stuck(op, unknown.blocker or op, unknown.refusal)
 
 
-def _interpret(ops: Sequence[ir.Operation], pinned: Pinned) -> Interpreter:
-    interpreter = Interpreter(pinned)
-    for op in ops:
+def _interpret(
+    module: ir.Module, ops: Sequence[ir.Operation], pinned: Pinned
+) -> tuple[list[ir.Operation], Interpreter]:
+    """Also gives the ops that read a shape on the host. Without any, nothing is run."""
+    loaded = constant_loads(module, ops, lambda type_: bool(scalars.width(type_)) or is_small(type_))
+    readers = [*filter(_reads_computed_tensor, ops), *(op for op in loaded if scalars.width(op.result.type))]
+    interpreter = Interpreter(pinned, loaded)
+    for op in ops if readers else ():
         interpreter.visit(op)
-    return interpreter
+    return readers, interpreter
 
 
 def _unknown_to(reader: ir.Operation, interpreter: Interpreter) -> scalars.Unknown | None:
     if reader.name == RESHAPE:
         return scalars.first_unknown(interpreter.elements(reader.operands[1]))
-    return scalars.first_unknown([interpreter.extract(reader, reader)])
+    is_extract = reader.name == catalog.EXTRACT
+    return scalars.first_unknown([interpreter.extract(reader, reader)]) if is_extract else None
 
 
 def _reads_computed_tensor(op: ir.Operation) -> bool:

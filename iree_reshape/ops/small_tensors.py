@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from math import prod
+from typing import Any
 
 from iree_reshape.core.expr import Binary, Expr
 from iree_reshape.core.graph import WallKind
@@ -38,11 +39,14 @@ def is_small(type_: ir.Type) -> bool:
 class Interpreter:
     """`visit` must see each op before its users."""
 
-    def __init__(self, pinned: Mapping[ir.Operation, Refusal]) -> None:
+    def __init__(
+        self, pinned: Mapping[ir.Operation, Refusal], loaded: Mapping[ir.Operation, ir.Attribute]
+    ) -> None:
         self.scalars: ChainMap[ir.Value, Scalar] = ChainMap()
         """The values that have a simpler equivalent, or one that needs no tensor."""
         self._tables: dict[ir.Value, Table | Unknown] = {}
         self._pinned = pinned
+        self._loaded = loaded
 
     def visit(self, op: ir.Operation) -> None:
         results = list(op.results)
@@ -69,6 +73,9 @@ class Interpreter:
             else tables.pick(table, list(map(self.scalar, indices)), anchor)
         )
 
+    def _constant(self, op: ir.Operation) -> Any | None:
+        return op.attributes["value"] if op.name == catalog.CONSTANT else self._loaded.get(op)
+
     def _table(self, tensor: ir.Value) -> Table | Unknown:
         if tensor in self._tables:
             return self._tables[tensor]
@@ -78,8 +85,8 @@ class Interpreter:
     def _scalar_result(self, op: ir.Operation, anchor: ir.Operation) -> Scalar | None:
         """`anchor` is `op` itself, or the op in whose body it stands."""
         name, type_ = op.name, op.result.type
-        if name == catalog.CONSTANT:
-            return scalars.constant(int(op.attributes["value"].value), type_)
+        if (value := self._constant(op)) is not None:
+            return scalars.constant(int(value.value), type_)
         if name == catalog.EXTRACT:
             return self.extract(op, anchor)
         operands = list(map(self.scalar, op.operands))
@@ -118,8 +125,8 @@ class Interpreter:
         if len(op.results) > 1:
             raise Refused(UNDESCRIBED)
         type_ = shaped_type(op.result)
-        if name == catalog.CONSTANT:
-            return _constant_table(op)
+        if (value := self._constant(op)) is not None:
+            return _constant_table(value, type_)
         if name == catalog.FROM_ELEMENTS:
             return tables.from_list(type_.shape, list(map(self.scalar, operands)))
         if name == catalog.EMPTY:
@@ -249,8 +256,7 @@ def _all_alike(type_: ir.ShapedType, unknown: Unknown) -> Table | Unknown:
     return unknown if DYNAMIC in type_.shape else tables.tabulate(type_.shape, lambda _: unknown)
 
 
-def _constant_table(op: ir.Operation) -> Table:
-    values, type_ = op.attributes["value"], shaped_type(op.result)
+def _constant_table(values: ir.Attribute, type_: ir.ShapedType) -> Table:
     if not isinstance(values, ir.DenseIntElementsAttr):
         raise Refused(_RESOURCE)
     numbers = [int(values[place]) for place in range(len(values))]

@@ -9,7 +9,7 @@ pack(unpack(%a)), other tiles    =>   a transpose of %a, between reshapes
 from collections.abc import Iterator
 
 from iree_reshape.core.edits import add_node, replace_uses
-from iree_reshape.core.graph import Graph, Node, View, readers
+from iree_reshape.core.graph import Graph, Node, Tensor, View, readers
 from iree_reshape.core.nest import PACKS, Extents, Kind, Loop, Traits
 from iree_reshape.core.reassociation import why_not_reassociable
 from iree_reshape.core.refusal import Refusal, Stuck
@@ -81,13 +81,18 @@ def _fold_pair(graph: Graph, first: Node, second: Node, may_copy: bool) -> View 
         # One that moves nothing becomes a reshape by itself, and the other keeps its name.
         if _moves_nothing(second):
             return None
-        if len(readers(first.results[0])) > 1:
+        if _has_other_reader(first.results[0], second):
             return _SHARED
     if not all(graph.sizes.has(size, second.position) for size in both.shape):
         return _LATE_SIZE
     if is_part:
         source = _add_leading_slice(graph, second, source, both.shape)
     return source if both.moves_nothing else _add_transpose(graph, second, source, both)
+
+
+def _has_other_reader(tensor: Tensor, node: Node) -> bool:
+    others = (use for use in reversed(tensor.uses) if use.node is not node and use.source is tensor)
+    return any(not use.is_dead and not use.only_size for use in others)
 
 
 def _moves_nothing(node: Node) -> bool:

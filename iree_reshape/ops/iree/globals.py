@@ -9,7 +9,7 @@ The stages then cancel these reshapes against those of the ops that lose their u
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,8 +18,8 @@ from iree_reshape.core.storage import OVERWRITTEN, Pins
 from iree_reshape.mlir.attributes import groups_attribute, i64_array, optional_attribute
 from iree_reshape.mlir.bindings import ir, run_native_pass
 from iree_reshape.mlir.types import DYNAMIC, shaped_type
-from iree_reshape.mlir.values import body_of
 from iree_reshape.ops import catalog, scalars
+from iree_reshape.ops.iree.constant_globals import globals_in, is_private, module_of
 from iree_reshape.ops.upstream.reshapes import COLLAPSE, EXPAND
 from iree_reshape.support.symbols import symbol_name
 
@@ -64,7 +64,7 @@ def stuck_globals(module: ir.Module, ops: Sequence[ir.Operation], pins: Pins, ev
 
 
 def _with_unit_dims(module: ir.Module, ops: Sequence[ir.Operation], pins: Pins, every: bool) -> list[_Global]:
-    found = [(op, op.attributes["type"].value) for op in _globals_in(module.operation)]
+    found = [(op, op.attributes["type"].value) for op in globals_in(module.operation)]
     found = [
         (op, type_) for op, type_ in found if isinstance(type_, ir.RankedTensorType) and 1 in type_.shape
     ]
@@ -82,7 +82,7 @@ def _with_unit_dims(module: ir.Module, ops: Sequence[ir.Operation], pins: Pins, 
     judged = []
     for op, type_ in found:
         name = symbol_name(op.attributes["sym_name"])
-        own = [access for access in accesses[name] if _module_of(access) == op.parent]
+        own = [access for access in accesses[name] if module_of(access) == op.parent]
         refusal = _why_kept(op, type_, own)
         if references[name] != len(accesses[name]):
             refusal = refusal or Refusal("something other than a function's load or store refers to it")
@@ -97,8 +97,8 @@ def _with_unit_dims(module: ir.Module, ops: Sequence[ir.Operation], pins: Pins, 
 def _why_kept(
     op: ir.Operation, type_: ir.RankedTensorType, accesses: Sequence[ir.Operation]
 ) -> Refusal | None:
-    visibility, initial = optional_attribute(op, "sym_visibility"), optional_attribute(op, "initial_value")
-    if visibility is None or visibility.value != "private":
+    initial = optional_attribute(op, "initial_value")
+    if not is_private(op):
         return Refusal("it is not private, so others may rely on its type")
     if type_.encoding is not None:
         return Refusal("its type has an encoding")
@@ -118,20 +118,6 @@ def _can_reshape(initial: ir.Attribute, type_: ir.RankedTensorType) -> bool:
     return len(stated) == type_.rank and all(
         b in (a, DYNAMIC) for a, b in zip(stated, type_.shape, strict=True)
     )
-
-
-def _globals_in(module: ir.Operation) -> Iterator[ir.Operation]:
-    for op in (view.operation for view in body_of(module).operations):
-        if op.name == catalog.MODULE:
-            yield from _globals_in(op)
-        elif op.name == catalog.GLOBAL:
-            yield op
-
-
-def _module_of(op: ir.Operation | None) -> ir.Operation | None:
-    while op is not None and op.name != catalog.MODULE:
-        op = op.parent
-    return op
 
 
 def _feeds_convolution(access: ir.Operation) -> bool:

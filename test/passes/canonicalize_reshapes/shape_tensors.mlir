@@ -151,3 +151,21 @@ func.func @floats_stay_on_the_device(%n: i64) -> i64 {
 }
 // CHECK-LABEL: @floats_stay_on_the_device(
 // CHECK: tensor.extract
+
+// -----
+
+// As IREE's global optimization leaves a constant shape.
+util.global private @shape = dense<[3, 4]> : tensor<2xi64>
+util.global private @rows = 3 : i64
+util.global private mutable @calls = 0 : i64
+util.func public @hoisted_constants(%a: tensor<12xf32>) -> (tensor<?x?xf32>, i64, i64) {
+  %shape = util.global.load immutable @shape : tensor<2xi64>
+  %rows = util.global.load immutable @rows : i64
+  %calls = util.global.load @calls : i64
+  %r = tensor.reshape %a(%shape) : (tensor<12xf32>, tensor<2xi64>) -> tensor<?x?xf32>
+  util.return %r, %rows, %calls : tensor<?x?xf32>, i64, i64
+}
+// CHECK-LABEL: @hoisted_constants(
+// CHECK-NEXT: arith.constant 3 : i64
+// CHECK-NEXT: util.global.load @calls
+// CHECK: tensor.expand_shape %arg0 {{.*}} into tensor<3x4xf32>
