@@ -92,7 +92,8 @@ def _parse_constant(text: str, type_: ValueType, resource: Callable[[str], str])
     elif text.startswith("[") or _NUMBER.match(text):
         values = _from_literals(re.sub(r" : \w+", "", text), element)
     else:
-        return External(text) if ".parameter.named<" in text else text
+        # Without its type, which may lose unit dims.
+        return External(text.rpartition(" : ")[0]) if ".parameter.named<" in text else text
     if values.size == 1:
         return np.broadcast_to(values.reshape(()), shape)
     return values.reshape(shape) if values.size == math.prod(shape) else text[:40]

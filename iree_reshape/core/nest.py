@@ -60,11 +60,15 @@ class Kind(Enum):
     INSERT = auto()
     PAD = auto()
     CONCAT = auto()
+    PACK = auto()
+    UNPACK = auto()
+    MAP_STORE = auto()
     FILL = auto()
     """Only a plan adds one: an empty tensor, filled with the padding value if its `op` is a pad."""
 
 
 MOVES_DATA = (Kind.SLICE, Kind.INSERT, Kind.CONCAT)
+PACKS = (Kind.PACK, Kind.UNPACK)
 
 
 @dataclass(frozen=True)

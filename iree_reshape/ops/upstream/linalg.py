@@ -111,7 +111,7 @@ def infer_contraction(op: ir.Operation | ir.OpView) -> Contraction | None:
     """The roles of `op`'s loops, or None if it is no contraction.
 
     A contraction is a linalg op that adds the product of its two inputs to its one result, with casts
-    allowed. A convolution is none: its maps hold compound expressions.
+    and negations allowed. A convolution is none: its maps hold compound expressions.
     """
     op = op.operation
     maps = linalg_indexing_maps(op) if op.name.startswith("linalg.") and len(op.operands) == 3 else None
