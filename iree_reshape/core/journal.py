@@ -21,6 +21,8 @@ class Journal:
     """Every change to a graph goes through `set` or `append`."""
 
     def __init__(self) -> None:
+        self.is_blank = True
+        """No change has been made outside a trial, and no trial has been kept."""
         self._undo: list[Callable[[], object]] = []
         self._open_trials = 0
 
@@ -29,11 +31,13 @@ class Journal:
             if self._open_trials:
                 self._undo.append(partial(setattr, target, name, getattr(target, name)))
             setattr(target, name, value)
+        self.is_blank &= bool(self._open_trials)
 
     def append(self, items: list[Item], item: Item) -> None:
         items.append(item)
         if self._open_trials:
             self._undo.append(items.pop)
+        self.is_blank &= bool(self._open_trials)
 
     @contextmanager
     def trial(self) -> Iterator[Trial]:
@@ -47,4 +51,5 @@ class Journal:
             while not trial.kept and len(self._undo) > start:
                 self._undo.pop()()
             if not self._open_trials:
+                self.is_blank &= not self._undo
                 self._undo.clear()

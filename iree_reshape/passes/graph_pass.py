@@ -92,10 +92,13 @@ class GraphPass(Pass):
             if stage.canonicalizes:
                 reader.find_hidden_sizes()
             _plan(stage, reader.graph, block)
+            idle += 1
+            # The first write also shortens chains of reshapes. After it, only edits can change anything.
+            if idle > 1 and reader.graph.journal.is_blank and not stage.canonicalizes:
+                continue
             writer = BlockWriter(reader, stage.canonicalizes, self.expand_first)
             writer.write()
             changed += writer.changed_ops or writer.erased_ops
-            idle += 1
             if writer.changed_ops or writer.erased_ops:
                 idle, reader = 0, None
                 storage.note_change()
