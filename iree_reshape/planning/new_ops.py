@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from iree_reshape.core.edits import add_node
-from iree_reshape.core.expr import Expr, Input
+from iree_reshape.core.expr import Binary, Expr, Input
 from iree_reshape.core.graph import Element, Graph, Node, Tensor, View
 from iree_reshape.core.nest import INSERT_TRAITS, SLICE_TRAITS, Dims, Extents, Kind, Loop, Traits
 from iree_reshape.core.refusal import Refusal
-from iree_reshape.core.size import ONE, ZERO, Shape, with_size
+from iree_reshape.core.size import ONE, ZERO, Shape, Size, with_size
 from iree_reshape.core.window import Window
 
 _COPY = Input(0)
@@ -26,12 +26,15 @@ def add_generic(
     """An elementwise op whose loops are the dims of its result. Each input comes with its indices."""
     loops = [Loop()] * len(shape)
 
-    def follow(index: Expr) -> int:
-        if not isinstance(index, int):
-            loops.append(Loop(f"access {len(loops)}", fixed=_COMPUTED, access=index))
-        return index if isinstance(index, int) else len(loops) - 1
+    def follow(index: Expr, size: Size) -> int:
+        if isinstance(index, int) and size == shape[index]:
+            return index
+        # A loop that covers only the start of a dim can't stand in a map, so it counts as computed.
+        access = Binary("+", index, ZERO) if isinstance(index, int) else index
+        loops.append(Loop(f"access {len(loops)}", fixed=_COMPUTED, access=access))
+        return len(loops) - 1
 
-    operands: list[tuple[View, Dims]] = [(view, tuple(map(follow, indices))) for view, indices in inputs]
+    operands = [(view, tuple(map(follow, indices, view.shape))) for view, indices in inputs]
     traits = Traits(Kind.LINALG, has_maps=True, copies=body == _COPY and len(inputs) == 1)
     result = shape, tuple(range(len(shape))), element or inputs[0][0].source.element
     return add_node(graph, beside, traits, loops, operands, result, body=body, replaces=replaces)
