@@ -45,6 +45,8 @@ def within(window: Window, outer: Window, sizes: AvailableSizes, position: int) 
 def are_disjoint(first: Window, second: Window, sizes: AvailableSizes) -> bool:
     if not _strides_are_safe(first, second):
         return False
+    if _ends_before(first, second.offset) or _ends_before(second, first.offset):
+        return True
     distance = sizes.terms(first.offset, minus=[second.offset])
     is_constant = len(distance) == 1 and not distance[0].symbols
     if is_constant and first.stride == second.stride and not first.stride.divides(distance[0]):
@@ -53,6 +55,14 @@ def are_disjoint(first: Window, second: Window, sizes: AvailableSizes) -> bool:
         _is_at_least_zero(sizes.terms(b.offset, minus=[a.offset, *_span(a.length, a.stride)]), a, b)
         for a, b in ((first, second), (second, first))
     )
+
+
+def _ends_before(window: Window, start: Size) -> bool:
+    """A shortcut for static sizes, as a slice may be compared with a long chain of inserts."""
+    offset, length, stride = window
+    if offset.symbols or length.symbols or stride.symbols or start.symbols:
+        return False
+    return offset.coefficient + (length.coefficient - 1) * stride.coefficient < start.coefficient
 
 
 def _span(length: Size, stride: Size) -> Shape:

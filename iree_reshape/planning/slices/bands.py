@@ -8,7 +8,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from iree_reshape.core.graph import Node
-from iree_reshape.core.size import ONE, Shape, Size, cuts_of, shape_from_cuts
+from iree_reshape.core.size import ONE, ZERO, Shape, Size, cuts_of, shape_from_cuts
 from iree_reshape.core.window import Window, windows_of
 
 
@@ -29,14 +29,22 @@ class Band(NamedTuple):
         return Band(self.outer, inner, Window(offset, length))
 
 
+def may_be_empty(slice_: Node) -> bool:
+    """In a way that bands can't tell: a dim of size 0 or 1 has the same cut as its neighbour."""
+    dims = zip(slice_.inputs[0].shape, windows_of(slice_), strict=True)
+    return any(
+        ZERO in (size, window.length) or (size == ONE and window.length != ONE) for size, window in dims
+    )
+
+
 def bands_of(slice_: Node) -> dict[Size, Band]:
-    """One for each dim that the slice does not take whole, by its `outer`."""
+    """One for each dim that the slice does not take whole, by its `outer`. Ask `may_be_empty` first."""
     cuts = cuts_of(slice_.inputs[0].shape)
     windows = enumerate(windows_of(slice_))
     return {
         cuts[dim]: Band(cuts[dim], cuts[dim + 1], window)
         for dim, window in windows
-        if not slice_.is_whole(dim)
+        if not slice_.is_whole(dim) and cuts[dim] != cuts[dim + 1]
     }
 
 

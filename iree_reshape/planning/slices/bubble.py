@@ -7,7 +7,7 @@ from iree_reshape.core.nest import MOVES_DATA, Kind
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.planning.slices.lookups import ALL_ROWS, LookupMover
 from iree_reshape.planning.slices.narrowing import OTHER_USERS, narrow
-from iree_reshape.planning.slices.pieces import read_the_piece
+from iree_reshape.planning.slices.pieces import read_the_pieces
 from iree_reshape.planning.stuck import is_boundary, why_wall
 from iree_reshape.targets.backends import Target
 
@@ -52,9 +52,8 @@ def _is_slice(node: Node | None) -> bool:
 
 def _shrink(graph: Graph, node: Node, lookups: LookupMover) -> Refusal | None:
     uses = [use for result in node.results for use in readers(result)]
-    for use in uses:
-        if use.node and _is_slice(use.node):
-            read_the_piece(graph, use.node)
+    if slices := [use.node for use in uses if use.node and _is_slice(use.node)]:
+        read_the_pieces(graph, node, slices)
     uses = [use for result in node.results for use in readers(result)]
     if node.dead or not uses:
         return None

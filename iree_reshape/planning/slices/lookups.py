@@ -18,7 +18,12 @@ from iree_reshape.core.size import ONE, ZERO, Shape, Size, cuts_of, product
 from iree_reshape.core.traits import data_inputs
 from iree_reshape.planning.merges import LoopPair, why_not_merge
 from iree_reshape.planning.new_ops import add_generic, add_transpose
-from iree_reshape.planning.slices.narrowing import OTHER_USERS, only_result_read, why_not_shrunk
+from iree_reshape.planning.slices.narrowing import (
+    OTHER_USERS,
+    is_asked_for_size,
+    only_result_read,
+    why_not_shrunk,
+)
 from iree_reshape.targets.backends import Target
 from iree_reshape.targets.costs import lookup_saves_work
 
@@ -26,7 +31,10 @@ ALL_ROWS = Refusal("the lookup may take as many rows as its table has")
 
 
 class Rows(NamedTuple):
-    """`node` takes rows of `inner` elements out of every `outer`: the same rows that `first` computes."""
+    """`node` takes rows of `inner` elements out of every `outer`.
+
+    `first` is the lookup as the program wrote it, whose body says which rows. `node` may be a moved copy.
+    """
 
     node: Node
     first: Node
@@ -49,7 +57,7 @@ class LookupMover:
     def move_above(self, node: Node) -> Refusal | None:
         result = only_result_read(node)
         uses = readers(result) if result else []
-        if result is None or not all(map(self.is_lookup, uses)) or any(use.only_size for use in result.uses):
+        if result is None or not all(map(self.is_lookup, uses)) or is_asked_for_size(result):
             return OTHER_USERS
         found = list(map(self._rows, uses))
         lookups = [rows for rows in found if isinstance(rows, Rows)]
@@ -98,7 +106,7 @@ class LookupMover:
         for operand, view in zip(node.inputs, views, strict=True):
             if loop in operand.dims:
                 looked_up = (
-                    view if view.source.uniform else self._look_up(first, view, operand.dims.index(loop))
+                    view if view.source.uniform else self._look_up(lookups[0], view, operand.dims.index(loop))
                 )
                 redirect(graph, operand, looked_up.reshaped(operand.shape))
         for rows in lookups:
@@ -108,8 +116,9 @@ class LookupMover:
             replace_uses(graph, old, add_transpose(graph, rows.node, new, back))
             remove(graph, rows.node)
 
-    def _look_up(self, first: Node, table: View, dim: int) -> View:
-        """The rows that `first` takes, out of another table that has them along `dim`."""
+    def _look_up(self, rows: Rows, table: View, dim: int) -> View:
+        """The same rows, out of another table that has them along `dim`."""
+        first = rows.first
         assert first.lookup is not None
         row_loops, row_dims = first.lookup.row_loops, _row_dims(first)
         places: dict[int, Expr] = dict.fromkeys(range(len(first.loops)), ZERO)
@@ -118,7 +127,9 @@ class LookupMover:
         row = linearize(indices, tuple(first.lookup.table.shape[each] for each in row_dims))
         shape = (*table.shape[:dim], *_row_shape(first), *table.shape[dim + 1 :])
         sources = [x for x in data_inputs(first) if x is not first.lookup.table]
-        inputs = [(x.view, [places[loop] for loop in x.dims]) for x in sources]
+        # Once `first` is removed, its operands no longer follow what becomes of their tensors.
+        live = sources if rows.node is first else rows.node.inputs[:-1]
+        inputs = [(x.view, [places[loop] for loop in old.dims]) for x, old in zip(live, sources, strict=True)]
         inputs.append((table, [*range(dim), row, *range(dim + len(row_loops), len(shape))]))
         new = add_generic(self._graph, first, inputs, shape, Input(len(sources)), table.source.element)
         cuts = cuts_of(table.shape)

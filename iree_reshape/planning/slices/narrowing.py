@@ -14,12 +14,17 @@ from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import ONE, Shape, Size, cuts_of
 from iree_reshape.core.window import Window, windows_of
 from iree_reshape.planning.new_ops import add_slice
-from iree_reshape.planning.slices.bands import Band, bands_of, windows_in
+from iree_reshape.planning.slices.bands import Band, bands_of, may_be_empty, windows_in
 
 Narrowing = dict[int, tuple[Shape, list[Window]]]
 """For each loop that shrinks: the nested loops that it is seen as, and the window of each."""
 
 OTHER_USERS = Refusal("another user needs the rest of its result")
+
+
+def is_asked_for_size(tensor: Tensor) -> bool:
+    """By an op in a nested region, which can't be given the size in any other way."""
+    return any(use.only_size for use in tensor.uses)
 
 
 def only_result_read(node: Node) -> Tensor | None:
@@ -44,10 +49,10 @@ def narrow(graph: Graph, node: Node) -> Refusal | None:
     result = only_result_read(node)
     uses = readers(result) if result else []
     slices = [use.node for use in uses if use.node and use.node.kind is Kind.SLICE]
-    if result is None or len(slices) < len(uses) or any(use.only_size for use in result.uses):
+    if result is None or len(slices) < len(uses) or is_asked_for_size(result):
         return OTHER_USERS
-    if any(size.static == 0 for slice_ in slices for size in (*result.shape, *slice_.results[0].shape)):
-        return Refusal("it has no elements")
+    if any(map(may_be_empty, slices)):
+        return Refusal("the slice may have no elements")
     position = min(slice_.position for slice_ in slices)
     moved: list[Band] = []
     narrowing, refusal = {}, OTHER_USERS
@@ -118,7 +123,9 @@ def _what_is_left(slice_: Node, moved: Sequence[Band]) -> tuple[Shape, list[Wind
     shape, windows = list(slice_.inputs[0].shape), windows_of(slice_)
     cuts, by_outer = cuts_of(tuple(shape)), {band.outer: band for band in moved}
     for dim, window in enumerate(windows):
-        if not slice_.is_whole(dim) and (band := by_outer.get(cuts[dim])):
+        if shape[dim] == ONE:
+            windows[dim] = Window.whole(ONE)
+        elif not slice_.is_whole(dim) and (band := by_outer.get(cuts[dim])):
             rows = band.in_rows_of(cuts[dim + 1])
             assert rows is not None, "a common band is whole rows for every slice"
             shape[dim] = rows.window.length
