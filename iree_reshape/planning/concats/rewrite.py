@@ -29,6 +29,8 @@ from iree_reshape.targets.backends import Target
 from iree_reshape.targets.costs import MAX_CHOICES, gather_beats_copies
 from iree_reshape.targets.fusion import Epilogues, concatenates_in_place, is_matmul_like
 
+# A larger nest of concats is written once, by its outermost, and not again for each level.
+_MAX_PIECES_AT_EACH_LEVEL = 32
 _TOO_MANY = Refusal(f"it has more than {MAX_CHOICES} pieces, and each element would read them all")
 
 
@@ -69,6 +71,9 @@ class _Rewriter:
     def _rewrite(self, concat: Concat) -> Refusal | None:
         result, flat = concat.node.results[0], self._flattened(concat)
         is_nested = len(flat.pieces) > len(concat.pieces)
+        if is_nested and len(flat.pieces) > _MAX_PIECES_AT_EACH_LEVEL and _is_only_a_piece(concat):
+            self._concats[result] = flat
+            return None
         outcome = self._as_elementwise(flat)
         if isinstance(outcome, Refusal) and is_nested:
             outcome = self._as_elementwise(concat)
@@ -81,9 +86,10 @@ class _Rewriter:
     def _flattened(self, concat: Concat) -> Concat:
         pieces = []
         for piece in concat.pieces:
-            inner = self._concats.get(piece.source)
+            is_own = piece.source in self._concats and len(readers(piece.source)) == 1
+            inner = self._concats.pop(piece.source) if is_own else None
             is_part = inner and (inner.dim, inner.shape) == (concat.dim, piece.shape)
-            pieces += inner.pieces if inner and is_part and len(readers(piece.source)) == 1 else [piece]
+            pieces += inner.pieces if inner and is_part else [piece]
         return concat._replace(pieces=pieces)
 
     def _as_elementwise(self, concat: Concat) -> Tensor | Refusal:
@@ -212,6 +218,15 @@ class _Rewriter:
             if is_nested
             else None
         )
+
+
+def _is_only_a_piece(concat: Concat) -> bool:
+    """Of another concat along the same dim, as far as its one reader shows."""
+    uses = readers(concat.node.results[0])
+    outer = uses[0].node if len(uses) == 1 and uses[0].is_direct else None
+    if outer is None or not (outer.kind is Kind.CONCAT or (outer.kind is Kind.INSERT and not uses[0].number)):
+        return False
+    return not outer.is_whole(uses[0].dims[concat.dim])
 
 
 def _readers_fuse(concat: Concat) -> bool:
