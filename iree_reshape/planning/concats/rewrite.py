@@ -15,10 +15,10 @@ from itertools import accumulate
 
 from iree_reshape.core.edits import remove, replace_uses
 from iree_reshape.core.expr import Choice, Expr, Input, add, scale
-from iree_reshape.core.graph import Graph, Tensor, View, readers
+from iree_reshape.core.graph import Graph, Node, Tensor, View, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal, Stuck
-from iree_reshape.core.size import ONE, ZERO, Shape, Size, common_factor, product, without_units
+from iree_reshape.core.size import ONE, ZERO, Shape, Size, common_factor, product, with_size, without_units
 from iree_reshape.core.traits import is_copy, is_elementwise
 from iree_reshape.planning.concats.find import Concat, find_concat
 from iree_reshape.planning.concats.grids import find_grid
@@ -103,6 +103,9 @@ class _Rewriter:
         gather = self._as_gather(concat) if one_base else None
         if isinstance(gather, Tensor):
             return gather
+        are_stored = all(x.source.node and x.source.node.kind is Kind.INSERT for x in concat.pieces)
+        if are_stored and concatenates_in_place(concat.shape, concat.dim):
+            return gather or Refusal("IREE writes its pieces in place, and they have to be stored anyway")
         select = self._as_select(concat) if one_size else self._as_select_of_blocks(concat)
         return (gather or select) if isinstance(select, Refusal) else select
 
@@ -201,23 +204,34 @@ class _Rewriter:
         pad = uses[0].node if len(uses) == 1 and uses[0].is_direct else None
         # A piece that no elementwise op makes needs a dispatch to be inserted, as the pad did.
         copied = [x for x in concat.pieces if not (x.source.node and is_elementwise(x.source.node))]
-        if (
-            pad
-            and pad.kind is Kind.PAD
-            and not pad.placed
-            and pad.traits.constant_padding
-            and len(copied) <= 1
-        ):
-            low = tuple(loop.low for loop in pad.loops)
-            if padded := add_concat(graph, pad, concat.pieces, concat.dim, low, pad.results[0].shape):
-                replace_uses(graph, pad.results[0], padded)
-                remove(graph, pad)
-                return None
+        is_plain_pad = pad and pad.kind is Kind.PAD and not pad.placed and pad.traits.constant_padding
+        if pad and is_plain_pad and len(copied) <= 1 and (padded := _padded(graph, concat, pad)):
+            replace_uses(graph, pad.results[0], padded)
+            remove(graph, pad)
+            return None
         return (
             add_concat(graph, concat.node, concat.pieces, concat.dim, shape=concat.shape)
             if is_nested
             else None
         )
+
+
+def _padded(graph: Graph, concat: Concat, pad: Node) -> View | None:
+    """IREE fuses an op with an insert only into a fill. So each piece gets its own, if the concat is free."""
+    dim, shape, low = concat.dim, pad.results[0].shape, tuple(loop.low for loop in pad.loops)
+    if not concatenates_in_place(shape, dim):
+        return add_concat(graph, pad, concat.pieces, dim, low, shape)
+    pieces = []
+    for number, piece in enumerate(concat.pieces, start=1):
+        before = low[dim] if number == 1 else ZERO
+        after = pad.loops[dim].high if number == len(concat.pieces) else ZERO
+        if (length := graph.sizes.sum(pad.position, before, piece.shape[dim], after)) is None:
+            return None
+        corner, own_shape = with_size(low, dim, before), with_size(shape, dim, length)
+        if (padded := add_concat(graph, pad, [piece], dim, corner, own_shape)) is None:
+            return None
+        pieces.append(padded)
+    return add_concat(graph, concat.node, pieces, dim, shape=shape)
 
 
 def _is_only_a_piece(concat: Concat) -> bool:

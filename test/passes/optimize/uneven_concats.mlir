@@ -247,6 +247,7 @@ func.func @pad_crosses(%x: tensor<2x5xf32>, %x2: tensor<3x5xf32>, %x3: tensor<4x
     %v = math.exp %a : f32
     linalg.yield %v : f32
   } -> tensor<4x5xf32>
+  // expected-remark @+1 {{IREE writes its pieces in place, and they have to be stored anyway}}
   %joined = tensor.concat dim(0) %exp, %exp2, %exp3 : (tensor<2x5xf32>, tensor<3x5xf32>, tensor<4x5xf32>) -> tensor<9x5xf32>
   %zero = arith.constant 0.0 : f32
   %padded = tensor.pad %joined low[1, 1] high[0, 2] {
@@ -257,11 +258,46 @@ func.func @pad_crosses(%x: tensor<2x5xf32>, %x2: tensor<3x5xf32>, %x3: tensor<4x
 }
 // CHECK-LABEL: @pad_crosses(
 // CHECK: linalg.generic {{.+}} tensor<2x5xf32>
-// CHECK: tensor.insert_slice {{.+}}[1, 1] [2, 5] [1, 1]
 // CHECK: linalg.generic {{.+}} tensor<3x5xf32>
-// CHECK: tensor.insert_slice {{.+}}[3, 1] [3, 5] [1, 1]
 // CHECK: linalg.generic {{.+}} tensor<4x5xf32>
-// CHECK: tensor.insert_slice {{.+}}[6, 1] [4, 5] [1, 1]
+// CHECK: tensor.insert_slice {{.+}}[1, 1] [2, 5] [1, 1]
+// CHECK: tensor.insert_slice {{.+}}[0, 0] [3, 8] [1, 1]
+// CHECK: tensor.insert_slice {{.+}}[0, 1] [3, 5] [1, 1]
+// CHECK: tensor.insert_slice {{.+}}[3, 0] [3, 8] [1, 1]
+// CHECK: tensor.insert_slice {{.+}}[0, 1] [4, 5] [1, 1]
+// CHECK: tensor.insert_slice {{.+}}[6, 0] [4, 8] [1, 1]
+// CHECK-NOT: tensor.concat
+
+// -----
+
+func.func @pad_of_an_inner_concat(%x: tensor<1024x2xf32>, %x2: tensor<1024x3xf32>) -> tensor<1025x8xf32> {
+  %empty = tensor.empty() : tensor<1024x2xf32>
+  %exp = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<1024x2xf32>) outs(%empty : tensor<1024x2xf32>) {
+  ^bb0(%a: f32, %out: f32):
+    %v = math.exp %a : f32
+    linalg.yield %v : f32
+  } -> tensor<1024x2xf32>
+  %empty2 = tensor.empty() : tensor<1024x3xf32>
+  %exp2 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x2 : tensor<1024x3xf32>) outs(%empty2 : tensor<1024x3xf32>) {
+  ^bb0(%a: f32, %out: f32):
+    %v = math.exp %a : f32
+    linalg.yield %v : f32
+  } -> tensor<1024x3xf32>
+  %joined = tensor.concat dim(1) %exp, %exp2 : (tensor<1024x2xf32>, tensor<1024x3xf32>) -> tensor<1024x5xf32>
+  %zero = arith.constant 0.0 : f32
+  %padded = tensor.pad %joined low[1, 1] high[0, 2] {
+  ^bb0(%i0: index, %i1: index):
+    tensor.yield %zero : f32
+  } : tensor<1024x5xf32> to tensor<1025x8xf32>
+  return %padded : tensor<1025x8xf32>
+}
+// CHECK-LABEL: @pad_of_an_inner_concat(
+// CHECK: linalg.generic {{.+}} tensor<1024x2xf32>
+// CHECK: tensor.insert_slice {{.+}}[1, 1] [1024, 2] [1, 1]
+// CHECK: linalg.generic {{.+}} tensor<1024x3xf32>
+// CHECK: tensor.insert_slice {{.+}}[1, 3] [1024, 3] [1, 1]
 // CHECK-NOT: tensor.concat
 
 // -----
