@@ -15,10 +15,10 @@ from itertools import accumulate
 
 from iree_reshape.core.edits import remove, replace_uses
 from iree_reshape.core.expr import Choice, Expr, Input, add, scale
-from iree_reshape.core.graph import Graph, Tensor, View, readers
+from iree_reshape.core.graph import Graph, Node, Tensor, View, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal, Stuck
-from iree_reshape.core.size import ONE, ZERO, Shape, Size, common_factor, product, without_units
+from iree_reshape.core.size import ONE, ZERO, Shape, Size, common_factor, product, with_size, without_units
 from iree_reshape.core.traits import is_copy, is_elementwise
 from iree_reshape.planning.concats.find import Concat, find_concat
 from iree_reshape.planning.concats.grids import find_grid
@@ -29,6 +29,8 @@ from iree_reshape.targets.backends import Target
 from iree_reshape.targets.costs import MAX_CHOICES, gather_beats_copies
 from iree_reshape.targets.fusion import Epilogues, concatenates_in_place, is_matmul_like
 
+# A larger nest of concats is written once, by its outermost, and not again for each level.
+_MAX_PIECES_AT_EACH_LEVEL = 32
 _TOO_MANY = Refusal(f"it has more than {MAX_CHOICES} pieces, and each element would read them all")
 
 
@@ -69,6 +71,9 @@ class _Rewriter:
     def _rewrite(self, concat: Concat) -> Refusal | None:
         result, flat = concat.node.results[0], self._flattened(concat)
         is_nested = len(flat.pieces) > len(concat.pieces)
+        if is_nested and len(flat.pieces) > _MAX_PIECES_AT_EACH_LEVEL and _is_only_a_piece(concat):
+            self._concats[result] = flat
+            return None
         outcome = self._as_elementwise(flat)
         if isinstance(outcome, Refusal) and is_nested:
             outcome = self._as_elementwise(concat)
@@ -81,9 +86,10 @@ class _Rewriter:
     def _flattened(self, concat: Concat) -> Concat:
         pieces = []
         for piece in concat.pieces:
-            inner = self._concats.get(piece.source)
+            is_own = piece.source in self._concats and len(readers(piece.source)) == 1
+            inner = self._concats.pop(piece.source) if is_own else None
             is_part = inner and (inner.dim, inner.shape) == (concat.dim, piece.shape)
-            pieces += inner.pieces if inner and is_part and len(readers(piece.source)) == 1 else [piece]
+            pieces += inner.pieces if inner and is_part else [piece]
         return concat._replace(pieces=pieces)
 
     def _as_elementwise(self, concat: Concat) -> Tensor | Refusal:
@@ -97,6 +103,9 @@ class _Rewriter:
         gather = self._as_gather(concat) if one_base else None
         if isinstance(gather, Tensor):
             return gather
+        are_stored = all(x.source.node and x.source.node.kind is Kind.INSERT for x in concat.pieces)
+        if are_stored and concatenates_in_place(concat.shape, concat.dim):
+            return gather or Refusal("IREE writes its pieces in place, and they have to be stored anyway")
         select = self._as_select(concat) if one_size else self._as_select_of_blocks(concat)
         return (gather or select) if isinstance(select, Refusal) else select
 
@@ -195,23 +204,43 @@ class _Rewriter:
         pad = uses[0].node if len(uses) == 1 and uses[0].is_direct else None
         # A piece that no elementwise op makes needs a dispatch to be inserted, as the pad did.
         copied = [x for x in concat.pieces if not (x.source.node and is_elementwise(x.source.node))]
-        if (
-            pad
-            and pad.kind is Kind.PAD
-            and not pad.placed
-            and pad.traits.constant_padding
-            and len(copied) <= 1
-        ):
-            low = tuple(loop.low for loop in pad.loops)
-            if padded := add_concat(graph, pad, concat.pieces, concat.dim, low, pad.results[0].shape):
-                replace_uses(graph, pad.results[0], padded)
-                remove(graph, pad)
-                return None
+        is_plain_pad = pad and pad.kind is Kind.PAD and not pad.placed and pad.traits.constant_padding
+        if pad and is_plain_pad and len(copied) <= 1 and (padded := _padded(graph, concat, pad)):
+            replace_uses(graph, pad.results[0], padded)
+            remove(graph, pad)
+            return None
         return (
             add_concat(graph, concat.node, concat.pieces, concat.dim, shape=concat.shape)
             if is_nested
             else None
         )
+
+
+def _padded(graph: Graph, concat: Concat, pad: Node) -> View | None:
+    """IREE fuses an op with an insert only into a fill. So each piece gets its own, if the concat is free."""
+    dim, shape, low = concat.dim, pad.results[0].shape, tuple(loop.low for loop in pad.loops)
+    if not concatenates_in_place(shape, dim):
+        return add_concat(graph, pad, concat.pieces, dim, low, shape)
+    pieces = []
+    for number, piece in enumerate(concat.pieces, start=1):
+        before = low[dim] if number == 1 else ZERO
+        after = pad.loops[dim].high if number == len(concat.pieces) else ZERO
+        if (length := graph.sizes.sum(pad.position, before, piece.shape[dim], after)) is None:
+            return None
+        corner, own_shape = with_size(low, dim, before), with_size(shape, dim, length)
+        if (padded := add_concat(graph, pad, [piece], dim, corner, own_shape)) is None:
+            return None
+        pieces.append(padded)
+    return add_concat(graph, concat.node, pieces, dim, shape=shape)
+
+
+def _is_only_a_piece(concat: Concat) -> bool:
+    """Of another concat along the same dim, as far as its one reader shows."""
+    uses = readers(concat.node.results[0])
+    outer = uses[0].node if len(uses) == 1 and uses[0].is_direct else None
+    if outer is None or not (outer.kind is Kind.CONCAT or (outer.kind is Kind.INSERT and not uses[0].number)):
+        return False
+    return not outer.is_whole(uses[0].dims[concat.dim])
 
 
 def _readers_fuse(concat: Concat) -> bool:
