@@ -57,6 +57,13 @@ class Chain:
         source = f"{self.last.name} : {self.last.type}"
         self._add(f"linalg.transpose ins({source}) outs({self._empty()}) permutation = [1, 0]")
 
+    def drop_first_row(self) -> None:
+        rows, columns = map(int, self.last.shape.split("x"))
+        shape, window = f"{rows - 1}x{columns}", f"[1, 0] [{rows - 1}, {columns}] [1, 1]"
+        self._add(
+            f"tensor.extract_slice {self.last.name}{window} : {self.last.type} to tensor<{shape}xf32>", shape
+        )
+
     def expand(self, groups: str, shape: str) -> None:
         """A dynamic size must come first, and be followed by 4."""
         sizes = shape.split("x")
@@ -150,6 +157,7 @@ WORKLOADS = (
     Workload("bubble-up-expand", "chain", "12", [_MAP], last=[_SPLIT]),
     Workload("bubble-up-expand{multi-use=true}", "residual", "12", [_RESIDUAL], last=[_SPLIT]),
     Workload("bubble-up-expand", "dynamic", "?", [_MAP], last=[_expand("[[0, 1]]", "?x4")]),
+    Workload("bubble-up-slices", "residual", "12x12", [_RESIDUAL], last=[Chain.drop_first_row]),
     Workload("sink-reshapes", "epilogues", "12x12", _CUT_OFF_EPILOGUE),
     Workload("collapse-dims", "chain", "12", [_MAP], first=[_SPLIT], last=[_collapse("[[0, 1]]", "12")]),
     Workload("fold-unit-dims", "chain", "1x12", [_MAP]),

@@ -67,6 +67,7 @@ class BlockReader:
         self._tensors: dict[ir.Value, Tensor] = {}
         self._reshapes: dict[ir.Value, Reshape] = {}
         self._walls: dict[ir.Operation, Wall] = {}
+        self._started: dict[ir.Value, Tensor] = {}
         self._known_uses: dict[ir.Value, int] = {}
         self._known_users: set[ir.Operation] = set()
 
@@ -256,6 +257,9 @@ class BlockReader:
         tensor, op = self._new_tensor(value), defining_op(value)
         if op is not None:
             tensor.wall, tensor.uniform = self._wall(op), is_uniform(op)
+            if op.name == catalog.COMPUTE_START:
+                first = self._started.setdefault(reshapes.before_reshapes(op.operands[0]), tensor)
+                tensor.twin = None if first is tensor else first
         return tensor, None
 
     def _new_tensor(self, value: ir.Value) -> Tensor:

@@ -77,6 +77,8 @@ class Tensor:
     dims: Dims = ()
     uniform: bool = False
     """All elements are alike, as in an empty or a fill, so it can be made again in any shape."""
+    twin: "Tensor | None" = None
+    """An earlier tensor with the same elements. IREE marks an argument once for each shape it is read in."""
     guarded: bool = False
     """It is an overwritten buffer that pins some op, or lies on the way from one."""
     uses: list["Operand"] = field(default_factory=list)
@@ -173,6 +175,11 @@ def readers(tensor: Tensor) -> list[Operand]:
         for use in dict.fromkeys(tensor.uses)
         if use.source is tensor and not use.only_size and not use.is_dead
     ]
+
+
+def is_asked_for_size(tensor: Tensor) -> bool:
+    """By an op in a nested region, which can't be given the size in any other way."""
+    return any(use.only_size for use in tensor.uses)
 
 
 @dataclass(eq=False, slots=True)

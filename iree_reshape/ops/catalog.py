@@ -17,6 +17,7 @@ IMPORT, EXPORT, ALIAS = "hal.tensor.import", "hal.tensor.export", "hal.tensor.al
 CONSTANT, EMPTY, FILL = "arith.constant", "tensor.empty", "linalg.fill"
 DIM, EXTRACT, FROM_ELEMENTS = "tensor.dim", "tensor.extract", "tensor.from_elements"
 ASSERT, ASSUME = "cf.assert", "util.assume.int"
+COMPUTE_START = "iree_tensor_ext.compute_barrier.start"
 DISPATCHES = "flow.dispatch"
 
 CONTAINERS = (MODULE, *FUNCTIONS, "scf.")

@@ -10,7 +10,6 @@ from iree_reshape.core.policy import Move
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.passes.graph_pass import GraphPass, Stage
 from iree_reshape.planning.concats.appends import read_caches_in_place
-from iree_reshape.planning.concats.order import compute_pieces_last
 from iree_reshape.planning.concats.rewrite import rewrite_concats, stuck_concats
 from iree_reshape.planning.crossing import cross_with_transposes
 from iree_reshape.planning.grouped_heads import fold_grouped_heads
@@ -28,7 +27,7 @@ from iree_reshape.targets.fusion import why_split_hurts
 
 @dataclass(frozen=True)
 class Optimize(GraphPass):
-    """Make the rewrites that leave IREE with fewer dispatches, and no others."""
+    """Make the rewrites that leave IREE less to compute, copy and dispatch, and no others."""
 
     name = "optimize"
     max_rounds = 8
@@ -54,7 +53,6 @@ class Optimize(GraphPass):
             Stage(fold_grouped_heads),
             Stage(cross_with_transposes),
             Stage(fold_into_indices),
-            Stage(compute_pieces_last),
         ]
 
     def why(self, graph: Graph, target: Target) -> Iterator[Stuck]:

@@ -9,13 +9,13 @@ which may cancel or fold away. The trial is kept if fewer elements are transpose
 """
 
 from iree_reshape.core.edits import permute_loops, redirect, replace_uses, transpose_dims
-from iree_reshape.core.graph import Graph, Node, Operand, Tensor, View, readers
+from iree_reshape.core.graph import Graph, Node, Operand, Tensor, View, is_asked_for_size, readers
 from iree_reshape.core.nest import Dims, Kind
 from iree_reshape.core.traits import is_transpose
 from iree_reshape.planning.concats.find import find_concat
 from iree_reshape.planning.new_ops import add_concat, add_transpose
 from iree_reshape.planning.transposes import fold_into_producer, fold_into_readers, input_order, read_through
-from iree_reshape.targets.backends import concat_needs_lowering
+from iree_reshape.targets.backends import concat_needs_lowering, is_sub_byte
 from iree_reshape.targets.costs import elements
 
 # Each transpose beside a group tries all of it.
@@ -28,6 +28,8 @@ def cross_with_transposes(graph: Graph) -> None:
             is_input = edge.node is transpose
             end = edge.source if is_input else edge
             if transpose.dead or not edge.is_direct or not end.node or not _can_join(end):
+                continue
+            if is_sub_byte(edge.source.element):
                 continue
             order = input_order(transpose)
             inverse = tuple(map(order.index, range(len(order))))
@@ -57,7 +59,7 @@ def _group_of(start: Node) -> list[Node]:
             group += [end for end in (edge.node, edge.source.node) if end and end not in group]
             if len(group) > _MAX_GROUP:
                 return []
-    asked_for_size = any(use.only_size for node in group for result in node.results for use in result.uses)
+    asked_for_size = any(is_asked_for_size(result) for node in group for result in node.results)
     return [] if asked_for_size else group
 
 

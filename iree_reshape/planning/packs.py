@@ -8,15 +8,16 @@ pack(unpack(%a)), other tiles    =>   a transpose of %a, between reshapes
 
 from collections.abc import Iterator
 
-from iree_reshape.core.edits import add_node, replace_uses
+from iree_reshape.core.edits import replace_uses
 from iree_reshape.core.graph import Graph, Node, Tensor, View, readers
-from iree_reshape.core.nest import PACKS, Extents, Kind, Loop, Traits
+from iree_reshape.core.nest import PACKS, Kind
 from iree_reshape.core.reassociation import why_not_reassociable
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.core.shuffle import Shuffle
-from iree_reshape.core.size import Shape
+from iree_reshape.core.size import ZERO
 from iree_reshape.core.tiling import Tiling, tiling_of
-from iree_reshape.planning.new_ops import add_generic
+from iree_reshape.core.window import Window
+from iree_reshape.planning.new_ops import add_generic, add_slice
 
 _REFILLED = Refusal("the unpack may drop the end of a tile, which the pack would fill with other values")
 _PADDED = Refusal("one of the two may have padding, and their tiles differ")
@@ -86,7 +87,7 @@ def _fold_pair(graph: Graph, first: Node, second: Node, may_copy: bool) -> View 
     if not all(graph.sizes.has(size, second.position) for size in both.shape):
         return _LATE_SIZE
     if is_part:
-        source = _add_leading_slice(graph, second, source, both.shape)
+        source = add_slice(graph, second, source, [Window(ZERO, size) for size in both.shape])
     return source if both.moves_nothing else _add_transpose(graph, second, source, both)
 
 
@@ -124,12 +125,6 @@ def _undone_padding(pack: Tiling, unpack: Tiling) -> Shuffle | Refusal:
         if part != whole and not (part.static and whole.static and part.static < whole.static):
             return _READS_PADDING
     return Shuffle(corner, order)
-
-
-def _add_leading_slice(graph: Graph, beside: Node, source: View, shape: Shape) -> View:
-    dims, loops = tuple(range(len(shape))), [Loop(extents=Extents.WINDOW)] * len(shape)
-    result = shape, dims, source.source.element
-    return add_node(graph, beside, Traits(Kind.SLICE), loops, [(source, dims)], result).view
 
 
 def _add_transpose(graph: Graph, beside: Node, source: View, shuffle: Shuffle) -> View:

@@ -7,7 +7,7 @@
 from collections.abc import Iterator
 
 from iree_reshape.core.edits import permute_loops, redirect, replace_uses, transpose_dims
-from iree_reshape.core.graph import Graph, Node, Operand, WallKind, readers
+from iree_reshape.core.graph import Graph, Node, Operand, WallKind, is_asked_for_size, readers
 from iree_reshape.core.nest import Dims, Kind
 from iree_reshape.core.reassociation import reassociation
 from iree_reshape.core.refusal import Refusal, Stuck
@@ -62,7 +62,7 @@ def fold_into_producer(graph: Graph, transpose: Node, elementwise_only: bool = F
     if producer.added or (elementwise_only and not is_elementwise(producer)) or len(readers(result)) > 1:
         return
     init = producer.inputs[producer.results.index(result) - len(producer.results)]
-    if init.source.uniform and not any(use.only_size for use in result.uses):
+    if init.source.uniform and not is_asked_for_size(result):
         order = tuple(map(edge.dims.index, transpose.results[0].dims))
         transpose_dims(graph, init, order)
         transpose_dims(graph, result, order)

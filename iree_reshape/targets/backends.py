@@ -7,6 +7,7 @@ from iree_reshape.core.graph import Element, Node, Operand
 from iree_reshape.core.nest import Extents
 from iree_reshape.core.reassociation import reassociation
 from iree_reshape.core.refusal import Refusal
+from iree_reshape.core.size import Size
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,18 @@ def common_target(backends: Iterable[str]) -> Target:
     """What all of `backends` compile. A module that names none may be built for any."""
     targets = [_BACKENDS.get(name, Target()) for name in backends] or [Target()]
     return Target(*(all(getattr(target, ability.name) for target in targets) for ability in fields(Target)))
+
+
+def is_sub_byte(element: Element) -> bool:
+    """An `i1` is not: IREE stores a byte for each."""
+    return 1 < element.bits < 8
+
+
+def why_inside_byte(element: Element, counts: Iterable[Size]) -> Refusal | None:
+    """No back end reliably reads or writes a run of elements that starts or ends inside a byte."""
+    if is_sub_byte(element) and not all(Size(8).divides(x.times(Size(element.bits))) for x in counts):
+        return Refusal("its sub-byte elements would be cut inside a byte")
+    return None
 
 
 def concat_needs_lowering(concat: Node) -> bool:

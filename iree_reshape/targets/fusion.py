@@ -6,7 +6,7 @@ elementwise ops that read it, and some of its producers. A reshape between two o
 
 from enum import IntEnum
 
-from iree_reshape.core.graph import Graph, Node, Operand, WallKind, readers
+from iree_reshape.core.graph import Graph, Node, Operand, View, WallKind, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import ONE, Shape
@@ -92,13 +92,9 @@ def concatenates_in_place(shape: Shape, dim: int) -> bool:
     return all(size == ONE for size in shape[:dim])
 
 
-def waits_for_destination(insert: Node) -> bool:
-    """Whether an insert's producer would fuse with it, if it did not stand above the destination."""
-    piece, destination = insert.inputs
-    producer, earlier = piece.source.node, destination.source.node
-    if not (producer and earlier and producer.position < earlier.position and is_elementwise(producer)):
-        return False
-    return piece.reshape is None and len(producer.results) == len(piece.source.uses) == 1
+def needs_dispatch_to_be_inserted(piece: View) -> bool:
+    """IREE fuses an insert only with an elementwise op above it, and only if it inserts into a fill."""
+    return not (piece.source.node and is_elementwise(piece.source.node))
 
 
 def why_split_hurts(node: Node, loop: int) -> Refusal | None:

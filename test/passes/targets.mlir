@@ -5,10 +5,10 @@
 
 module {
   func.func @no_target_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
-    %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xi4> to tensor<3xi4>
-    %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xi4> to tensor<5xi4>
+    %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
     // expected-remark @+1 {{gather sub-byte}}
-    %r = tensor.concat dim(0) %tail, %head : (tensor<3xi4>, tensor<5xi4>) -> tensor<8xi4>
+    %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
     return %r : tensor<8xi4>
   }
   func.func @no_target_complex_pieces(%a: tensor<2x3xcomplex<f32>>, %b: tensor<2x3xcomplex<f32>>) -> tensor<2x6xcomplex<f32>> {
@@ -26,9 +26,9 @@ module {
 
 module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]> : !hal.device]} {
   func.func @cpu_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
-    %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xi4> to tensor<3xi4>
-    %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xi4> to tensor<5xi4>
-    %r = tensor.concat dim(0) %tail, %head : (tensor<3xi4>, tensor<5xi4>) -> tensor<8xi4>
+    %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
+    %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
     return %r : tensor<8xi4>
   }
   func.func @cpu_complex_pieces(%a: tensor<2x3xcomplex<f32>>, %b: tensor<2x3xcomplex<f32>>) -> tensor<2x6xcomplex<f32>> {
@@ -45,10 +45,10 @@ module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.execu
 
 module attributes {hal.device.targets = [#hal.device.target<"hip", [#hal.executable.target<"rocm", "rocm-hsaco-fb">]> : !hal.device]} {
   func.func @hip_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
-    %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xi4> to tensor<3xi4>
-    %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xi4> to tensor<5xi4>
+    %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
     // expected-remark @+1 {{gather sub-byte}}
-    %r = tensor.concat dim(0) %tail, %head : (tensor<3xi4>, tensor<5xi4>) -> tensor<8xi4>
+    %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
     return %r : tensor<8xi4>
   }
   func.func @hip_complex_pieces(%a: tensor<2x3xcomplex<f32>>, %b: tensor<2x3xcomplex<f32>>) -> tensor<2x6xcomplex<f32>> {
@@ -65,9 +65,9 @@ module attributes {hal.device.targets = [#hal.device.target<"hip", [#hal.executa
 
 module attributes {hal.device.targets = [#hal.device.target<"vulkan", [#hal.executable.target<"vulkan-spirv", "vulkan-spirv-fb">]> : !hal.device]} {
   func.func @vulkan_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
-    %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xi4> to tensor<3xi4>
-    %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xi4> to tensor<5xi4>
-    %r = tensor.concat dim(0) %tail, %head : (tensor<3xi4>, tensor<5xi4>) -> tensor<8xi4>
+    %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
+    %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
     return %r : tensor<8xi4>
   }
   func.func @vulkan_complex_pieces(%a: tensor<2x3xcomplex<f32>>, %b: tensor<2x3xcomplex<f32>>) -> tensor<2x6xcomplex<f32>> {
@@ -86,10 +86,10 @@ module attributes {hal.device.targets = [#hal.device.target<"vulkan", [#hal.exec
 module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]> : !hal.device,
     #hal.device.target<"hip", [#hal.executable.target<"rocm", "rocm-hsaco-fb">]> : !hal.device]} {
   func.func @cpu_and_hip_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
-    %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xi4> to tensor<3xi4>
-    %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xi4> to tensor<5xi4>
+    %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
     // expected-remark @+1 {{gather sub-byte}}
-    %r = tensor.concat dim(0) %tail, %head : (tensor<3xi4>, tensor<5xi4>) -> tensor<8xi4>
+    %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
     return %r : tensor<8xi4>
   }
   func.func @cpu_and_hip_complex_pieces(%a: tensor<2x3xcomplex<f32>>, %b: tensor<2x3xcomplex<f32>>) -> tensor<2x6xcomplex<f32>> {
@@ -107,10 +107,10 @@ module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.execu
 module attributes {hal.device.targets = [#hal.device.target<"hip", [#hal.executable.target<"rocm", "rocm-hsaco-fb">]> : !hal.device,
     #hal.device.target<"vulkan", [#hal.executable.target<"vulkan-spirv", "vulkan-spirv-fb">]> : !hal.device]} {
   func.func @hip_and_vulkan_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
-    %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xi4> to tensor<3xi4>
-    %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xi4> to tensor<5xi4>
+    %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
     // expected-remark @+1 {{gather sub-byte}}
-    %r = tensor.concat dim(0) %tail, %head : (tensor<3xi4>, tensor<5xi4>) -> tensor<8xi4>
+    %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
     return %r : tensor<8xi4>
   }
   func.func @hip_and_vulkan_complex_pieces(%a: tensor<2x3xcomplex<f32>>, %b: tensor<2x3xcomplex<f32>>) -> tensor<2x6xcomplex<f32>> {
@@ -129,10 +129,10 @@ module attributes {hal.device.targets = [#hal.device.target<"hip", [#hal.executa
 module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]> : !hal.device,
     #hal.device.target<"other", [#hal.executable.target<"other", "other-fb">]> : !hal.device]} {
   func.func @unknown_back_end_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
-    %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xi4> to tensor<3xi4>
-    %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xi4> to tensor<5xi4>
+    %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
     // expected-remark @+1 {{gather sub-byte}}
-    %r = tensor.concat dim(0) %tail, %head : (tensor<3xi4>, tensor<5xi4>) -> tensor<8xi4>
+    %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
     return %r : tensor<8xi4>
   }
   func.func @unknown_back_end_complex_pieces(%a: tensor<2x3xcomplex<f32>>, %b: tensor<2x3xcomplex<f32>>) -> tensor<2x6xcomplex<f32>> {
@@ -150,9 +150,9 @@ module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.execu
 
 module {
   func.func @device_globals_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
-    %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xi4> to tensor<3xi4>
-    %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xi4> to tensor<5xi4>
-    %r = tensor.concat dim(0) %tail, %head : (tensor<3xi4>, tensor<5xi4>) -> tensor<8xi4>
+    %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
+    %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
     return %r : tensor<8xi4>
   }
   func.func @device_globals_complex_pieces(%a: tensor<2x3xcomplex<f32>>, %b: tensor<2x3xcomplex<f32>>) -> tensor<2x6xcomplex<f32>> {
@@ -173,10 +173,10 @@ module {
 module attributes {hal.device.targets = {first = #hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]> : !hal.device,
     second = #hal.device.alias<"hip"> : !hal.device}} {
   func.func @named_devices_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
-    %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xi4> to tensor<3xi4>
-    %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xi4> to tensor<5xi4>
+    %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
     // expected-remark @+1 {{gather sub-byte}}
-    %r = tensor.concat dim(0) %tail, %head : (tensor<3xi4>, tensor<5xi4>) -> tensor<8xi4>
+    %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
     return %r : tensor<8xi4>
   }
   func.func @named_devices_complex_pieces(%a: tensor<2x3xcomplex<f32>>, %b: tensor<2x3xcomplex<f32>>) -> tensor<2x6xcomplex<f32>> {
@@ -195,10 +195,10 @@ module attributes {hal.device.targets = {first = #hal.device.target<"local", [#h
 module attributes {hal.device.targets = [#hal.device.select<[#hal.device.alias<"hip"> : !hal.device,
     #hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]> : !hal.device]> : !hal.device]} {
   func.func @select_with_an_alias_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
-    %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xi4> to tensor<3xi4>
-    %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xi4> to tensor<5xi4>
+    %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
     // expected-remark @+1 {{gather sub-byte}}
-    %r = tensor.concat dim(0) %tail, %head : (tensor<3xi4>, tensor<5xi4>) -> tensor<8xi4>
+    %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
     return %r : tensor<8xi4>
   }
   func.func @select_with_an_alias_complex_pieces(%a: tensor<2x3xcomplex<f32>>, %b: tensor<2x3xcomplex<f32>>) -> tensor<2x6xcomplex<f32>> {
@@ -302,3 +302,32 @@ func.func @bitcast_of_three_bytes(%a: tensor<6x8xi24>, %n: index) -> tensor<2x3x
 }
 // CHECK-LABEL: @bitcast_of_three_bytes(
 // CHECK: tensor<6x8xi24> -> tensor<6x?xi8>
+
+// -----
+
+module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]> : !hal.device]} {
+  func.func @roll_inside_a_byte(%a: tensor<8xi4>) -> tensor<8xi4> {
+    %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xi4> to tensor<3xi4>
+    %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xi4> to tensor<5xi4>
+    // expected-remark @+1 {{would be cut inside a byte}}
+    %r = tensor.concat dim(0) %tail, %head : (tensor<3xi4>, tensor<5xi4>) -> tensor<8xi4>
+    return %r : tensor<8xi4>
+  }
+  func.func @slice_inside_a_byte(%a: tensor<8xi4>) -> tensor<3xi8> {
+    %empty = tensor.empty() : tensor<8xi8>
+    %wide = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+        iterator_types = ["parallel"]} ins(%a : tensor<8xi4>) outs(%empty : tensor<8xi8>) {
+    ^bb0(%x: i4, %out: i8):
+      %v = arith.extui %x : i4 to i8
+      linalg.yield %v : i8
+    } -> tensor<8xi8>
+    // expected-remark @+1 {{would be cut inside a byte}}
+    %r = tensor.extract_slice %wide[1] [3] [1] : tensor<8xi8> to tensor<3xi8>
+    return %r : tensor<3xi8>
+  }
+}
+// CHECK-LABEL: @roll_inside_a_byte(
+// CHECK: tensor.concat
+// CHECK-LABEL: @slice_inside_a_byte(
+// CHECK: %[[WIDE:.+]] = linalg.generic {{.+}} tensor<8xi4>
+// CHECK: tensor.extract_slice %[[WIDE]][1] [3] [1]

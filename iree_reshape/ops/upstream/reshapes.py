@@ -30,6 +30,12 @@ COUNTED = frozenset(KINDS) - {CAST}
 OWN_ATTRIBUTES = ("reassociation", "static_output_shape", "operandSegmentSizes")
 
 
+def before_reshapes(value: ir.Value) -> ir.Value:
+    while (op := defining_op(value)) is not None and op.name in (EXPAND, COLLAPSE):
+        value = op.operands[0]
+    return value
+
+
 def read_reshape(op: ir.Operation, position: int, sizes: Sizes) -> None:
     name, (value, *rest), result = op.name, op.operands, op.result
     source = sizes.shape(value)

@@ -52,7 +52,7 @@ class OriginTracer:
             self.origins[node.results[0]] = origin
 
     def origin(self, view: View) -> Origin:
-        origin = self.origins.get(view.source) or _itself(view.source.view)
+        origin = self.origins.get(view.source) or _itself((view.source.twin or view.source).view)
         if without_units(origin.shape) != without_units(view.shape):
             return _itself(view)
         places = (dim for dim, size in enumerate(view.shape) if size != ONE)

@@ -13,24 +13,26 @@ from collections.abc import Sequence
 from functools import cached_property, reduce
 from itertools import accumulate
 
-from iree_reshape.core.edits import remove, replace_uses
+from iree_reshape.core.edits import replace_uses
 from iree_reshape.core.expr import Choice, Expr, Input, add, scale
-from iree_reshape.core.graph import Graph, Node, Tensor, View, readers
+from iree_reshape.core.graph import Graph, Tensor, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal, Stuck
-from iree_reshape.core.size import ONE, ZERO, Shape, Size, common_factor, product, with_size, without_units
-from iree_reshape.core.traits import is_copy, is_elementwise
+from iree_reshape.core.size import ONE, ZERO, Shape, Size, common_factor, product, without_units
+from iree_reshape.core.traits import is_copy
 from iree_reshape.planning.concats.find import Concat, find_concat
 from iree_reshape.planning.concats.grids import find_grid
 from iree_reshape.planning.concats.inlining import Digit, Inliner
 from iree_reshape.planning.concats.origins import Axis, Origin, OriginTracer
+from iree_reshape.planning.concats.pads import pad_the_pieces
 from iree_reshape.planning.new_ops import add_concat, add_generic
-from iree_reshape.targets.backends import Target
+from iree_reshape.targets.backends import Target, why_inside_byte
 from iree_reshape.targets.costs import MAX_CHOICES, gather_beats_copies
 from iree_reshape.targets.fusion import Epilogues, concatenates_in_place, is_matmul_like
 
 # A larger nest of concats is written once, by its outermost, and not again for each level.
 _MAX_PIECES_AT_EACH_LEVEL = 32
+_SHORT_RUNS = Refusal("a gather would read runs of few adjacent elements, which is slower than copies")
 _TOO_MANY = Refusal(f"it has more than {MAX_CHOICES} pieces, and each element would read them all")
 
 
@@ -70,6 +72,8 @@ class _Rewriter:
 
     def _rewrite(self, concat: Concat) -> Refusal | None:
         result, flat = concat.node.results[0], self._flattened(concat)
+        if refusal := why_inside_byte(result.element, (piece.shape[-1] for piece in flat.pieces)):
+            return refusal
         is_nested = len(flat.pieces) > len(concat.pieces)
         if is_nested and len(flat.pieces) > _MAX_PIECES_AT_EACH_LEVEL and _is_only_a_piece(concat):
             self._concats[result] = flat
@@ -77,7 +81,9 @@ class _Rewriter:
         outcome = self._as_elementwise(flat)
         if isinstance(outcome, Refusal) and is_nested:
             outcome = self._as_elementwise(concat)
-        new = self._as_inserts(flat, is_nested) if isinstance(outcome, Refusal) else outcome.view
+        new = outcome.view if isinstance(outcome, Tensor) else None
+        if new is None and not pad_the_pieces(self._graph, flat) and is_nested:
+            new = add_concat(self._graph, flat.node, flat.pieces, flat.dim, shape=flat.shape)
         self._concats[new.source if new else result] = flat
         if new:
             replace_uses(self._graph, result, new)
@@ -125,6 +131,8 @@ class _Rewriter:
         origin = self._tracer.origin_of_concat(concat)
         if origin is None or any(len(axis.windows or ()) > MAX_CHOICES for axis in origin.axes):
             return None
+        if not gather_beats_copies(product(concat.shape[concat.dim + 1 :]), concat.shape):
+            return _SHORT_RUNS
         found = [self._index(axis, concat.node.position) for axis in origin.axes]
         indices = [index for index in found if index is not None]
         if len(indices) < len(found):
@@ -173,7 +181,7 @@ class _Rewriter:
             return Refusal("a piece of dynamic length may be empty, so a select could not read it")
         block = reduce(common_factor, concat.lengths)
         if not gather_beats_copies(product([block, *concat.shape[dim + 1 :]]), concat.shape):
-            return Refusal("its pieces differ in size, and a gather of such short runs is slower than copies")
+            return _SHORT_RUNS
         counts = [length.exactly_over(block).coefficient for length in concat.lengths]
         inside = () if block == ONE else (block,)
         shape = (*concat.shape[:dim], Size(sum(counts)), *inside, *concat.shape[dim + 1 :])
@@ -197,41 +205,6 @@ class _Rewriter:
             return refusal
         body = Choice(dim, tuple(map(Size, ends[:-1])), tuple(options))
         return add_generic(self._graph, concat.node, inliner.inputs, shape, body, element, replaces=True)
-
-    def _as_inserts(self, concat: Concat, is_nested: bool) -> View | None:
-        """Writes each piece once, straight to where it ends up."""
-        graph, uses = self._graph, readers(concat.node.results[0])
-        pad = uses[0].node if len(uses) == 1 and uses[0].is_direct else None
-        # A piece that no elementwise op makes needs a dispatch to be inserted, as the pad did.
-        copied = [x for x in concat.pieces if not (x.source.node and is_elementwise(x.source.node))]
-        is_plain_pad = pad and pad.kind is Kind.PAD and not pad.placed and pad.traits.constant_padding
-        if pad and is_plain_pad and len(copied) <= 1 and (padded := _padded(graph, concat, pad)):
-            replace_uses(graph, pad.results[0], padded)
-            remove(graph, pad)
-            return None
-        return (
-            add_concat(graph, concat.node, concat.pieces, concat.dim, shape=concat.shape)
-            if is_nested
-            else None
-        )
-
-
-def _padded(graph: Graph, concat: Concat, pad: Node) -> View | None:
-    """IREE fuses an op with an insert only into a fill. So each piece gets its own, if the concat is free."""
-    dim, shape, low = concat.dim, pad.results[0].shape, tuple(loop.low for loop in pad.loops)
-    if not concatenates_in_place(shape, dim):
-        return add_concat(graph, pad, concat.pieces, dim, low, shape)
-    pieces = []
-    for number, piece in enumerate(concat.pieces, start=1):
-        before = low[dim] if number == 1 else ZERO
-        after = pad.loops[dim].high if number == len(concat.pieces) else ZERO
-        if (length := graph.sizes.sum(pad.position, before, piece.shape[dim], after)) is None:
-            return None
-        corner, own_shape = with_size(low, dim, before), with_size(shape, dim, length)
-        if (padded := add_concat(graph, pad, [piece], dim, corner, own_shape)) is None:
-            return None
-        pieces.append(padded)
-    return add_concat(graph, concat.node, pieces, dim, shape=shape)
 
 
 def _is_only_a_piece(concat: Concat) -> bool:

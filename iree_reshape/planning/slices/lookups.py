@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from iree_reshape.core.edits import merge_loops, redirect, remove, replace_uses, resize_loop, sink
 from iree_reshape.core.expr import Expr, Input, linearize, substitute
-from iree_reshape.core.graph import Graph, Node, Operand, Tensor, View, readers
+from iree_reshape.core.graph import Graph, Node, Operand, Tensor, View, is_asked_for_size, readers
 from iree_reshape.core.nest import Dims
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import ONE, ZERO, Shape, Size, cuts_of, product
@@ -20,7 +20,6 @@ from iree_reshape.planning.merges import LoopPair, why_not_merge
 from iree_reshape.planning.new_ops import add_generic, add_transpose
 from iree_reshape.planning.slices.narrowing import (
     OTHER_USERS,
-    is_asked_for_size,
     only_result_read,
     why_not_shrunk,
 )

@@ -7,7 +7,7 @@
 from collections.abc import Iterator, Sequence
 
 from iree_reshape.core.edits import narrow_loop, redirect, remove, replace_uses, sink
-from iree_reshape.core.graph import Graph, Node, Tensor, readers
+from iree_reshape.core.graph import Graph, Node, Operand, Tensor, is_asked_for_size, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.reassociation import reassociation
 from iree_reshape.core.refusal import Refusal
@@ -15,16 +15,12 @@ from iree_reshape.core.size import ONE, Shape, Size, cuts_of
 from iree_reshape.core.window import Window, windows_of
 from iree_reshape.planning.new_ops import add_slice
 from iree_reshape.planning.slices.bands import Band, bands_of, may_be_empty, windows_in
+from iree_reshape.targets.backends import why_inside_byte
 
 Narrowing = dict[int, tuple[Shape, list[Window]]]
 """For each loop that shrinks: the nested loops that it is seen as, and the window of each."""
 
 OTHER_USERS = Refusal("another user needs the rest of its result")
-
-
-def is_asked_for_size(tensor: Tensor) -> bool:
-    """By an op in a nested region, which can't be given the size in any other way."""
-    return any(use.only_size for use in tensor.uses)
 
 
 def only_result_read(node: Node) -> Tensor | None:
@@ -107,9 +103,21 @@ def _plan(
             if refusal := why_not_shrunk(node, loop):
                 return refusal
             narrowing[loop] = tuple(parts[dim] for dim in dims), [windows[dim] for dim in dims]
+    for operand in node.inputs:
+        if refusal := why_inside_byte(operand.source.element, _run_boundaries(operand, narrowing)):
+            return refusal
     if not all(graph.sizes.has(size, position) for size in _sizes_in(narrowing)):
         return Refusal("an offset or a size of the slice is not known until after another one")
     return narrowing
+
+
+def _run_boundaries(operand: Operand, narrowing: Narrowing) -> Iterator[Size]:
+    """Counts of elements at whose multiples the runs that a slice of the operand takes start and end."""
+    for loop, inside in zip(operand.dims, cuts_of(operand.shape)[1:], strict=True):
+        parts, windows = narrowing.get(loop, ((), []))
+        for part, cut, window in zip(parts, cuts_of(parts)[1:], windows, strict=True):
+            counts = (part, window.offset, window.length) if window.stride == ONE else (ONE,)
+            yield from (x.times(cut).times(inside) for x in counts if window != Window.whole(part))
 
 
 def _sizes_in(narrowing: Narrowing) -> Iterator[Size]:

@@ -13,14 +13,13 @@ from dataclasses import replace
 from itertools import accumulate, takewhile
 
 from iree_reshape.core.edits import crop_loop, redirect, remove, replace_uses
-from iree_reshape.core.graph import Graph, Node, View, readers
+from iree_reshape.core.graph import Graph, Node, View, is_asked_for_size, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.size import ONE, ZERO, Size, with_size, without_units
 from iree_reshape.core.window import Window, are_disjoint, windows_of, within
 from iree_reshape.planning.concats.find import find_concat
 from iree_reshape.planning.new_ops import add_concat, add_slice
 from iree_reshape.planning.slices.bands import bands_of, may_be_empty, windows_in
-from iree_reshape.planning.slices.narrowing import is_asked_for_size
 
 # A slice whose piece can't be found by its offset is compared with this many pieces or inserts.
 _MAX_SEARCHED = 256

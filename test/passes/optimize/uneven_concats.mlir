@@ -149,7 +149,7 @@ func.func @pieces_in_blocks(%x: tensor<3x32xf32>, %x2: tensor<3x48xf32>) -> tens
 // -----
 
 func.func @short_runs(%x: tensor<1024x3xf32>, %x2: tensor<1024x4xf32>) -> tensor<1024x7xf32> {
-  // expected-remark @+1 {{its pieces differ in size, and a gather of such short runs is slower than copies}}
+  // expected-remark @+1 {{a gather would read runs of few adjacent elements}}
   %joined = tensor.concat dim(1) %x, %x2 : (tensor<1024x3xf32>, tensor<1024x4xf32>) -> tensor<1024x7xf32>
   %empty = tensor.empty() : tensor<1024x7xf32>
   %exp = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
@@ -344,3 +344,31 @@ func.func @pad_reads_indices(%x: tensor<2x5xf32>, %x2: tensor<3x5xf32>) -> tenso
 // CHECK-LABEL: @pad_reads_indices(
 // CHECK: tensor.concat {{.+}} tensor<5x5xf32>
 // CHECK: tensor.pad {{.+}}low[1, 1] high[0, 2]
+
+// -----
+
+func.func @large_edge_padding(%x: tensor<128x64xf32>) -> tensor<128x68xf32> {
+  %first = tensor.extract_slice %x[0, 0] [128, 2] [1, 1] : tensor<128x64xf32> to tensor<128x2xf32>
+  %last = tensor.extract_slice %x[0, 62] [128, 2] [1, 1] : tensor<128x64xf32> to tensor<128x2xf32>
+  // expected-remark @+1 {{a gather would read runs of few adjacent elements}}
+  %joined = tensor.concat dim(1) %first, %x, %last : (tensor<128x2xf32>, tensor<128x64xf32>, tensor<128x2xf32>) -> tensor<128x68xf32>
+  return %joined : tensor<128x68xf32>
+}
+// CHECK-LABEL: @large_edge_padding(
+// CHECK: tensor.concat
+
+// -----
+
+// IREE marks an argument once for each shape that it is read in. Both marks hold the same elements.
+func.func @argument_marked_twice(%x: tensor<3x7xf32>) -> tensor<3x8xf32> {
+  %one = iree_tensor_ext.compute_barrier.start %x : tensor<3x7xf32> -> tensor<3x7xf32>
+  %other = iree_tensor_ext.compute_barrier.start %x : tensor<3x7xf32> -> tensor<3x7xf32>
+  %first = tensor.extract_slice %one[0, 0] [3, 1] [1, 1] : tensor<3x7xf32> to tensor<3x1xf32>
+  %joined = tensor.concat dim(1) %first, %other : (tensor<3x1xf32>, tensor<3x7xf32>) -> tensor<3x8xf32>
+  return %joined : tensor<3x8xf32>
+}
+// CHECK-LABEL: @argument_marked_twice(
+// CHECK-NOT: tensor.concat
+// CHECK: linalg.generic
+// CHECK: tensor.extract %
+// CHECK-NOT: tensor.extract %
