@@ -295,8 +295,8 @@ func.func @pad_of_an_inner_concat(%x: tensor<1024x2xf32>, %x2: tensor<1024x3xf32
 }
 // CHECK-LABEL: @pad_of_an_inner_concat(
 // CHECK: linalg.generic {{.+}} tensor<1024x2xf32>
-// CHECK: tensor.insert_slice {{.+}}[1, 1] [1024, 2] [1, 1]
 // CHECK: linalg.generic {{.+}} tensor<1024x3xf32>
+// CHECK: tensor.insert_slice {{.+}}[1, 1] [1024, 2] [1, 1]
 // CHECK: tensor.insert_slice {{.+}}[1, 3] [1024, 3] [1, 1]
 // CHECK-NOT: tensor.concat
 
