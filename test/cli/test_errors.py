@@ -111,7 +111,7 @@ def test_syntax_of_an_older_release() -> None:
     ("flag", "message"),
     [
         ("--explian", "--explain"),
-        ("--pass=buble-up", "did you mean 'bubble-up-expand'?"),
+        ("--pass=buble-up-expand", "did you mean 'bubble-up-expand'?"),
         ("--pass=bubble-up-expand{multiuse}", "did you mean 'multi-use'?"),
         ("--pass=bubble-up-expand{multi-use=maybe}", "takes true or false"),
         ("--pass=infer-contraction-dims{tile-m=big}", "takes an integer"),

@@ -15,7 +15,7 @@ I4, COMPLEX = Element("signless", 4), Element("complex", 64)
 
 
 def roll(g, a):
-    return g.concat(0, g.slice(a, [5], "3"), g.slice(a, [0], "5"))
+    return g.concat(0, g.slice(a, [6], "2"), g.slice(a, [0], "6"))
 
 
 def test_interleaved_slices_become_a_transpose(g):
@@ -46,7 +46,7 @@ def test_roll_becomes_a_gather(g):
     rewrite_concats(g.graph, ANY)
     (operand,) = end.source.node.inputs
     assert operand.source is a.source
-    assert end.source.node.loops[operand.dims[0]].access.bounds == shape("3")
+    assert end.source.node.loops[operand.dims[0]].access.bounds == shape("2")
 
 
 def test_pieces_of_one_size_become_a_select(g):
