@@ -28,6 +28,7 @@ from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops import catalog
 from iree_reshape.ops.attributes import is_placed, why_not_rebuilt
 from iree_reshape.ops.family import OpFamily, family_of
+from iree_reshape.ops.iree.weights import Weights
 from iree_reshape.ops.lookups import extract_lookup, gather_lookup, reads_indices
 from iree_reshape.ops.sizes import Sizes
 from iree_reshape.ops.upstream import reshapes
@@ -102,6 +103,15 @@ class BlockReader:
             node.hides_sizes = any(
                 tensor.value.type.shape != static_shape(shape) for tensor, shape in declared
             )
+
+    def inspect(self, weights: Weights) -> None:
+        """Sets `Node.inspected` and `Tensor.weight`, which few stages need."""
+        for node in self.graph.nodes:
+            family = family_of(node.op.name)
+            assert family is not None
+            node.inspected = family.inspect(node.op)
+        for value, tensor in self._tensors.items():
+            tensor.weight = weights.of(value) if tensor.wall and not tensor.uniform else None
 
     def _describe(self, op: ir.Operation, position: int) -> _Described | ReshapeKind | str | None:
         name, sizes = op.name, self.sizes

@@ -1,4 +1,4 @@
-"""The rewrites that need no graph. They work on the IR of a whole module, before a pass's stages."""
+"""The rewrites that need no graph. They work on the IR of a whole module, before or after a pass's stages."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from iree_reshape.core.refusal import Stuck
 from iree_reshape.core.storage import Pins
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.iree.globals import fold_global_unit_dims, stuck_globals
+from iree_reshape.ops.iree.hoisting import hoist_layouts, unhoisted_layouts
 from iree_reshape.ops.shape_tensors import scalarize_shapes, stuck_shapes
 
 Ops = Sequence[ir.Operation]
@@ -41,3 +42,11 @@ class GlobalUnitDims:
 
     def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
         return stuck_globals(module, ops, pins, self.every)
+
+
+class WeightLayouts:
+    def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
+        return erase_dead(hoist_layouts(module))
+
+    def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
+        return unhoisted_layouts(module)

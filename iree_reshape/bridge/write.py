@@ -11,7 +11,7 @@ from iree_reshape.core.size import Shape
 from iree_reshape.mlir.attributes import other_attributes, set_attributes
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import element_type, tensor_type
-from iree_reshape.ops.attributes import CONTRACTION
+from iree_reshape.ops.attributes import CONTRACTION, is_derived
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.family import creators, family_of
 from iree_reshape.ops.upstream.extract import replace_extract
@@ -120,7 +120,8 @@ class BlockWriter:
         self._build.location = node.op.location
         op = creators[node.traits.kind](node, values, self._type(shapes[result], result.element), self._build)
         if node.replaces and (family := family_of(node.op.name)):
-            set_attributes(op, other_attributes(node.op, family.own_attributes | family.optional_attributes))
+            others = other_attributes(node.op, family.own_attributes | family.optional_attributes)
+            set_attributes(op, {name: x for name, x in others.items() if not is_derived(name)})
         result.value = op.result
         self._maybe_dead += values
         self.changed_ops += 1

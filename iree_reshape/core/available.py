@@ -39,9 +39,17 @@ class Sum(NamedTuple):
     terms: Shape
 
 
+class TileCount(NamedTuple):
+    """How to get the number of tiles that cover `size`."""
+
+    size: Size
+    tile: Size
+
+
 class AvailableSizes:
     def __init__(self, sources: Iterable[SizeSource] = (), facts: Facts | None = None) -> None:
         self._facts = facts or Facts()
+        self._tile_counts: dict[TileCount, Size] = {}
         earliest: dict[tuple[Size, Preference], SizeSource] = {}
         for source in sources:
             key = source.size, source.preference
@@ -71,6 +79,20 @@ class AvailableSizes:
             return None
         self._by_first_symbol[total.symbols[0]].append(SizeSource(total, position - 1, Sum(terms)))
         return total
+
+    def tile_count(self, position: int, size: Size, tile: Size) -> Size:
+        """`size` over the static `tile`, rounded up. The op at `position` must be able to have `size`."""
+        if (exact := size.over(tile)) is not None:
+            return exact
+        if size.static is not None:
+            return Size(-(-size.static // tile.coefficient))
+        how = TileCount(size, tile)
+        if how not in self._tile_counts:
+            self._tile_counts[how] = self._facts.new_symbol()
+        count = self._tile_counts[how]
+        if not self.has(count, position):
+            self._by_first_symbol[count.symbols[0]].append(SizeSource(count, position - 1, how))
+        return count
 
     def factors(self, size: Size, position: int) -> list[SizeSource] | None:
         """Sources whose product is the dynamic `size`, up to a constant factor.

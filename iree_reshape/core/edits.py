@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from iree_reshape.core.expr import Expr, add, delinearize, linearize, scale, substitute
-from iree_reshape.core.graph import Element, Graph, Node, Operand, Reshape, Tensor, View
+from iree_reshape.core.graph import Blocks, Element, Graph, Node, Operand, Reshape, Tensor, View
 from iree_reshape.core.nest import MOVES_DATA, PACKS, Dims, Extents, Loop, Nest, Traits
 from iree_reshape.core.size import (
     ONE,
@@ -94,6 +94,11 @@ def sink(graph: Graph, node: Node, position: int) -> None:
         graph.journal.set(node, position=position, sunk=True)
 
 
+def cut_into_blocks(graph: Graph, node: Node, blocks: Blocks) -> None:
+    graph.journal.set(node, blocks=blocks)
+    touch(graph, node)
+
+
 def remove(graph: Graph, node: Node) -> None:
     """Erases a node that has no readers left, even if its body asserts something."""
     graph.journal.set(node, dead=True)
@@ -133,8 +138,12 @@ def redirect(graph: Graph, operand: Operand, view: View, indices: tuple[Expr, ..
 
 
 def replace_uses(graph: Graph, tensor: Tensor, view: View) -> None:
-    """Everything that reads `tensor` reads `view` instead, which has the same elements in the same order."""
-    for use in [use for use in dict.fromkeys(tensor.uses) if use.source is tensor and not use.is_dead]:
+    """Everything that reads `tensor` reads `view` instead, which has the same elements in the same order.
+
+    The op that makes `view` may itself read `tensor`, and then goes on doing so.
+    """
+    uses = (use for use in dict.fromkeys(tensor.uses) if use.source is tensor and not use.is_dead)
+    for use in [use for use in uses if not (use.node and use.node.added and use.node is view.source.node)]:
         redirect(graph, use, View(view.source, use.shape, use.reshape or view.reshape))
 
 

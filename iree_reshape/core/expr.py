@@ -1,6 +1,7 @@
 """Expressions over the loops of one op: indices, and the bodies of the generics that a plan adds."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, NamedTuple, Union
 
@@ -41,7 +42,46 @@ class Inlined(NamedTuple):
     """Not what the body yields, but this index of the extract that it yields."""
 
 
-Expr = Union[int, Size, Binary, Choice, Input, Inlined]  # noqa: UP007 (mypy needs this form for a recursive alias)
+@dataclass(frozen=True)
+class Arithmetic:
+    """Computed in the type that is wanted of it. `select` takes a boolean, then two values."""
+
+    operator: Literal["add", "sub", "mul", "div", "max", "exp", "select"]
+    operands: tuple["Expr", ...]
+
+
+@dataclass(frozen=True)
+class Widened:
+    """Computed in `element`, an `Element`, and then rounded to the type that is wanted of it."""
+
+    operand: "Expr"
+    element: Handle
+
+
+@dataclass(frozen=True)
+class Cloned:
+    """What a scalar op of the IR, such as a cast, makes of another operand."""
+
+    op: Handle
+    operand: "Expr"
+
+
+@dataclass(frozen=True)
+class Captured:
+    """A scalar operand of another op."""
+
+    op: Handle
+    number: int
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float
+
+
+Expr = Union[  # noqa: UP007 (mypy needs this form for a recursive alias)
+    int, Size, Binary, Choice, Input, Inlined, Arithmetic, Widened, Cloned, Captured, Number
+]
 """A bare `int` is the index of the loop with that number; a constant is a `Size`."""
 
 
@@ -74,7 +114,7 @@ def substitute(expr: Expr, loops: Mapping[int, Expr], inputs: Sequence[Expr] = (
     """`expr` with each loop's index replaced, and its inputs if given. This is how two edits compose."""
     if isinstance(expr, int):
         return loops[expr]
-    if isinstance(expr, Size):
+    if isinstance(expr, Size | Captured | Number):
         return expr
     if isinstance(expr, Input):
         return inputs[expr.number] if inputs else expr
@@ -83,6 +123,10 @@ def substitute(expr: Expr, loops: Mapping[int, Expr], inputs: Sequence[Expr] = (
         return Binary(expr.operator, again(expr.lhs), again(expr.rhs))
     if isinstance(expr, Choice):
         return Choice(again(expr.selector), expr.bounds, tuple(map(again, expr.options)))
+    if isinstance(expr, Arithmetic):
+        return replace(expr, operands=tuple(map(again, expr.operands)))
+    if isinstance(expr, Widened | Cloned):
+        return replace(expr, operand=again(expr.operand))
     arguments = tuple((number, again(argument)) for number, argument in expr.arguments)
     return expr._replace(arguments=arguments, indices=tuple(map(again, expr.indices)))
 

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from iree_reshape.core.available import AvailableSizes
 from iree_reshape.core.expr import Expr, loops_in
 from iree_reshape.core.journal import Journal
-from iree_reshape.core.nest import MOVES_DATA, Dims, Extents, Kind, Loop, Nest, Traits
+from iree_reshape.core.nest import MOVES_DATA, Dims, Extents, Inspection, Kind, Loop, Nest, Traits
 from iree_reshape.core.refusal import Handle, Refusal
 from iree_reshape.core.size import ONE, ZERO, Shape, Size
 
@@ -24,6 +24,8 @@ class Element(NamedTuple):
     """"signed" stands for the `si` and `ui` types."""
     bits: int
     type: Handle = None
+    name: str = ""
+    """As MLIR spells it. A type that a plan makes up has only this."""
 
 
 class ReshapeKind(Flag):
@@ -46,6 +48,14 @@ class WallKind(Enum):
     """It picks one element by its indices."""
     DISPATCH = auto()
     RESHAPE = auto()
+
+
+class Weight(Enum):
+    """A tensor that is known once the module is loaded: a constant, a parameter or an immutable global."""
+
+    READ_ONCE = auto()
+    SHARED = auto()
+    """Another op reads it too, maybe in another function."""
 
 
 @dataclass(eq=False, slots=True)
@@ -81,6 +91,8 @@ class Tensor:
     """An earlier tensor with the same elements. IREE marks an argument once for each shape it is read in."""
     guarded: bool = False
     """It is an overwritten buffer that pins some op, or lies on the way from one."""
+    weight: Weight | None = None
+    """Set for a constant, in a stage that inspects."""
     uses: list["Operand"] = field(default_factory=list)
     """All that ever read it; `readers` gives those that still do."""
 
@@ -218,6 +230,8 @@ class Node:
     reads_indices: bool | None = None
     """Whether its body asks for a loop's index. Known only in a block that has a lookup."""
     lookup: "Lookup | None" = None
+    inspected: Inspection = field(default_factory=Inspection)
+    blocks: "Blocks | None" = None
 
     @property
     def kind(self) -> Kind:
@@ -298,6 +312,15 @@ class Node:
         if described.extents in (Extents.EQUAL, Extents.UNCHECKED) and len(set(self.extents(loop))) > 1:
             return Refusal("its operands' sizes for that loop can't be shown to be equal")
         return None
+
+
+class Blocks(NamedTuple):
+    """Has an op written as an `scf.for` over parts of one loop."""
+
+    loop: int
+    step: Size
+    """The length of a part, which is this divided by `per` and rounded down to whole tiles of rows."""
+    per: Size
 
 
 class Lookup(NamedTuple):

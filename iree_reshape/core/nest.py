@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from iree_reshape.core.expr import Expr
-from iree_reshape.core.refusal import Refusal
+from iree_reshape.core.refusal import Handle, Refusal
 from iree_reshape.core.size import ONE, ZERO, Shape, Size
 
 Dims = tuple[int, ...]
@@ -64,7 +65,9 @@ class Kind(Enum):
     UNPACK = auto()
     MAP_STORE = auto()
     FILL = auto()
-    """Only a plan adds one: an empty tensor, filled with the padding value if its `op` is a pad."""
+    """Only a plan adds one: an empty, filled with its `body`, or the padding value if its `op` is a pad."""
+    MMT4D = auto()
+    """Only a plan adds one. In the IR, it is a `LINALG` op that is `packed`."""
 
 
 MOVES_DATA = (Kind.SLICE, Kind.INSERT, Kind.CONCAT)
@@ -86,6 +89,8 @@ class Traits:
     """Its body is cheap, and makes elements wider than those of its largest inputs: a dequantization."""
     multiply_adds: bool = False
     """Its body adds the product of its two inputs to its result."""
+    packed: bool = False
+    """An mmt4d, which back ends match by name to call a kernel."""
     ordered: bool = False
     """A scatter whose indices may repeat, so that the order of its updates matters."""
     sliceable: bool = False
@@ -96,6 +101,23 @@ class Traits:
     """A bitcast through which IREE's own passes move reshapes."""
     constant_padding: bool = False
     """A pad whose value is the same everywhere."""
+
+
+class Inspection(NamedTuple):
+    """What takes a close look at an op's body, and so is known only in a stage that asks for it."""
+
+    speculatable: bool = False
+    """It is safe on any values and at any index, and so on padding."""
+    factors: tuple[tuple[Handle, ...], ...] | None = None
+    """For each input of a contraction, the casts and negations that lead to a product of the sum's type."""
+    widens_factors: bool = False
+    """They are only the sign or float extensions that a named matmul makes too."""
+    indexed_loops: frozenset[int] = frozenset()
+    """The loops whose indices it asks for."""
+    scales_with_score: bool = True
+    """An attention's region only keeps or hides a score, so it gives `c * y` for `c * x`."""
+    is_block: bool = False
+    """It is one part of an op that a plan has cut into `Blocks`."""
 
 
 SLICE_TRAITS = Traits(Kind.SLICE, sliceable=True, transposable=True)

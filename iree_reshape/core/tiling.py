@@ -11,6 +11,7 @@ from typing import NamedTuple
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Dims, Kind, Loop
 from iree_reshape.core.refusal import Refusal
+from iree_reshape.core.shuffle import Shuffle
 from iree_reshape.core.size import Shape
 
 _TILED = Refusal("that dim is tiled")
@@ -24,6 +25,10 @@ class Tiling(NamedTuple):
     """MLIR's `inner_dims_pos`."""
     order: Dims
     """MLIR's `outer_dims_perm`, also where that is the identity."""
+
+    @staticmethod
+    def untiled(plain: Shape, order: Dims) -> "Tiling":
+        return Tiling(plain, tuple(plain[dim] for dim in order), (), order)
 
     @property
     def tiles(self) -> Shape:
@@ -39,6 +44,22 @@ class Tiling(NamedTuple):
         """The plain shape with its padding."""
         sizes = {d: n.times(tile) for d, n, tile in zip(self.tiled, self.counts, self.tiles, strict=True)}
         return tuple(sizes.get(dim, size) for dim, size in enumerate(self.plain))
+
+    @property
+    def unpacking(self) -> Shuffle:
+        """From the packed shape to the covered one: the plain order, with each tile behind its count."""
+        order = []
+        for dim in range(len(self.plain)):
+            order.append(self.order.index(dim))
+            order += [len(self.plain) + self.tiled.index(dim)] if dim in self.tiled else []
+        return Shuffle(self.packed, tuple(order))
+
+    def transposed(self, order: Dims) -> "Tiling":
+        """The same packed side, for a plain side whose dim `i` is dim `order[i]` of this one."""
+        plain = tuple(self.plain[dim] for dim in order)
+        return Tiling(
+            plain, self.packed, tuple(map(order.index, self.tiled)), tuple(map(order.index, self.order))
+        )
 
     def loops(self) -> tuple[list[Loop], Dims, Dims]:
         """The loops, and the dims of the plain side and of the packed one."""

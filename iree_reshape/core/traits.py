@@ -23,6 +23,8 @@ def has_compound_index(node: Node) -> bool:
 
 def data_inputs(node: Node) -> list[Operand]:
     """The inputs of an op in destination-passing style, less its destinations."""
+    if node.added and not node.has_reduction and node.kind is Kind.LINALG:
+        return node.inputs
     return node.inputs[: len(node.inputs) - len(node.results)]
 
 

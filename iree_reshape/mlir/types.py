@@ -35,16 +35,15 @@ def bit_width(element: ir.Type) -> int | None:
 
 
 def read_element(type_: ir.Type) -> Element:
-    bits = bit_width(type_) or 0
+    element = Element("other", bit_width(type_) or 0, type_, str(type_))
     if isinstance(type_, ir.IntegerType):
-        return Element("signless" if type_.is_signless else "signed", bits, type_)
+        return element._replace(kind="signless" if type_.is_signless else "signed")
     if isinstance(type_, ir.IndexType):
-        return Element("index", bits, type_)
+        return element._replace(kind="index")
     if isinstance(type_, ir.ComplexType):
-        return Element("complex", bits, type_)
-    return Element("float" if isinstance(type_, ir.FloatType) else "other", bits, type_)
+        return element._replace(kind="complex")
+    return element._replace(kind="float") if isinstance(type_, ir.FloatType) else element
 
 
 def element_type(element: Element) -> ir.Type:
-    """A plan can make up a signless integer type, but no other."""
-    return ir.IntegerType.get_signless(element.bits) if element.type is None else element.type
+    return ir.Type.parse(element.name) if element.type is None else element.type

@@ -13,6 +13,11 @@ _OF_GENERIC = ("indexing_maps", "iterator_types", "operandSegmentSizes", "doc", 
 Attributes = Mapping[str, ir.Attribute]
 
 
+def is_derived(name: str) -> bool:
+    """The attribute only notes something about its op, and does not outlive it."""
+    return name.startswith(("iree_reshape.", "linalg."))
+
+
 def is_placed(attributes: Attributes) -> bool:
     """They say where the op runs, as `stream.affinity` does."""
     return any(name.startswith("stream.") for name in attributes)
@@ -21,7 +26,7 @@ def is_placed(attributes: Attributes) -> bool:
 def why_not_rebuilt(attributes: Attributes, loop_count: int) -> Refusal | None:
     """`attributes` are those that the op's family does not know. They would go with it unchanged."""
     for name, attribute in attributes.items():
-        if name.startswith(("iree_reshape.", "linalg.")):
+        if is_derived(name):
             continue
         lists = ir.ArrayAttr, ir.DenseI64ArrayAttr, ir.DenseI32ArrayAttr
         one_per_loop = isinstance(attribute, lists) and len(attribute) == loop_count

@@ -5,7 +5,7 @@ from functools import partial, reduce
 from math import gcd
 from typing import Any
 
-from iree_reshape.core.available import AvailableSizes, SizeSource, Sum
+from iree_reshape.core.available import AvailableSizes, SizeSource, Sum, TileCount
 from iree_reshape.core.size import Shape, Size, product
 from iree_reshape.mlir.attributes import i64_array, segment_sizes
 from iree_reshape.mlir.bindings import ir
@@ -87,28 +87,33 @@ class Builder:
     def empty(self, shape: Shape, element: ir.Type) -> ir.Value:
         return self.create("tensor.empty", tensor_type(shape, element), self.dynamic_sizes(shape)).result
 
-    def _arithmetic(self, name: str, *operands: ir.Value) -> ir.Value:
-        return self.create(f"arith.{name}", self.index_type, operands).result
+    def arithmetic(self, name: str, *operands: ir.Value, before: ir.Operation | None = None) -> ir.Value:
+        """An op of the arith dialect on indices."""
+        return self.create(f"arith.{name}", self.index_type, operands, before=before).result
+
+    def number(self, value: float, type_: ir.Type) -> ir.Value:
+        is_float = isinstance(type_, ir.FloatType)
+        attribute = ir.FloatAttr.get(type_, value) if is_float else ir.IntegerAttr.get(type_, int(value))
+        return self.create("arith.constant", type_, attributes={"value": attribute}).result
 
     def _constant(self, number: int) -> ir.Value:
         existing, position = self._sizes.constants.get(number, (None, self.position))
         if existing is not None and position < self.position:
             return existing
-        value = ir.IntegerAttr.get(self.index_type, number)
-        return self.create("arith.constant", self.index_type, attributes={"value": value}).result
+        return self.number(number, self.index_type)
 
     def _product(self, size: Size, sources: Sequence[SizeSource]) -> ir.Value:
         surplus = product(source.size for source in sources).coefficient
         shared = gcd(surplus, size.coefficient)
         value = self._multiply([self._materialize(source.how) for source in sources], 1)
         if surplus != shared:
-            value = self._arithmetic("divsi", value, self.size(Size(surplus // shared)))
+            value = self.arithmetic("divsi", value, self.size(Size(surplus // shared)))
         return self._multiply([value], size.coefficient // shared)
 
     def _multiply(self, factors: Sequence[ir.Value], coefficient: int) -> ir.Value:
         value, *others = [*factors, self.size(Size(coefficient))] if coefficient != 1 else factors
         for other in others:
-            value = self._arithmetic("muli", value, other)
+            value = self.arithmetic("muli", value, other)
         return value
 
     def _materialize(self, goal: How) -> ir.Value:
@@ -145,10 +150,12 @@ class Builder:
             shape, index = how.reshape.operands[1], self.size(Size(how.dim))
             return self.create("tensor.extract", shaped_type(shape).element_type, [shape, index]).result
         if isinstance(how, Sum):
-            return reduce(partial(self._arithmetic, "addi"), map(self.size, how.terms))
+            return reduce(partial(self.arithmetic, "addi"), map(self.size, how.terms))
+        if isinstance(how, TileCount):
+            return self.arithmetic("ceildivui", self.size(how.size), self.size(how.tile))
         operands = [self._from_definitions(size) for size in how.operands]
         if how.op is None:
-            return reduce(partial(self._arithmetic, "addi"), operands)
+            return reduce(partial(self.arithmetic, "addi"), operands)
         operands = [self._convert(new, old.type) for new, old in zip(operands, how.op.operands, strict=True)]
         copy = self.clone(how.op)
         for number, operand in enumerate(operands):

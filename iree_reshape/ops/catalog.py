@@ -33,6 +33,7 @@ PURE = (
     *(f"flow.tensor.{name}" for name in ("reshape", "bitcast", "splat")),
     *(f"affine.{name}" for name in ("apply", "min", "max")),
     "iree_tensor_ext.bitcast",
+    "flow.tensor.constant",
     GLOBAL_LOAD,
 )
 """They have no effect but their results."""

@@ -3,20 +3,33 @@
 from collections.abc import Callable
 from functools import cache
 
-from iree_reshape.core.expr import Binary, Choice, Expr, Inlined, Input
+from iree_reshape.core.expr import (
+    Arithmetic,
+    Binary,
+    Captured,
+    Choice,
+    Cloned,
+    Expr,
+    Inlined,
+    Input,
+    Number,
+    Widened,
+)
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Dims
 from iree_reshape.core.size import Size
 from iree_reshape.mlir.attributes import i64
 from iree_reshape.mlir.bindings import ir, nested_ops
+from iree_reshape.mlir.types import bit_width, element_type
 from iree_reshape.mlir.values import body_of, defining_op, has_uses
 from iree_reshape.ops.builder import Builder
 
-LINALG_INDEX = "linalg.index"
+LINALG_INDEX, LINALG_EXT_INDEX = "linalg.index", "iree_linalg_ext.index"
 
 # Indices are never negative.
 _ARITH = {"+": "addi", "*": "muli", "floordiv": "divui", "ceildiv": "ceildivui", "mod": "remui"}
 _UNSIGNED_LESS_THAN = 6
+_FLOAT_OPS = {"max": "arith.maximumf", "exp": "math.exp"}
 
 
 class ExprBuilder:
@@ -47,8 +60,21 @@ class ExprBuilder:
                 )
                 chosen = self._op("arith.select", type_, below, self.value(option, type_), chosen)
             return chosen
+        if isinstance(expr, Arithmetic):
+            return self._arithmetic(expr, type_)
+        if isinstance(expr, Number):
+            return build.number(expr.value, type_)
         if isinstance(expr, Inlined):
             value = self._inlined(expr)
+        elif isinstance(expr, Widened):
+            value = self.value(expr.operand, element_type(expr.element))
+        elif isinstance(expr, Captured):
+            value = expr.op.operands[expr.number]
+        elif isinstance(expr, Cloned):
+            operand = self.value(expr.operand, expr.op.operands[0].type)
+            clone = expr.op.clone(ir.InsertionPoint(self._anchor)).operation
+            clone.operands[0] = operand
+            value = clone.result
         elif isinstance(expr, Input):
             assert self._input_element is not None
             value = self._input_element(expr.number)
@@ -60,11 +86,30 @@ class ExprBuilder:
             )
         else:
             value = build.size(expr) if isinstance(expr, Size) else self._loop_index(expr)
+        return self._convert(value, type_)
+
+    def _arithmetic(self, expr: Arithmetic, type_: ir.Type) -> ir.Value:
+        name, types = expr.operator, [type_] * len(expr.operands)
+        if name == "select":
+            full_name, types[0] = "arith.select", self._build.boolean_type
+        elif isinstance(type_, ir.FloatType):
+            full_name = _FLOAT_OPS.get(name, f"arith.{name}f")
+        else:
+            full_name = f"arith.{name}i"
+        return self._op(full_name, type_, *map(self.value, expr.operands, types))
+
+    def _convert(self, value: ir.Value, type_: ir.Type) -> ir.Value:
+        """Between two floats, or between two signed integers."""
         if value.type == type_:
             return value
-        return self._op(
-            "arith.index_cast" if build.index_type in (value.type, type_) else "arith.extsi", type_, value
-        )
+        if self._build.index_type in (value.type, type_):
+            return self._op("arith.index_cast", type_, value)
+        before, after = bit_width(value.type) or 0, bit_width(type_) or 0
+        if not isinstance(type_, ir.FloatType):
+            return self._op("arith.extsi" if before < after else "arith.trunci", type_, value)
+        if before == after:
+            return self._convert(self._convert(value, ir.Type.parse("f32")), type_)
+        return self._op("arith.extf" if before < after else "arith.truncf", type_, value)
 
     def _inlined(self, expr: Inlined) -> ir.Value:
         op, body = expr.op, body_of(expr.op)
@@ -81,7 +126,7 @@ class ExprBuilder:
             if number < len(body.arguments) and has_uses(body.arguments[number]):
                 values[body.arguments[number]] = self.value(argument, body.arguments[number].type)
         for old in ops:
-            if old.name == LINALG_INDEX:
+            if old.name in (LINALG_INDEX, LINALG_EXT_INDEX):
                 values[old.result] = self.index(expr.indices[old.attributes["dim"].value])
                 continue
             new = old.clone(ir.InsertionPoint(self._anchor)).operation

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar, TypeVar
 
 from iree_reshape.core.graph import Node
-from iree_reshape.core.nest import Kind, Nest
+from iree_reshape.core.nest import Inspection, Kind, Nest
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.builder import Builder
@@ -23,6 +23,9 @@ class OpFamily:
     def describe(self, op: ir.Operation, sizes: Sizes) -> Nest | Refusal:
         """The op's loops. A refusal makes it a wall."""
         raise NotImplementedError
+
+    def inspect(self, op: ir.Operation) -> Inspection:
+        return Inspection()
 
     def rebuild(self, node: Node, build: Builder) -> ir.Operation | None:
         """Finishes a change; `node.op` already has its new operands and result types.

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from iree_reshape.core.available import Sum
+from iree_reshape.core.available import Sum, TileCount
 from iree_reshape.core.size import Shape
 from iree_reshape.mlir.bindings import ir
 
@@ -34,4 +34,4 @@ class Computed(NamedTuple):
     operands: Shape
 
 
-How = Existing | DimOf | ShapeEntry | Computed | Sum
+How = Existing | DimOf | ShapeEntry | Computed | Sum | TileCount

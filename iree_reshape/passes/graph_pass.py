@@ -15,6 +15,7 @@ from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.core.storage import Pins, find_pins
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.iree.devices import read_target
+from iree_reshape.ops.iree.weights import Weights
 from iree_reshape.passes.base import Pass
 from iree_reshape.support.errors import OpFailure
 from iree_reshape.targets.backends import Target
@@ -29,6 +30,8 @@ class Stage(NamedTuple):
     plan: Callable[[Graph], object]
     canonicalizes: bool = False
     """It sees through opaque reshapes and hidden sizes, and has every chain of reshapes written anew."""
+    inspects: bool = False
+    """It needs `Node.inspected` and `Tensor.weight`."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class GraphPass(Pass):
     """Write a reshape that both splits and merges as an expand and then a collapse. IREE's own passes
     then spread both halves, which can cost dispatches."""
     before_stages: ClassVar[Sequence[ModuleRewrite]] = ()
+    after_stages: ClassVar[Sequence[ModuleRewrite]] = ()
 
     def stages(self, target: Target) -> Sequence[Stage]:
         raise NotImplementedError
@@ -50,35 +54,31 @@ class GraphPass(Pass):
     def run(self, module: ir.Module) -> int:
         with module.context, ir.Location.unknown():
             stages, storage = self.stages(read_target(module)), _Storage(module)
-            changed = self._run_before_stages(module, storage)
-            return changed + sum(
-                self._run_block(block, stages, storage) for block in computing_blocks(module)
-            )
+            changed, weights = _run_rewrites(self.before_stages, module, storage), Weights(module)
+            for block in computing_blocks(module):
+                changed += self._run_block(block, stages, storage, weights)
+            return changed + _run_rewrites(self.after_stages, module, storage)
 
     def explain(self, module: ir.Module) -> list[Stuck]:
         found: list[Stuck] = []
         with module.context, ir.Location.unknown():
             target, pins = read_target(module), _Storage(module).pins()
+            stages, weights = self.stages(target), Weights(module)
             for block in computing_blocks(module):
-                reader = BlockReader(block, pins, self.stages(target)[-1].canonicalizes)
+                reader = BlockReader(block, pins, stages[-1].canonicalizes)
+                if any(stage.inspects for stage in stages):
+                    reader.inspect(weights)
                 if reader.sizes.facts.contradictory:
                     found += [Stuck(reshape.op, reshape.op, _UNDEFINED) for reshape in reader.graph.reshapes]
                 else:
                     found += self.why(reader.graph, target)
-            for rewrite in self.before_stages:
+            for rewrite in (*self.before_stages, *self.after_stages):
                 found += rewrite.why(module, _computing_ops(module), pins)
         return list(dict.fromkeys(found))
 
-    def _run_before_stages(self, module: ir.Module, storage: "_Storage") -> int:
-        total, ops = 0, None
-        for rewrite in self.before_stages:
-            ops = ops or _computing_ops(module)
-            if changed := rewrite.run(module, ops, storage.pins()):
-                total, ops = total + changed, None
-                storage.note_change()
-        return total
-
-    def _run_block(self, block: ir.Block, stages: Sequence[Stage], storage: "_Storage") -> int:
+    def _run_block(
+        self, block: ir.Block, stages: Sequence[Stage], storage: "_Storage", weights: Weights
+    ) -> int:
         rounds, changed, idle, reader = self.max_rounds, 0, 0, None
         for step, stage in enumerate(cycle(stages)):
             if idle == len(stages) or step == rounds * len(stages):
@@ -91,6 +91,8 @@ class GraphPass(Pass):
                 rounds = max(rounds, _ROUNDS_WITH_FRAGILE_FACTS)
             if stage.canonicalizes:
                 reader.find_hidden_sizes()
+            if stage.inspects:
+                reader.inspect(weights)
             _plan(stage, reader.graph, block)
             idle += 1
             # The first write also shortens chains of reshapes. After it, only edits can change anything.
@@ -120,6 +122,16 @@ class _Storage:
     def note_change(self) -> None:
         if self._pins and self._pins.ops:
             self._pins = None
+
+
+def _run_rewrites(rewrites: Sequence[ModuleRewrite], module: ir.Module, storage: _Storage) -> int:
+    total, ops = 0, None
+    for rewrite in rewrites:
+        ops = ops or _computing_ops(module)
+        if changed := rewrite.run(module, ops, storage.pins()):
+            total, ops = total + changed, None
+            storage.note_change()
+    return total
 
 
 def _computing_ops(module: ir.Module) -> list[ir.Operation]:

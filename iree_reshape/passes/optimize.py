@@ -8,7 +8,11 @@ from iree_reshape.bridge.whole_module import GlobalUnitDims, ScalarShapes
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.policy import Move
 from iree_reshape.core.refusal import Refusal, Stuck
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.ops.iree.devices import read_target
+from iree_reshape.passes.base import option
 from iree_reshape.passes.graph_pass import GraphPass, Stage
+from iree_reshape.passes.layout_pass import LayoutPass
 from iree_reshape.planning.concats.appends import read_caches_in_place
 from iree_reshape.planning.concats.rewrite import rewrite_concats, stuck_concats
 from iree_reshape.planning.crossing import cross_with_transposes
@@ -27,11 +31,24 @@ from iree_reshape.targets.fusion import why_split_hurts
 
 @dataclass(frozen=True)
 class Optimize(GraphPass):
-    """Make the rewrites that leave IREE less to compute, copy and dispatch, and no others."""
+    """Make the rewrites that shorten the run time of the compiled module, and no others."""
 
     name = "optimize"
     max_rounds = 8
     before_stages = (ScalarShapes(), GlobalUnitDims(every=False))
+
+    layouts: bool = option(True, "for a CPU target, pack contractions and convolutions, and split attention")
+
+    def run(self, module: ir.Module) -> int:
+        changed = super().run(module)
+        return changed + LayoutPass().run(module) if self._lays_out(module) else changed
+
+    def explain(self, module: ir.Module) -> list[Stuck]:
+        stuck = super().explain(module)
+        return stuck + LayoutPass().explain(module) if self._lays_out(module) else stuck
+
+    def _lays_out(self, module: ir.Module) -> bool:
+        return self.layouts and read_target(module).cpu is not None
 
     def refuse(self, move: Move) -> Refusal | None:
         return why_split_hurts(move.node, move.loop_number)

@@ -109,7 +109,7 @@ def _new_indices(
     old, old_depth = scatter.inputs[1], len(_loops(scatter, "indexed"))
     element, depth = old.source.element, old_depth + len(promoted_dims)
     if element.kind != "index" and not all(_fits(batch[dim], element) for dim in promoted_dims):
-        element = Element("signless", 64)
+        element = Element("signless", 64, name="i64")
     has_depth_dim = len(old.dims) > len(old_dims)
     entries: list[list[Expr]] = [[Size(i)] if has_depth_dim else [] for i in range(old_depth)]
     inputs = [(old.view, [*old_dims, *entry]) for entry in entries]

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from iree_reshape.core.edits import add_node
-from iree_reshape.core.expr import Binary, Expr, Input
+from iree_reshape.core.expr import Binary, Expr, Input, Number
 from iree_reshape.core.graph import Element, Graph, Node, Tensor, View
 from iree_reshape.core.nest import INSERT_TRAITS, SLICE_TRAITS, Dims, Extents, Kind, Loop, Traits
 from iree_reshape.core.refusal import Refusal
+from iree_reshape.core.shuffle import Shuffle
 from iree_reshape.core.size import ONE, ZERO, Shape, Size, with_size
+from iree_reshape.core.tiling import Tiling
 from iree_reshape.core.window import Window
 
 _COPY = Input(0)
@@ -40,6 +42,13 @@ def add_generic(
     return add_node(graph, beside, traits, loops, operands, result, body=body, replaces=replaces)
 
 
+def add_shuffle(graph: Graph, beside: Node, view: View, shuffle: Shuffle, replaces: bool = False) -> View:
+    """A transpose without unit dims."""
+    shuffle = shuffle.without_units()
+    inputs = [(view.reshaped(shuffle.shape), shuffle.inverse().order)]
+    return add_generic(graph, beside, inputs, shuffle.result, replaces=replaces).view
+
+
 def add_transpose(graph: Graph, beside: Node, view: View, order: Dims) -> View:
     """Dim `order[i]` of `view` becomes dim `i`. It needs no op if no element moves."""
     shape = tuple(view.shape[dim] for dim in order)
@@ -47,6 +56,49 @@ def add_transpose(graph: Graph, beside: Node, view: View, order: Dims) -> View:
     if view.source.uniform or moved == sorted(moved):
         return view.reshaped(shape)
     return add_generic(graph, beside, [(view, [order.index(dim) for dim in range(len(order))])], shape).view
+
+
+def add_reduction(
+    graph: Graph,
+    beside: Node,
+    loops: Sequence[Loop],
+    inputs: Sequence[tuple[View, Dims]],
+    body: Expr,
+    kind: Kind = Kind.LINALG,
+    replaces: bool = False,
+) -> Tensor:
+    """The last of `inputs` is the init."""
+    init, dims = inputs[-1]
+    result = init.shape, dims, init.source.element
+    return add_node(
+        graph,
+        beside,
+        Traits(kind, has_maps=kind is Kind.LINALG),
+        loops,
+        inputs,
+        result,
+        body=body,
+        replaces=replaces,
+    )
+
+
+def add_fill(graph: Graph, beside: Node, shape: Shape, element: Element, value: float | None = None) -> View:
+    """With no `value`, it is empty, or holds the padding value if `beside` is a pad."""
+    result, body = (shape, tuple(range(len(shape))), element), None if value is None else Number(value)
+    return add_node(graph, beside, Traits(Kind.FILL), [Loop()] * len(shape), [], result, body=body).view
+
+
+def add_pack(graph: Graph, beside: Node, view: View, tiling: Tiling) -> View:
+    """It pads with zeros."""
+    loops, plain, packed = tiling.loops()
+    inputs, result = [(view.reshaped(tiling.plain), plain)], (tiling.packed, packed, view.source.element)
+    return add_node(graph, beside, Traits(Kind.PACK), loops, inputs, result).view
+
+
+def add_unpack(graph: Graph, beside: Node, view: View, tiling: Tiling) -> View:
+    loops, plain, packed = tiling.loops()
+    inputs, result = [(view.reshaped(tiling.packed), packed)], (tiling.plain, plain, view.source.element)
+    return add_node(graph, beside, Traits(Kind.UNPACK), loops, inputs, result).view
 
 
 def add_slice(
@@ -97,8 +149,7 @@ def add_concat(
     shape = shape or with_size(pieces[0].shape, dim, starts[-1])
     if not all(graph.sizes.has(size, beside.position) for size in (*low, *shape)):
         return None
-    result = shape, tuple(range(len(shape))), pieces[0].source.element
-    whole = add_node(graph, beside, Traits(Kind.FILL), [Loop()] * len(shape), [], result).view
+    whole = add_fill(graph, beside, shape, pieces[0].source.element)
     for number, (piece, start) in enumerate(zip(pieces, starts, strict=False), start=1):
         windows = list(map(Window, with_size(low, dim, start), piece.shape))
         whole = add_insert(graph, beside, piece, whole, windows, replaces=number == len(pieces))

@@ -17,7 +17,7 @@ from iree_reshape.core.shuffle import Shuffle
 from iree_reshape.core.size import ZERO
 from iree_reshape.core.tiling import Tiling, tiling_of
 from iree_reshape.core.window import Window
-from iree_reshape.planning.new_ops import add_generic, add_slice
+from iree_reshape.planning.new_ops import add_shuffle, add_slice
 
 _REFILLED = Refusal("the unpack may drop the end of a tile, which the pack would fill with other values")
 _PADDED = Refusal("one of the two may have padding, and their tiles differ")
@@ -88,7 +88,7 @@ def _fold_pair(graph: Graph, first: Node, second: Node, may_copy: bool) -> View 
         return _LATE_SIZE
     if is_part:
         source = add_slice(graph, second, source, [Window(ZERO, size) for size in both.shape])
-    return source if both.moves_nothing else _add_transpose(graph, second, source, both)
+    return source if both.moves_nothing else add_shuffle(graph, second, source, both, replaces=True)
 
 
 def _has_other_reader(tensor: Tensor, node: Node) -> bool:
@@ -106,13 +106,7 @@ def _shuffle_of(node: Node) -> Shuffle | None:
     tiling = tiling_of(node)
     if tiling.covered != tiling.plain or any(size.static == 0 for size in tiling.plain):
         return None
-    # The packed dims in the plain side's order, each tile behind its count.
-    rank, unpacking = len(tiling.plain), []
-    for dim in range(rank):
-        unpacking.append(tiling.order.index(dim))
-        unpacking += [rank + tiling.tiled.index(dim)] if dim in tiling.tiled else []
-    shuffle = Shuffle(tiling.packed, tuple(unpacking))
-    return shuffle if node.traits.kind is Kind.UNPACK else shuffle.inverse()
+    return tiling.unpacking if node.traits.kind is Kind.UNPACK else tiling.unpacking.inverse()
 
 
 def _undone_padding(pack: Tiling, unpack: Tiling) -> Shuffle | Refusal:
@@ -125,9 +119,3 @@ def _undone_padding(pack: Tiling, unpack: Tiling) -> Shuffle | Refusal:
         if part != whole and not (part.static and whole.static and part.static < whole.static):
             return _READS_PADDING
     return Shuffle(corner, order)
-
-
-def _add_transpose(graph: Graph, beside: Node, source: View, shuffle: Shuffle) -> View:
-    shuffle = shuffle.without_units()
-    inputs = [(source.reshaped(shuffle.shape), shuffle.inverse().order)]
-    return add_generic(graph, beside, inputs, shuffle.result, replaces=True).view

@@ -1,13 +1,14 @@
 """What each of IREE's back ends can compile. A new back end is one more line in `_BACKENDS`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from iree_reshape.core.graph import Element, Node, Operand
 from iree_reshape.core.nest import Extents
 from iree_reshape.core.reassociation import reassociation
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import Size
+from iree_reshape.targets.cpus import Cpu
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Target:
 
     gathers_sub_byte: bool = False
     selects_complex: bool = False
+    cpu: Cpu | None = None
+    """Set if the module is built for CPUs alone."""
 
     def why_no_gather(self, element: Element) -> Refusal | None:
         if 0 < element.bits < 8 and not self.gathers_sub_byte:
@@ -34,7 +37,7 @@ class Target:
 
 # By the name in `#hal.executable.target<...>`.
 _BACKENDS = {
-    "llvm-cpu": Target(gathers_sub_byte=True, selects_complex=True),
+    "llvm-cpu": Target(gathers_sub_byte=True, selects_complex=True, cpu=Cpu()),
     "rocm": Target(selects_complex=True),
     "cuda": Target(selects_complex=True),
     "vulkan-spirv": Target(gathers_sub_byte=True),
@@ -42,10 +45,18 @@ _BACKENDS = {
 }
 
 
-def common_target(backends: Iterable[str]) -> Target:
-    """What all of `backends` compile. A module that names none may be built for any."""
+def common_target(backends: Iterable[str], features: Iterable[frozenset[str]] = ()) -> Target:
+    """What all of `backends` compile. A module that names none may be built for any.
+
+    `features` has those of each CPU among them.
+    """
     targets = [_BACKENDS.get(name, Target()) for name in backends] or [Target()]
-    return Target(*(all(getattr(target, ability.name) for target in targets) for ability in fields(Target)))
+    cpu = Cpu(frozenset.intersection(*list(features) or [frozenset()]))
+    return Target(
+        all(target.gathers_sub_byte for target in targets),
+        all(target.selects_complex for target in targets),
+        cpu if all(target.cpu is not None for target in targets) else None,
+    )
 
 
 def is_sub_byte(element: Element) -> bool:

@@ -8,7 +8,16 @@ _TYPICAL_DYNAMIC_SIZE = 256
 _CONTIGUOUS_ELEMENTS = 8
 # Below this many elements, starting a dispatch costs more than any way of reading them.
 _TINY = 4096
+_FEW_ROWS = 8
+# Below these, the dispatches that a layout adds cost more than it saves.
+_MULTIPLY_ADDS_TO_PACK = 2**19
+_ATTENTION_TO_DECOMPOSE = 0
+_MAX_PATCH_BYTES = 2**28
 
+MAX_SCORE_BYTES = 2**27
+"""A decomposed attention holds its scores twice: as they are, and as their exponentials."""
+BLOCK_ROWS = 16
+"""A block of an attention has a multiple of this many rows, which fills the tiles of every CPU."""
 MAX_CHOICES = 4
 """Every element of a rewritten concat pays one select for each piece."""
 MAX_RECOMPUTATION = 8
@@ -34,3 +43,20 @@ def lookup_saves_work(rows_taken: Size, rows: Size) -> bool:
 def gather_beats_copies(contiguous: Size, shape: Shape) -> bool:
     """For a gather of `shape` that reads runs of `contiguous` elements."""
     return estimate(contiguous) >= _CONTIGUOUS_ELEMENTS or elements(shape) <= _TINY
+
+
+def has_few_rows(rows: Size) -> bool:
+    """Such a contraction takes as long as reading its other operand does, so packing that gains nothing."""
+    return estimate(rows) < _FEW_ROWS
+
+
+def packing_pays(loop_sizes: Shape) -> bool:
+    return elements(loop_sizes) >= _MULTIPLY_ADDS_TO_PACK
+
+
+def decomposing_pays(loop_sizes: Shape) -> bool:
+    return elements(loop_sizes) >= _ATTENTION_TO_DECOMPOSE
+
+
+def patches_fit(shape: Shape, bits: int) -> bool:
+    return elements(shape) * bits // 8 <= _MAX_PATCH_BYTES

@@ -249,6 +249,9 @@ class Type:
     def __init__(self, cast_from_type: Type) -> None:
         """`RankedTensorType(type_)` is a checked cast, and so for every subclass."""
 
+    @staticmethod
+    def parse(asm: str, context: Context | None = None) -> Type: ...
+
 class IndexType(Type):
     @staticmethod
     def get(context: Context | None = None) -> IndexType: ...
@@ -310,6 +313,24 @@ class IntegerAttr(Attribute):
     @property
     def value(self) -> int: ...
 
+class FloatAttr(Attribute):
+    @staticmethod
+    def get(type: Type, value: float) -> FloatAttr: ...
+    @property
+    def value(self) -> float: ...
+
+class StringAttr(Attribute):
+    @staticmethod
+    def get(value: str, context: Context | None = None) -> StringAttr: ...
+
+class FlatSymbolRefAttr(Attribute):
+    @staticmethod
+    def get(value: str, context: Context | None = None) -> FlatSymbolRefAttr: ...
+
+class UnitAttr(Attribute):
+    @staticmethod
+    def get(context: Context | None = None) -> UnitAttr: ...
+
 class AffineMapAttr(Attribute):
     @staticmethod
     def get(affine_map: AffineMap) -> AffineMapAttr: ...
@@ -337,6 +358,8 @@ class DenseI64ArrayAttr(Attribute, _List[int]):
     def get(values: list[int], context: Context | None = None) -> DenseI64ArrayAttr: ...
 
 class DenseElementsAttr(Attribute):
+    @staticmethod
+    def get(array: object, *, type: Type | None = None) -> DenseElementsAttr: ...
     @staticmethod
     def get_splat(shaped_type: Type, element_attr: Attribute) -> DenseElementsAttr: ...
     @property

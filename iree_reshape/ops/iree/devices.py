@@ -7,15 +7,27 @@ from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.values import body_of
 from iree_reshape.ops.catalog import GLOBAL, MODULE
 from iree_reshape.targets.backends import Target, common_target
+from iree_reshape.targets.cpus import AARCH64
 
 # The bindings have no class for these attributes. A device that is only promised or aliased has no name.
 _BACKEND = re.compile(r'#hal\.executable\.target<"([^"]*)"|#hal\.device\.(?:alias|promise|ordinal)<')
+_EXECUTABLE = "#hal.executable.target<"
+_FEATURES = re.compile(r'cpu_features = "([^"]*)"')
+_AARCH64_TRIPLE = re.compile(r'target_triple = "(?:aarch64|arm64)')
 
 
 def read_target(module: ir.Module) -> Target:
+    devices = _devices(module.operation)
     return common_target(
-        backend for device in _devices(module.operation) for backend in _BACKEND.findall(device) or [""]
+        [backend for device in devices for backend in _BACKEND.findall(device) or [""]],
+        [_cpu_features(text) for device in devices for text in device.split(_EXECUTABLE)[1:]],
     )
+
+
+def _cpu_features(executable: str) -> frozenset[str]:
+    listed = _FEATURES.search(executable)
+    features = {name[1:] for name in (listed[1] if listed else "").split(",") if name.startswith("+")}
+    return frozenset(features | {AARCH64} if _AARCH64_TRIPLE.search(executable) else features)
 
 
 def _devices(module: ir.Operation) -> list[str]:

@@ -63,6 +63,14 @@ def stuck_globals(module: ir.Module, ops: Sequence[ir.Operation], pins: Pins, ev
     return [Stuck(x.op, x.op, x.refusal) for x in _with_unit_dims(module, ops, pins, every) if x.refusal]
 
 
+def count_references(module: ir.Module) -> Counter[str]:
+    """The bindings can't list a symbol's uses, but the generic form spells each with an `@`."""
+    text = module.operation.get_asm(
+        print_generic_op_form=True, assume_verified=True, large_elements_limit=0, large_resource_limit=0
+    )
+    return Counter(map(symbol_name, _REFERENCE.findall(text)))
+
+
 def _with_unit_dims(module: ir.Module, ops: Sequence[ir.Operation], pins: Pins, every: bool) -> list[_Global]:
     found = [(op, op.attributes["type"].value) for op in globals_in(module.operation)]
     found = [
@@ -74,11 +82,7 @@ def _with_unit_dims(module: ir.Module, ops: Sequence[ir.Operation], pins: Pins, 
     for op in ops:
         if op.name in (catalog.GLOBAL_LOAD, catalog.GLOBAL_STORE):
             accesses[symbol_name(op.attributes["global"])].append(op)
-    # The bindings can't list a symbol's uses, but the generic form spells each with an `@`.
-    text = module.operation.get_asm(
-        print_generic_op_form=True, assume_verified=True, large_elements_limit=0, large_resource_limit=0
-    )
-    references = Counter(map(symbol_name, _REFERENCE.findall(text)))
+    references = count_references(module)
     judged = []
     for op, type_ in found:
         name = symbol_name(op.attributes["sym_name"])

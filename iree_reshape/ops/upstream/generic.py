@@ -1,4 +1,4 @@
-"""Builds linalg.generic: its maps and iterators, and the elementwise ops that a plan adds."""
+"""Builds linalg.generic: its maps and iterators, and the linalg ops that a plan adds."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -17,6 +17,7 @@ from iree_reshape.ops.family import creates
 from iree_reshape.ops.maps import maps_attribute
 
 GENERIC = "linalg.generic"
+MMT4D, BATCH_MMT4D = "linalg.mmt4d", "linalg.batch_mmt4d"
 
 
 def structure(loops: Sequence[Loop], operands: Sequence[Dims]) -> dict[str, ir.Attribute]:
@@ -29,18 +30,31 @@ def structure(loops: Sequence[Loop], operands: Sequence[Dims]) -> dict[str, ir.A
     return {"indexing_maps": maps_attribute(len(real), maps), "iterator_types": ir.ArrayAttr.get(iterators)}
 
 
-@creates(Kind.LINALG)
+@creates(Kind.LINALG, Kind.MMT4D)
 def _create(node: Node, values: Sequence[ir.Value], result: ir.ShapedType, build: Builder) -> ir.Operation:
-    """An input whose indices are loops and constants gets a map. Any other is read with tensor.extract."""
+    """An input whose indices are loops and constants gets a map. Any other is read with tensor.extract.
+
+    A reduction's last input is its init. An elementwise op has none, and gets an empty.
+    """
     assert node.body is not None
     mapped = [operand for operand in node.inputs if _fits_a_map(node, operand)]
-    operands = [*(values[x.number] for x in mapped), build.empty(node.results[0].shape, result.element_type)]
-    attributes = structure(node.loops, [*(operand.dims for operand in mapped), node.results[0].dims])
-    generic = build.create(GENERIC, result, operands, attributes | segment_sizes(len(mapped), 1), regions=1)
+    operands, dims = [values[x.number] for x in mapped], [x.dims for x in mapped]
+    if not node.has_reduction:
+        operands.append(build.empty(node.results[0].shape, result.element_type))
+        dims.append(node.results[0].dims)
+    name, attributes = GENERIC, segment_sizes(len(operands) - 1, 1)
+    if node.kind is Kind.MMT4D:
+        name = MMT4D if result.rank == 4 else BATCH_MMT4D
+    else:
+        attributes |= structure(node.loops, dims)
+    generic = build.create(name, result, operands, attributes, regions=1)
     types = [shaped_type(operand).element_type for operand in operands]
     body = ir.Block.create_at_start(generic.regions[0], types, [build.location] * len(types))
     yield_ = ir.Operation.create(
-        "linalg.yield", operands=[body.arguments[len(mapped)]], loc=build.location, ip=ir.InsertionPoint(body)
+        "linalg.yield",
+        operands=[body.arguments[len(types) - 1]],
+        loc=build.location,
+        ip=ir.InsertionPoint(body),
     )
 
     @cache

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from iree_reshape.core.contraction import Contraction, find_contraction
 from iree_reshape.core.expr import loops_in
 from iree_reshape.core.graph import Node
-from iree_reshape.core.nest import Dims, Kind, Loop, Nest, Traits
+from iree_reshape.core.nest import Dims, Inspection, Kind, Loop, Nest, Traits
 from iree_reshape.core.refusal import UNDESCRIBED, Refusal
 from iree_reshape.core.size import ZERO
 from iree_reshape.mlir.attributes import attributes_of, i64_array, segment_sizes, set_attributes
@@ -18,14 +18,15 @@ from iree_reshape.ops.expressions import LINALG_INDEX, remap_index_ops
 from iree_reshape.ops.family import ANY_NAMED_LINALG_OP, OpFamily, register_op
 from iree_reshape.ops.maps import read_map
 from iree_reshape.ops.sizes import Sizes
-from iree_reshape.ops.upstream.generic import GENERIC, structure
-from iree_reshape.ops.upstream.linalg_body import is_cheap, multiply_adds, yields_its_input
+from iree_reshape.ops.upstream.generic import BATCH_MMT4D, GENERIC, MMT4D, structure
+from iree_reshape.ops.upstream.linalg_body import inspect_body, is_cheap, multiply_adds, yields_its_input
 
-_TRANSPOSE = "linalg.transpose"
+TRANSPOSE = "linalg.transpose"
 _MATMULS = tuple(
     f"linalg.{name}" for name in ("contract", "matmul", "batch_matmul", "matvec", "vecmat", "batch_matvec")
 )
 _COMPOUND = Refusal("that loop is part of a compound index, as in a convolution")
+_PACKED = Refusal("it is an mmt4d, which back ends match by name")
 _MEMOIZED = "linalg.memoized_indexing_maps"
 _NAMED_ATTRIBUTES = frozenset(
     {"indexing_maps", "permutation", "dimensions", "strides", "dilations", "cast", "kind", "fun"}
@@ -44,15 +45,23 @@ class Named(OpFamily):
         if isinstance(nest, Refusal):
             return nest
         copies, _, adds = _body_traits(op, _form(op, nest), sizes)
-        has_maps = op.name in (_TRANSPOSE, *_MATMULS)
+        if op.name in (MMT4D, BATCH_MMT4D):
+            loops = [replace(loop, fixed=_PACKED) for loop in nest.loops]
+            return replace(
+                nest, loops=loops, traits=Traits(Kind.LINALG, True, multiply_adds=adds, packed=True)
+            )
+        has_maps = op.name in (TRANSPOSE, *_MATMULS)
         return replace(nest, traits=Traits(Kind.LINALG, True, has_maps, copies, False, adds, sliceable=True))
+
+    def inspect(self, op: ir.Operation) -> Inspection:
+        return inspect_body(body_of(op))
 
     def rebuild(self, node: Node, build: Builder) -> ir.Operation | None:
         op = node.op
         remap_index_ops(node, LINALG_INDEX, build)
         if node.loops == node.nest.loops and all(x.dims == node.nest.operands[x.number] for x in node.inputs):
             return None
-        if op.name == _TRANSPOSE and len(node.inputs[0].dims) == len(node.results[0].dims) > 0:
+        if op.name == TRANSPOSE and len(node.inputs[0].dims) == len(node.results[0].dims) > 0:
             op.attributes["permutation"] = i64_array(map(node.inputs[0].dims.index, node.results[0].dims))
             return None
         if _takes_maps(node):
@@ -101,6 +110,9 @@ class Generic(OpFamily):
                 form.nest, traits=Traits(Kind.LINALG, False, True, *body, sliceable=True)
             )
         return form.with_traits[body]
+
+    def inspect(self, op: ir.Operation) -> Inspection:
+        return inspect_body(body_of(op))
 
     def rebuild(self, node: Node, build: Builder) -> None:
         set_attributes(node.op, _structure(node, build))

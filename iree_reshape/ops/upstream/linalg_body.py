@@ -1,6 +1,11 @@
 """Recognizes what the body of a linalg op computes."""
 
+from typing import NamedTuple
+
+from iree_reshape.core.nest import Inspection
 from iree_reshape.mlir.bindings import ir
+
+_Ops = tuple[ir.Operation, ...]
 
 _MULTIPLY_FOR_ADD = {
     "arith.addf": "arith.mulf",
@@ -13,6 +18,10 @@ _CASTS = {
     for name in ("extf", "extsi", "extui", "truncf", "trunci", "sitofp", "uitofp", "fptosi", "fptoui")
 } | {"arith.index_cast", "arith.index_castui"}
 _CASTS_AND_NEGATIONS = _CASTS | {"arith.negf", "complex.neg"}
+_SPECULATABLE = ("arith.", "math.", "complex.", "linalg.index", "linalg.yield")
+_MAY_TRAP = {
+    f"arith.{name}" for name in ("divsi", "divui", "remsi", "remui", "ceildivsi", "ceildivui", "floordivsi")
+} | {"math.ipowi"}
 
 
 def yields_its_input(body: ir.Block) -> bool:
@@ -26,27 +35,59 @@ def is_cheap(body: ir.Block) -> bool:
 
 def multiply_adds(body: ir.Block) -> bool:
     """Any value may be cast. The factors and the product may be negated, but the sum may not."""
+    return _read_multiply_add(body) is not None
+
+
+def inspect_body(body: ir.Block) -> Inspection:
+    names = [op.operation.name for op in body.operations]
+    speculatable = all(name.startswith(_SPECULATABLE) and name not in _MAY_TRAP for name in names)
+    found = _read_multiply_add(body) if speculatable else None
+    # A negated product is the product of a negated factor. Any other op would round it.
+    if found is None or found.on_sum or any(op.name in _CASTS for op in found.on_product):
+        return Inspection(speculatable)
+    factors = (*found.on_lhs, *found.on_product), found.on_rhs
+    widens = all(op.name in ("arith.extf", "arith.extsi") for ops in factors for op in ops)
+    return Inspection(speculatable, factors, widens)
+
+
+class _MultiplyAdd(NamedTuple):
+    """The casts and negations in each place, in the order that they run."""
+
+    on_lhs: _Ops
+    on_rhs: _Ops
+    on_product: _Ops
+    on_sum: _Ops
+
+
+def _read_multiply_add(body: ir.Block) -> _MultiplyAdd | None:
     *ops, terminator = (op.operation for op in body.operations)
     if len(body.arguments) != 3 or len(terminator.operands) != 1:
-        return False
+        return None
     producers = {op.results[0]: op for op in ops if len(op.results) == 1}
 
-    def before(names: set[str], value: ir.Value) -> ir.Value:
+    def before(names: set[str], value: ir.Value) -> tuple[ir.Value, _Ops]:
+        passed: _Ops = ()
         while value in producers and producers[value].name in names:
-            value = producers[value].operands[0]
-        return value
+            value, passed = producers[value].operands[0], (producers[value], *passed)
+        return value, passed
 
     lhs, rhs, accumulator = body.arguments
-    add = producers.get(before(_CASTS, terminator.operands[0]))
+    total, on_sum = before(_CASTS, terminator.operands[0])
+    add = producers.get(total)
     if add is None or add.name not in _MULTIPLY_FOR_ADD:
-        return False
+        return None
     # `or` and `and` add and multiply only booleans.
     if add.name == "arith.ori" and str(add.results[0].type) != "i1":
-        return False
-    terms = [operand for operand in add.operands if before(_CASTS, operand) != accumulator]
-    multiply = producers.get(before(_CASTS_AND_NEGATIONS, terms[0])) if len(terms) == 1 else None
+        return None
+    terms = [operand for operand in add.operands if before(_CASTS, operand)[0] != accumulator]
+    if len(terms) != 1:
+        return None
+    on_sum += tuple(op for x in add.operands if x != terms[0] for op in before(_CASTS, x)[1])
+    product, on_product = before(_CASTS_AND_NEGATIONS, terms[0])
+    multiply = producers.get(product)
+    if multiply is None or multiply.name != _MULTIPLY_FOR_ADD[add.name]:
+        return None
+    factors = dict(before(_CASTS_AND_NEGATIONS, operand) for operand in multiply.operands)
     return (
-        multiply is not None
-        and multiply.name == _MULTIPLY_FOR_ADD[add.name]
-        and {before(_CASTS_AND_NEGATIONS, operand) for operand in multiply.operands} == {lhs, rhs}
+        _MultiplyAdd(factors[lhs], factors[rhs], on_product, on_sum) if factors.keys() == {lhs, rhs} else None
     )

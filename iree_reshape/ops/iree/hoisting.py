@@ -1,0 +1,178 @@
+"""Lays each weight out once, when the module is loaded. IREE does that only during global optimization.
+
+                                         util.initializer {
+                                           %w = flow.tensor.constant #flow.parameter.named<"w">
+    %w = flow.tensor.constant ...          util.global.store (linalg.pack %w), @w_packed
+    %p = linalg.pack %w             =>   }
+                                         %p = util.global.load @w_packed
+
+That must not add to the memory that is held, so a weight that is read in two layouts stays as it is.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from iree_reshape.core.refusal import Refusal, Stuck
+from iree_reshape.mlir.attributes import optional_attribute
+from iree_reshape.mlir.bindings import ir, nested_ops
+from iree_reshape.mlir.values import body_of
+from iree_reshape.ops import catalog
+from iree_reshape.ops.iree.constant_globals import module_of
+from iree_reshape.ops.iree.globals import count_references
+from iree_reshape.ops.iree.weights import FLOW_CONSTANT, Weights
+from iree_reshape.ops.upstream.layout_chains import Chain, chain_from, clone_chain, fold_chain, signature
+from iree_reshape.support.symbols import symbol_name
+
+_TWO_LAYOUTS = Refusal("its weight is also read in another layout, and keeping both would take more memory")
+_NOT_SET_ONCE = Refusal("its weight is a global that is not just set once and then loaded")
+
+
+class _LaidOut(NamedTuple):
+    """A weight that some function lays out."""
+
+    sources: list[ir.Operation]
+    """The constants or the loads that give it."""
+    chains: list[Chain]
+    """One for each of their uses."""
+    global_: ir.Operation | None
+    stores: list[ir.Operation]
+    refusal: Refusal | None
+
+
+def hoist_layouts(module: ir.Module) -> list[ir.Value]:
+    """Returns the values that have lost their uses."""
+    names, unused = _new_names(module), []
+    for sources, chains, global_, stores, refusal in _find(module):
+        if refusal:
+            continue
+        chain, type_ = chains[0], chains[0][-1].result.type
+        value = optional_attribute(global_, "initial_value") if global_ else sources[0].attributes["value"]
+        folded = None if value is None else fold_chain(value, chain)
+        if folded is not None and not global_:
+            name, attributes = catalog.CONSTANT, {"value": folded}
+        else:
+            holder = global_ or _new_global(sources[0], next(names))
+            holder.attributes["type"] = ir.TypeAttr.get(type_)
+            if folded is not None:
+                holder.attributes["initial_value"] = folded
+            elif value is not None:
+                _initialize(holder, value, chain)
+            else:
+                stores[0].operands[0] = clone_chain(chain, stores[0].operands[0], stores[0])
+            reference = ir.FlatSymbolRefAttr.get(holder.attributes["sym_name"].value)
+            name, attributes = catalog.GLOBAL_LOAD, {"global": reference, "is_immutable": ir.UnitAttr.get()}
+        for *_, end in chains:
+            end.result.replace_all_uses_with(_create(name, end, attributes, type_).result)
+            unused.append(end.result)
+        unused += [source.result for source in sources]
+    return unused
+
+
+def unhoisted_layouts(module: ir.Module) -> Iterator[Stuck]:
+    for weight in _find(module):
+        ends = (chain[-1] for chain in weight.chains if chain and not _in_initializer(chain[-1]))
+        yield from (Stuck(end, end, weight.refusal) for end in ends if weight.refusal)
+
+
+def _find(module: ir.Module) -> list[_LaidOut]:
+    weights, found = Weights(module), []
+    for key, sources in weights.sources().items():
+        chains = [chain_from(use) for source in sources for use in source.result.uses]
+        if any(chain and not _in_initializer(chain[0]) for chain in chains):
+            refusal = _TWO_LAYOUTS if len(set(map(signature, chains))) > 1 else None
+            found.append(
+                _LaidOut(sources, chains, key if isinstance(key, ir.Operation) else None, [], refusal)
+            )
+    if not any(weight.global_ for weight in found):
+        return found
+    stores, references = defaultdict(list), count_references(module)
+    for op in nested_ops(module.operation):
+        if op.name == catalog.GLOBAL_STORE:
+            stores[weights.global_of(op)].append(op)
+    found = [weight._replace(stores=stores[weight.global_]) if weight.global_ else weight for weight in found]
+    return [
+        weight._replace(refusal=weight.refusal or _why_not_retyped(weight, references)) for weight in found
+    ]
+
+
+def _why_not_retyped(weight: _LaidOut, references: Mapping[str, int]) -> Refusal | None:
+    if weight.global_ is None:
+        return None
+    type_, initial = (
+        weight.global_.attributes["type"].value,
+        optional_attribute(weight.global_, "initial_value"),
+    )
+    values = [*(load.result for load in weight.sources), *(store.operands[0] for store in weight.stores)]
+    if initial is None:
+        is_set_once = len(weight.stores) == 1 and _in_initializer(weight.stores[0])
+    else:
+        is_set_once = not weight.stores and (
+            _is_dense(initial) or str(initial).startswith("#flow.parameter.")
+        )
+    is_known = references[symbol_name(weight.global_.attributes["sym_name"])] == len(values)
+    return None if is_set_once and is_known and all(x.type == type_ for x in values) else _NOT_SET_ONCE
+
+
+def _is_dense(value: ir.Attribute) -> bool:
+    return isinstance(value, ir.DenseElementsAttr | ir.DenseResourceElementsAttr)
+
+
+def _in_initializer(op: ir.Operation | None) -> bool:
+    while op is not None and op.name != catalog.INITIALIZER:
+        op = op.parent
+    return op is not None
+
+
+def _new_names(module: ir.Module) -> Iterator[str]:
+    symbols = (op for op in nested_ops(module.operation) if "sym_name" in op.attributes)
+    taken = {symbol_name(op.attributes["sym_name"]) for op in symbols}
+    yield from (name for name in (f"__weight_{number}" for number in count()) if name not in taken)
+
+
+def _new_global(source: ir.Operation, name: str) -> ir.Operation:
+    """Behind the devices, and before any initializer that could call the function."""
+    module = module_of(source)
+    assert module is not None
+    first = next(op.operation for op in body_of(module).operations if op.operation.name in catalog.FUNCTIONS)
+    attributes = {"sym_name": ir.StringAttr.get(name), "sym_visibility": ir.StringAttr.get("private")}
+    return _create(catalog.GLOBAL, first, attributes, location=source.location)
+
+
+def _initialize(global_: ir.Operation, value: ir.Attribute, chain: Chain) -> None:
+    """The weight as it was stored is then needed only while the initializer runs."""
+    if "initial_value" in global_.attributes:
+        del global_.attributes["initial_value"]
+    signature_ = {"function_type": ir.TypeAttr.get(ir.Type.parse("() -> ()"))}
+    initializer = _create(catalog.INITIALIZER, global_, signature_, regions=1)
+    global_.move_before(initializer)
+    body = ir.Block.create_at_start(initializer.regions[0])
+    end = ir.Operation.create("util.return", loc=global_.location, ip=ir.InsertionPoint(body))
+    name = catalog.CONSTANT if _is_dense(value) else FLOW_CONSTANT
+    source = _create(name, end, {"value": value}, chain[0].operands[0].type)
+    reference = ir.FlatSymbolRefAttr.get(global_.attributes["sym_name"].value)
+    _create(
+        catalog.GLOBAL_STORE, end, {"global": reference}, operands=[clone_chain(chain, source.result, end)]
+    )
+
+
+def _create(
+    name: str,
+    before: ir.Operation,
+    attributes: Mapping[str, ir.Attribute],
+    type_: ir.Type | None = None,
+    operands: Sequence[ir.Value] = (),
+    regions: int = 0,
+    location: ir.Location | None = None,
+) -> ir.Operation:
+    results, where = [] if type_ is None else [type_], ir.InsertionPoint(before)
+    return ir.Operation.create(
+        name,
+        results,
+        list(operands),
+        dict(attributes),
+        regions=regions,
+        loc=location or before.location,
+        ip=where,
+    )

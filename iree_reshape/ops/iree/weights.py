@@ -1,0 +1,66 @@
+"""Finds the tensors that are known once a module is loaded: constants, parameters and immutable globals."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from functools import cached_property
+
+from iree_reshape.core.graph import Weight
+from iree_reshape.mlir.attributes import optional_attribute
+from iree_reshape.mlir.bindings import ir, nested_ops
+from iree_reshape.mlir.values import defining_op
+from iree_reshape.ops import catalog
+from iree_reshape.ops.iree.constant_globals import globals_in, is_private, module_of
+from iree_reshape.support.symbols import symbol_name
+
+FLOW_CONSTANT = "flow.tensor.constant"
+
+
+class Weights:
+    """A weight may be read by several ops, in several functions. All that read it have one `key`."""
+
+    def __init__(self, module: ir.Module) -> None:
+        self._module = module
+
+    def of(self, value: ir.Value) -> Weight | None:
+        op = defining_op(value)
+        if op is None or (key := self.key(op)) is None:
+            return None
+        return Weight.READ_ONCE if self._use_counts[key] == 1 else Weight.SHARED
+
+    def key(self, op: ir.Operation) -> Hashable | None:
+        """None unless `op` gives a weight."""
+        if op.name in (catalog.CONSTANT, FLOW_CONSTANT):
+            return (
+                (module_of(op), op.attributes["value"])
+                if isinstance(op.result.type, ir.RankedTensorType)
+                else None
+            )
+        return self.global_of(op) if op.name == catalog.GLOBAL_LOAD else None
+
+    def global_of(self, access: ir.Operation) -> ir.Operation | None:
+        """The global that is loaded or stored, if only an initializer can set it."""
+        return self._globals.get((module_of(access), symbol_name(access.attributes["global"])))
+
+    def sources(self) -> dict[Hashable, list[ir.Operation]]:
+        """The ops that give each weight, as the IR is now."""
+        found = defaultdict(list)
+        for op in nested_ops(self._module.operation):
+            if (
+                op.name in (catalog.CONSTANT, FLOW_CONSTANT, catalog.GLOBAL_LOAD)
+                and (key := self.key(op)) is not None
+            ):
+                found[key].append(op)
+        return found
+
+    @cached_property
+    def _globals(self) -> dict[tuple[ir.Operation | None, str], ir.Operation]:
+        return {
+            (op.parent, symbol_name(op.attributes["sym_name"])): op
+            for op in globals_in(self._module.operation)
+            if is_private(op) and optional_attribute(op, "is_mutable") is None
+        }
+
+    @cached_property
+    def _use_counts(self) -> dict[Hashable, int]:
+        counts = {key: sum(1 for op in ops for _ in op.result.uses) for key, ops in self.sources().items()}
+        return defaultdict(int, counts)

@@ -1,0 +1,45 @@
+"""What the passes that lay tensors out for the CPU have in common."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+from iree_reshape.bridge.whole_module import ModuleRewrite, WeightLayouts
+from iree_reshape.core.graph import Graph
+from iree_reshape.core.refusal import Stuck
+from iree_reshape.passes.graph_pass import GraphPass, Stage
+from iree_reshape.planning.layouts.attention import decompose_attention
+from iree_reshape.planning.layouts.contractions import Packing
+from iree_reshape.planning.layouts.plan import plan_layouts
+from iree_reshape.targets.backends import Target
+from iree_reshape.targets.cpus import Cpu
+
+
+@dataclass(frozen=True)
+class LayoutPass(GraphPass):
+    """`optimize` ends with this, which does every part where it is faster. A subclass does one, always."""
+
+    after_stages: ClassVar[tuple[ModuleRewrite, ...]] = (WeightLayouts(),)
+    attention: ClassVar[bool] = True
+    contractions: ClassVar[bool] = True
+    convolutions: ClassVar[bool] = True
+    only_if_faster: ClassVar[bool] = True
+
+    def stages(self, target: Target) -> list[Stage]:
+        return [Stage(plan, inspects=True) for plan in self._plans(target)]
+
+    def why(self, graph: Graph, target: Target) -> Iterator[Stuck]:
+        for plan in self._plans(target):
+            with graph.journal.trial():
+                stuck = plan(graph)
+            yield from stuck
+
+    def _plans(self, target: Target) -> Iterator[Callable[[Graph], list[Stuck]]]:
+        if self.attention:
+            yield partial(decompose_attention, only_if_faster=self.only_if_faster)
+        if self.contractions or self.convolutions:
+            packing = Packing(target.cpu or Cpu(), self.only_if_faster)
+            yield partial(
+                plan_layouts, packing=packing, contractions=self.contractions, convolutions=self.convolutions
+            )

@@ -1,0 +1,162 @@
+"""Splits an attention into a contraction, a softmax and a contraction.
+
+    scores  = region(scale * contraction(Q, K)) + mask
+    weights = exp(scores - max(scores))
+    result  = contraction(weights, V) / sum(weights)
+
+Dividing last divides fewer elements. A row that is fully masked gives NaN, as it does in IREE.
+"""
+
+from math import inf
+
+from iree_reshape.core.edits import cut_into_blocks, remove, replace_uses
+from iree_reshape.core.expr import Arithmetic, Captured, Expr, Inlined, Input, Number, Widened
+from iree_reshape.core.graph import Blocks, Element, Graph, Node, View
+from iree_reshape.core.nest import Dims, Kind, Loop
+from iree_reshape.core.refusal import Refusal, Stuck
+from iree_reshape.core.size import ONE, ZERO, Size, product
+from iree_reshape.planning.layouts.contractions import MULTIPLY_ADD
+from iree_reshape.planning.layouts.flow import read_through_broadcast, why_layout_stays
+from iree_reshape.planning.new_ops import add_fill, add_generic, add_reduction
+from iree_reshape.targets.costs import BLOCK_ROWS, MAX_SCORE_BYTES, decomposing_pays, estimate
+
+_F32 = Element("float", 32, name="f32")
+_SCALE = 3
+_RESCALED = Refusal(
+    "IREE gives its region the scores times log2(e), so splitting it would change what the module computes"
+)
+_TOO_LARGE = Refusal("its scores would take too much memory, even for one block of rows")
+
+_Indexed = tuple[View, Dims]
+"""A tensor, and the loop of the attention that each of its dims follows."""
+
+
+def decompose_attention(graph: Graph, only_if_faster: bool) -> list[Stuck]:
+    """Returns those that stay. One that is too large becomes a loop, whose body is a block of its own."""
+    stuck = []
+    for node in [node for node in graph.nodes if node.traits.kind is Kind.ATTENTION]:
+        refusal = why_layout_stays(graph, node) or _why_kept(node, only_if_faster)
+        outcome = refusal or _blocks(node)
+        if isinstance(outcome, Refusal):
+            stuck.append(Stuck(node.op, node.op, outcome))
+            continue
+        for mask in node.inputs[3:-1]:
+            read_through_broadcast(graph, mask)
+        if outcome:
+            cut_into_blocks(graph, node, outcome)
+        else:
+            replace_uses(graph, node.results[0], _Decomposition(graph, node).result())
+            remove(graph, node)
+    return stuck
+
+
+def _loops(node: Node, *roles: str) -> Dims:
+    return tuple(number for role in roles for number, loop in enumerate(node.loops) if loop.role == role)
+
+
+def _score_loops(node: Node) -> Dims:
+    return _loops(node, "batch", "m", "k2")
+
+
+def _why_kept(node: Node, only_if_faster: bool) -> Refusal | None:
+    if len(node.results) > 1:
+        return Refusal("it carries a running maximum and sum")
+    if any(loop.fixed for loop in node.loops):
+        return Refusal("it has a loop with none of attention's roles")
+    if any(
+        x.source.element.kind != "float" or x.source.element.bits < 16
+        for x in (*node.inputs[:3], node.inputs[-1])
+    ):
+        return Refusal("its elements are not floats of 16 bits or more")
+    if any(mask.source.element.kind not in ("float", "signless") for mask in node.inputs[3:-1]):
+        return Refusal("its mask is neither boolean nor float")
+    used = node.inspected.indexed_loops.union(*(mask.dims for mask in node.inputs[3:-1]))
+    if any(node.loop_sizes()[loop] != ONE for loop in used - set(_score_loops(node))):
+        return Refusal("its mask or its region depends on a loop that the scores don't have")
+    if only_if_faster and not node.inspected.scales_with_score:
+        return _RESCALED
+    if only_if_faster and not decomposing_pays(node.loop_sizes()):
+        return Refusal("it is too small for splitting to pay")
+    return None
+
+
+def _score_element(node: Node) -> Element:
+    return max([_F32, *(x.source.element for x in node.inputs[:3])], key=lambda element: element.bits)
+
+
+def _blocks(node: Node) -> Blocks | Refusal | None:
+    """None if the scores fit as they are."""
+    sizes, budget = node.loop_sizes(), MAX_SCORE_BYTES * 8 // _score_element(node).bits
+    scores, rows = product(sizes[loop] for loop in _score_loops(node)), _loops(node, "m")
+    if node.inspected.is_block or (scores.static is not None and scores.static <= budget):
+        return None
+    # With so few rows, as in decoding, the scores are smaller than the keys.
+    few = product(sizes[loop] for loop in rows).static
+    if scores.static is None and few is not None and few <= BLOCK_ROWS:
+        return None
+    if not rows:
+        return _TOO_LARGE
+    loop = max(rows, key=lambda loop: (sizes[loop].static is None, estimate(sizes[loop])))
+    per_row, total = scores.exactly_over(sizes[loop]), sizes[loop].static
+    if per_row.static is None:
+        return Blocks(loop, Size(budget), per_row)
+    step = budget // per_row.static // BLOCK_ROWS * BLOCK_ROWS
+    if not step:
+        return _TOO_LARGE
+    if total is not None:
+        # Blocks of about one length, so that the last overlaps the one before it only a little.
+        count = -(-total // step)
+        step = -(-total // (count * BLOCK_ROWS)) * BLOCK_ROWS
+    return Blocks(loop, Size(step), ONE)
+
+
+class _Decomposition:
+    def __init__(self, graph: Graph, node: Node) -> None:
+        self._graph, self._node = graph, node
+        self._sizes, self._element = node.loop_sizes(), _score_element(node)
+
+    def result(self) -> View:
+        node = self._node
+        query, key, value, *masks = ((x.view, x.dims) for x in node.inputs[:-1])
+        scores, rows, result = _score_loops(node), _loops(node, "batch", "m"), node.results[0]
+        products = self._reduce([query, key], scores, MULTIPLY_ADD)
+        masked = self._map([products, *masks], scores, self._masked_score(scores))
+        maximum = self._reduce([masked], rows, Arithmetic("max", (Input(0), Input(1))), -inf)
+        exponential = Arithmetic("exp", (Arithmetic("sub", (Input(0), Input(1))),))
+        weights = self._map([masked, maximum], scores, exponential, value[0].source.element)
+        total = self._reduce([weights], rows, Arithmetic("add", (Input(0), Input(1))))
+        weighted = self._reduce([weights, value], _loops(node, "batch", "m", "n"), MULTIPLY_ADD)
+        quotient = Arithmetic("div", (Input(0), Input(1)))
+        return self._map([weighted, total], result.dims, quotient, result.element, replaces=True)[0]
+
+    def _masked_score(self, loops: Dims) -> Expr:
+        node = self._node
+        scaled = Widened(Arithmetic("mul", (Input(0), Captured(node.op, _SCALE))), self._element)
+        indices = tuple(loops.index(loop) if loop in loops else ZERO for loop in range(len(node.loops)))
+        score: Expr = Inlined(node.op, ((0, scaled),), indices)
+        for mask in node.inputs[3:-1]:
+            hidden = Arithmetic("select", (Input(1), Number(0), Number(-inf)))
+            score = Arithmetic("add", (score, Input(1) if mask.source.element.kind == "float" else hidden))
+        return score
+
+    def _map(
+        self,
+        inputs: list[_Indexed],
+        loops: Dims,
+        body: Expr,
+        element: Element | None = None,
+        replaces: bool = False,
+    ) -> _Indexed:
+        """`body` is computed in the scores' type, and rounded to `element`."""
+        indexed = [(view, [loops.index(x) if x in loops else ZERO for x in dims]) for view, dims in inputs]
+        shape, body = tuple(self._sizes[loop] for loop in loops), Widened(body, self._element)
+        made = add_generic(self._graph, self._node, indexed, shape, body, element or self._element, replaces)
+        return made.view, loops
+
+    def _reduce(self, inputs: list[_Indexed], kept: Dims, body: Expr, start: float = 0) -> _Indexed:
+        summed = sorted({loop for _, dims in inputs for loop in dims} - set(kept))
+        number = (*kept, *summed).index
+        init = add_fill(self._graph, self._node, tuple(self._sizes[x] for x in kept), self._element, start)
+        loops = [Loop()] * len(kept) + [Loop("reduction", True)] * len(summed)
+        operands = [(view, tuple(map(number, dims))) for view, dims in (*inputs, (init, kept))]
+        return add_reduction(self._graph, self._node, loops, operands, body).view, kept
