@@ -120,7 +120,7 @@ class _Decomposition:
         query, key, value, *masks = ((x.view, x.dims) for x in node.inputs[:-1])
         scores, rows, result = _score_loops(node), _loops(node, "batch", "m"), node.results[0]
         products = self._reduce([query, key], scores, MULTIPLY_ADD)
-        masked = self._map([products, *masks], scores, self._masked_score(scores))
+        masked = self._map([products, *map(self._additive, masks)], scores, self._masked_score(scores))
         maximum = self._reduce([masked], rows, Arithmetic("max", (Input(0), Input(1))), -inf)
         exponential = Arithmetic("exp", (Arithmetic("sub", (Input(0), Input(1))),))
         weights = self._map([masked, maximum], scores, exponential, value[0].source.element)
@@ -134,10 +134,13 @@ class _Decomposition:
         scaled = Widened(Arithmetic("mul", (Input(0), Captured(node.op, _SCALE))), self._element)
         indices = tuple(loops.index(loop) if loop in loops else ZERO for loop in range(len(node.loops)))
         score: Expr = Inlined(node.op, ((0, scaled),), indices)
-        for mask in node.inputs[3:-1]:
-            hidden = Arithmetic("select", (Input(1), Number(0), Number(-inf)))
-            score = Arithmetic("add", (score, Input(1) if mask.source.element.kind == "float" else hidden))
-        return score
+        return Arithmetic("add", (score, Input(1))) if node.inputs[3:-1] else score
+
+    def _additive(self, mask: _Indexed) -> _Indexed:
+        """Unlike booleans, floats can be packed."""
+        if mask[0].source.element.kind == "float":
+            return mask
+        return self._map([mask], mask[1], Arithmetic("select", (Input(0), Number(0), Number(-inf))))
 
     def _map(
         self,

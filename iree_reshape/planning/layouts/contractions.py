@@ -43,7 +43,7 @@ class Packing(NamedTuple):
     def tiles(self, node: Node) -> Tiles | Refusal:
         """For a contraction or a convolution."""
         total = node.results[0].element
-        if not can_be_packed(total) or total.bits == 1:
+        if not can_be_packed(total):
             return Refusal("no mmt4d sums its type of element")
         if node.inspected.factors is None:
             return Refusal("it rounds each product or sum, or does more than multiply and add")
@@ -108,8 +108,7 @@ def _simplify_loops(graph: Graph, node: Node) -> Contraction | Refusal:
 
 def _is_native(node: Node) -> bool:
     """An mmt4d can take the inputs as they are."""
-    elements = [x.source.element for x in node.inputs[:2]]
-    return node.inspected.widens_factors and all(can_be_packed(x) and x.bits > 1 for x in elements)
+    return node.inspected.widens_factors and all(can_be_packed(x.source.element) for x in node.inputs[:2])
 
 
 def _multiply_packed(forms: Forms, node: Node, roles: Contraction, sides: list[_Side], tiles: Tiles) -> View:

@@ -29,7 +29,6 @@ from iree_reshape.planning.merges import LoopPair, why_not_merge
 from iree_reshape.planning.new_ops import add_slice
 from iree_reshape.planning.transposes import read_through
 from iree_reshape.planning.unit_dims import unit_loops
-from iree_reshape.targets.backends import is_sub_byte
 
 
 def why_layout_stays(graph: Graph, node: Node) -> Refusal | None:
@@ -52,7 +51,8 @@ def why_layout_stays(graph: Graph, node: Node) -> Refusal | None:
 
 
 def can_be_packed(element: Element) -> bool:
-    return element.kind in ("float", "signless") and not is_sub_byte(element)
+    """IREE stores a boolean in a byte, but fails to compile a pack that pads one."""
+    return element.kind in ("float", "signless") and element.bits >= 8
 
 
 def can_carry(node: Node) -> bool:
