@@ -28,7 +28,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "test"))
 
 from programs.builds import BuildTrial, stops_for  # type: ignore[import-not-found]  # noqa: E402
-from programs.generate import for_build, from_seed  # type: ignore[import-not-found]  # noqa: E402
+from programs.generate import for_build, from_seed, network  # type: ignore[import-not-found]  # noqa: E402
 from programs.properties import PASSES, Trial, Violation, sequences, variants  # type: ignore[import-not-found]  # noqa: E402
 from programs.toolchain import TARGETS, BuildError  # type: ignore[import-not-found]  # noqa: E402
 
@@ -43,11 +43,12 @@ class Evaluations:
     """The evaluator judges the passes' output."""
 
     max_ops: int = 7
+    networks: bool = False
     batch = 200
     hang_seconds = 30
 
     def program(self, seed: int) -> Any:
-        return from_seed(seed, self.max_ops)
+        return (network if self.networks else from_seed)(seed, self.max_ops)
 
     def trial(self, seed: int) -> Any:
         return Trial(self.program(seed))
@@ -64,11 +65,12 @@ class Builds:
 
     target: str
     max_ops: int = 2
+    networks: bool = False
     batch = 20
     hang_seconds = 240  # Each run of IREE has a shorter limit of its own.
 
     def program(self, seed: int) -> Any:
-        return for_build(seed, self.max_ops)
+        return network(seed, self.max_ops, for_cpu=False) if self.networks else for_build(seed, self.max_ops)
 
     def trial(self, seed: int) -> Any:
         return BuildTrial(self.program(seed), self.target, stops_for(seed))
@@ -77,7 +79,7 @@ class Builds:
         again = (
             f"tools/fuzz.py --build={self.target} --programs=1 --seed={failure.seed} --max-ops={self.max_ops}"
         )
-        passes = shlex.join(f"--pass={spec}" for spec in failure.pipeline)
+        passes = shlex.join(["--networks"] * self.networks + [f"--pass={spec}" for spec in failure.pipeline])
         inputs = [f"--input='{each}'" for each in self.program(failure.seed).inputs]
         return [f"{again} {passes}", self.trial(failure.seed).command(path, failure.pipeline), *inputs]
 
@@ -270,6 +272,7 @@ def fuzz_builds(seeds: range, specs: Sequence[str], mode: Mode, jobs: int) -> tu
     help=f"Per program, besides reshapes and operands. Default: {Evaluations.max_ops}."
     f" With --build: {Builds.max_ops}.",
 )
+@click.option("--networks", is_flag=True, help="Generate stacks of layers, which the layout passes rewrite.")
 @click.option("--save-to", type=click.Path(file_okay=False, path_type=Path), default=ROOT / "build" / "fuzz")
 @click.option("--quiet", is_flag=True, help="Don't print the smallest program of each kind of failure.")
 def main(
@@ -279,6 +282,7 @@ def main(
     jobs: int,
     specs: Sequence[str],
     max_ops: int | None,
+    networks: bool,
     save_to: Path,
     quiet: bool,
 ) -> None:
@@ -288,7 +292,7 @@ def main(
         except UsageError as error:
             raise click.BadParameter(str(error), param_hint="--pass") from None
     mode: Mode = Builds(target) if target else Evaluations()
-    mode = replace(mode, max_ops=max_ops or mode.max_ops)
+    mode = replace(mode, max_ops=max_ops or mode.max_ops, networks=networks)
     fuzz = fuzz_builds if target else fuzz_passes
     tally, passed, summary = fuzz(range(seed, seed + programs), specs, mode, jobs)
     report(tally.failures, save_to, mode, quiet)

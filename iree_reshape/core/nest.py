@@ -68,6 +68,8 @@ class Kind(Enum):
     """Only a plan adds one: an empty, filled with its `body`, or the padding value if its `op` is a pad."""
     MMT4D = auto()
     """Only a plan adds one. In the IR, it is a `LINALG` op that is `packed`."""
+    BARRIER = auto()
+    """Only a plan adds one. Its result is its input, and IREE fuses nothing across it."""
 
 
 MOVES_DATA = (Kind.SLICE, Kind.INSERT, Kind.CONCAT)

@@ -37,7 +37,7 @@ class LayoutPass(GraphPass):
 
     def _plans(self, target: Target) -> Iterator[Callable[[Graph], list[Stuck]]]:
         if self.attention:
-            yield partial(decompose_attention, only_if_faster=self.only_if_faster)
+            yield partial(decompose_attention, cpu=target.cpu, only_if_faster=self.only_if_faster)
         if self.contractions or self.convolutions:
             packing = Packing(target.cpu or Cpu(), self.only_if_faster)
             yield partial(

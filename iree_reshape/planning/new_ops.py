@@ -88,6 +88,12 @@ def add_fill(graph: Graph, beside: Node, shape: Shape, element: Element, value: 
     return add_node(graph, beside, Traits(Kind.FILL), [Loop()] * len(shape), [], result, body=body).view
 
 
+def add_barrier(graph: Graph, beside: Node, view: View) -> View:
+    every = tuple(range(len(view.shape)))
+    result = view.shape, every, view.source.element
+    return add_node(graph, beside, Traits(Kind.BARRIER), [Loop()] * len(every), [(view, every)], result).view
+
+
 def add_pack(graph: Graph, beside: Node, view: View, tiling: Tiling) -> View:
     """It pads with zeros."""
     loops, plain, packed = tiling.loops()

@@ -13,7 +13,7 @@ from iree_reshape.driver.pipeline import run_and_explain
 from iree_reshape.driver.registry import parse_pass
 from iree_reshape.support.errors import InternalError
 from programs.properties import Violation, parse, printed
-from programs.toolchain import TARGETS, BuildError, compile_phases, execute, phase_flags
+from programs.toolchain import CPU_TARGETS, TARGETS, BuildError, compile_phases, execute, phase_flags
 
 LAST_STOP = "global-optimization"
 
@@ -75,7 +75,7 @@ class BuildTrial:
 
     def _second_half(self, text):
         module = compile_phases(text.encode(), self._target, LAST_STOP)
-        if self._target != "cpu":
+        if self._target not in CPU_TARGETS:
             return
         outcomes = zip(self._calls, execute(module, self._calls), self._expected, strict=True)
         for number, ((name, _), (results, arguments), wanted) in enumerate(outcomes, 1):

@@ -1,11 +1,13 @@
 """Strings random ops together into a program."""
 
+from dataclasses import replace
 from random import Random
 
 from programs import (
     attention,
     generics,
     in_place,
+    layers,
     named,
     opaque,
     ordered,
@@ -19,6 +21,7 @@ from programs import (
 )
 from programs.builder import Builder
 from programs.choices import Choices
+from programs.image_layers import Images
 
 
 def _chain(*links):
@@ -89,6 +92,7 @@ FAMILIES = (
     (pieces.partial_rotary, pieces.padded_concat, pieces.between_transposes, pieces.cache_append),
     (*BUILD_HAZARDS, *[in_place.global_with_unit_dims] * 4),
 )
+_CPU_FEATURES = ("+avx2,+fma,+f16c", "+avx2,+fma,+f16c,+avx512f,+avx512bw", "")
 
 
 def generate(choose, max_ops=7):
@@ -122,3 +126,21 @@ def for_build(seed, max_ops=2):
         return _extend(builder, max_ops)
     choose.one_of(BUILD_HAZARDS)(builder)
     return _extend(builder, 1) if choose.chance(15) else builder.finish()
+
+
+def network(seed, max_ops=4, for_cpu=True):
+    """A stack of layers. With `for_cpu` it names a CPU, as iree-compile would."""
+    choose = Choices(Random(seed).randrange)
+    builder = Builder(choose)
+    builder.dynamic_percent = choose.one_of((0, 0, 40))
+    if choose.chance(35):
+        images, value = Images.draw(builder)
+        steps = images.layers
+    else:
+        value, steps = layers.tokens(builder), layers.LAYERS
+    for _ in range(choose.between(1, max_ops)):
+        value = choose.one_of(steps)(builder, value)
+    program = builder.finish()
+    target = f'#hal.executable.target<"llvm-cpu", "elf", {{cpu_features = "{choose.one_of(_CPU_FEATURES)}"}}>'
+    device = f'util.global private @device = #hal.device.target<"local", [{target}]> : !hal.device\n'
+    return replace(program, text=device + program.text) if for_cpu else program

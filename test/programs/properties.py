@@ -21,6 +21,9 @@ PASSES = (
     "canonicalize-reshapes",
     "infer-contraction-dims",
     "optimize",
+    "pack-contractions",
+    "decompose-attention",
+    "layout-convolutions",
 )
 
 

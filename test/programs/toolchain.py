@@ -14,13 +14,19 @@ from iree_reshape.check.elements import parse_element
 
 # The native binary: its console script takes ten times as long to start.
 IREE_COMPILE = Path(_mlir_libs.__file__).with_name("iree-compile")
+_CPU = (
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    "--iree-llvmcpu-debug-symbols=false",
+)
+_O3 = ("--iree-opt-level=O3", "--iree-opt-data-tiling", "--iree-llvmcpu-stack-allocation-limit=262144")
+CPU_TARGETS = {
+    "cpu": (*_CPU, "--iree-llvmcpu-target-cpu=generic"),
+    "host": (*_CPU, "--iree-llvmcpu-target-cpu=host"),
+    "host-o3": (*_CPU, "--iree-llvmcpu-target-cpu=host", *_O3),
+}
 TARGETS = {
-    "cpu": (
-        "--iree-hal-target-device=local",
-        "--iree-hal-local-target-device-backends=llvm-cpu",
-        "--iree-llvmcpu-target-cpu=generic",
-        "--iree-llvmcpu-debug-symbols=false",
-    ),
+    **CPU_TARGETS,
     "hip": ("--iree-hal-target-device=hip", "--iree-rocm-target=gfx942"),
     "vulkan": ("--iree-hal-target-device=vulkan",),
 }

@@ -5,6 +5,10 @@
     result  = contraction(weights, V) / sum(weights)
 
 Dividing last divides fewer elements. A row that is fully masked gives NaN, as it does in IREE.
+
+Contractions that stay unpacked may meet IREE's data tiling. That fuses the packing of an operand with a
+reduction that makes it, and then pads it wrongly. So they get their operands through barriers, and the
+weights are divided first, which leaves the sums out of the second contraction's dispatch.
 """
 
 from math import inf
@@ -17,11 +21,20 @@ from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.core.size import ONE, ZERO, Size, product
 from iree_reshape.planning.layouts.contractions import MULTIPLY_ADD
 from iree_reshape.planning.layouts.flow import read_through_broadcast, why_layout_stays
-from iree_reshape.planning.new_ops import add_fill, add_generic, add_reduction
-from iree_reshape.targets.costs import BLOCK_ROWS, MAX_SCORE_BYTES, decomposing_pays, estimate
+from iree_reshape.planning.new_ops import add_barrier, add_fill, add_generic, add_reduction
+from iree_reshape.targets.costs import (
+    BLOCK_ROWS,
+    MAX_SCORE_BYTES,
+    decomposing_pays,
+    estimate,
+    has_few_rows,
+    packing_pays,
+)
+from iree_reshape.targets.cpus import Cpu
 
 _F32 = Element("float", 32, name="f32")
 _SCALE = 3
+_TILED_ROLES = ("m", "k2", "n")
 _RESCALED = Refusal(
     "IREE gives its region the scores times log2(e), so splitting it would change what the module computes"
 )
@@ -31,8 +44,11 @@ _Indexed = tuple[View, Dims]
 """A tensor, and the loop of the attention that each of its dims follows."""
 
 
-def decompose_attention(graph: Graph, only_if_faster: bool) -> list[Stuck]:
-    """Returns those that stay. One that is too large becomes a loop, whose body is a block of its own."""
+def decompose_attention(graph: Graph, cpu: Cpu | None, only_if_faster: bool) -> list[Stuck]:
+    """Returns those that stay. One that is too large becomes a loop, whose body is a block of its own.
+
+    With `only_if_faster`, the contractions are packed afterwards, where that pays.
+    """
     stuck = []
     for node in [node for node in graph.nodes if node.traits.kind is Kind.ATTENTION]:
         refusal = why_layout_stays(graph, node) or _why_kept(node, only_if_faster)
@@ -45,7 +61,8 @@ def decompose_attention(graph: Graph, only_if_faster: bool) -> list[Stuck]:
         if outcome:
             cut_into_blocks(graph, node, outcome)
         else:
-            replace_uses(graph, node.results[0], _Decomposition(graph, node).result())
+            unpacked = cpu is not None and not (only_if_faster and _will_be_packed(node, cpu))
+            replace_uses(graph, node.results[0], _Decomposition(graph, node, unpacked).result())
             remove(graph, node)
     return stuck
 
@@ -84,6 +101,19 @@ def _score_element(node: Node) -> Element:
     return max([_F32, *(x.source.element for x in node.inputs[:3])], key=lambda element: element.bits)
 
 
+def _will_be_packed(node: Node, cpu: Cpu) -> bool:
+    sizes = node.loop_sizes()
+    longest = (
+        max((sizes[x] for x in _loops(node, role)), key=estimate, default=ONE) for role in _TILED_ROLES
+    )
+    contractions = ((*_score_loops(node), *_loops(node, role)) for role in ("k1", "n"))
+    return (
+        not any(map(has_few_rows, longest))
+        and all(packing_pays(tuple(sizes[loop] for loop in loops)) for loops in contractions)
+        and cpu.kernel_tiles([x.source.element for x in node.inputs[:3]], _score_element(node)) is not None
+    )
+
+
 def _blocks(node: Node) -> Blocks | Refusal | None:
     """None if the scores fit as they are."""
     sizes, budget = node.loop_sizes(), MAX_SCORE_BYTES * 8 // _score_element(node).bits
@@ -111,23 +141,47 @@ def _blocks(node: Node) -> Blocks | Refusal | None:
 
 
 class _Decomposition:
-    def __init__(self, graph: Graph, node: Node) -> None:
-        self._graph, self._node = graph, node
+    def __init__(self, graph: Graph, node: Node, unpacked: bool) -> None:
+        self._graph, self._node, self._unpacked = graph, node, unpacked
         self._sizes, self._element = node.loop_sizes(), _score_element(node)
 
     def result(self) -> View:
         node = self._node
         query, key, value, *masks = ((x.view, x.dims) for x in node.inputs[:-1])
         scores, rows, result = _score_loops(node), _loops(node, "batch", "m"), node.results[0]
-        products = self._reduce([query, key], scores, MULTIPLY_ADD)
-        masked = self._map([products, *map(self._additive, masks)], scores, self._masked_score(scores))
+        products = self._contract(query, key, scores)
+        masked = self._map(
+            [products, *(self._fenced(self._additive(mask)) for mask in masks)],
+            scores,
+            self._masked_score(scores),
+        )
         maximum = self._reduce([masked], rows, Arithmetic("max", (Input(0), Input(1))), -inf)
         exponential = Arithmetic("exp", (Arithmetic("sub", (Input(0), Input(1))),))
-        weights = self._map([masked, maximum], scores, exponential, value[0].source.element)
+        factor = value[0].source.element
+        weights = self._map([masked, maximum], scores, exponential, None if self._unpacked else factor)
         total = self._reduce([weights], rows, Arithmetic("add", (Input(0), Input(1))))
-        weighted = self._reduce([weights, value], _loops(node, "batch", "m", "n"), MULTIPLY_ADD)
         quotient = Arithmetic("div", (Input(0), Input(1)))
-        return self._map([weighted, total], result.dims, quotient, result.element, replaces=True)[0]
+        if not self._unpacked:
+            weighted = self._contract(weights, value, _loops(node, "batch", "m", "n"))
+            return self._map([weighted, total], result.dims, quotient, result.element, replaces=True)[0]
+        weights = self._map([weights, total], scores, quotient, factor)
+        is_last = result.element.bits == self._element.bits
+        weighted = self._contract(weights, value, result.dims, replaces=is_last)
+        if not is_last:
+            weighted = self._map([weighted], result.dims, Input(0), result.element, replaces=True)
+        return weighted[0]
+
+    def _contract(self, left: _Indexed, right: _Indexed, kept: Dims, replaces: bool = False) -> _Indexed:
+        return self._reduce([self._fenced(left), self._fenced(right)], kept, MULTIPLY_ADD, replaces=replaces)
+
+    def _fenced(self, operand: _Indexed) -> _Indexed:
+        """IREE makes a copy or a widening in its reader's dispatch, which a barrier would prevent."""
+        view, dims = operand
+        producer = view.source.node
+        if not self._unpacked or producer is None or producer.traits.copies or producer.traits.widens:
+            return operand
+        may_reduce = producer.traits.kind in (Kind.LINALG, Kind.SOFTMAX)
+        return (add_barrier(self._graph, self._node, view), dims) if may_reduce else operand
 
     def _masked_score(self, loops: Dims) -> Expr:
         node = self._node
@@ -156,10 +210,12 @@ class _Decomposition:
         made = add_generic(self._graph, self._node, indexed, shape, body, element or self._element, replaces)
         return made.view, loops
 
-    def _reduce(self, inputs: list[_Indexed], kept: Dims, body: Expr, start: float = 0) -> _Indexed:
+    def _reduce(
+        self, inputs: list[_Indexed], kept: Dims, body: Expr, start: float = 0, replaces: bool = False
+    ) -> _Indexed:
         summed = sorted({loop for _, dims in inputs for loop in dims} - set(kept))
         number = (*kept, *summed).index
         init = add_fill(self._graph, self._node, tuple(self._sizes[x] for x in kept), self._element, start)
         loops = [Loop()] * len(kept) + [Loop("reduction", True)] * len(summed)
         operands = [(view, tuple(map(number, dims))) for view, dims in (*inputs, (init, kept))]
-        return add_reduction(self._graph, self._node, loops, operands, body).view, kept
+        return add_reduction(self._graph, self._node, loops, operands, body, replaces=replaces).view, kept
