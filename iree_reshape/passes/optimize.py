@@ -28,6 +28,9 @@ from iree_reshape.planning.unit_dims import fold_unit_dims
 from iree_reshape.targets.backends import Target
 from iree_reshape.targets.fusion import why_split_hurts
 
+_LAID_OUT = "iree_reshape.laid_out"
+"""Marks a module that a later run leaves alone, as it would fold the layouts' transposes away."""
+
 
 @dataclass(frozen=True)
 class Optimize(GraphPass):
@@ -40,8 +43,13 @@ class Optimize(GraphPass):
     layouts: bool = option(True, "for a CPU target, pack contractions and convolutions, and split attention")
 
     def run(self, module: ir.Module) -> int:
+        if _LAID_OUT in module.operation.attributes:
+            return 0
         changed = super().run(module)
-        return changed + LayoutPass().run(module) if self._lays_out(module) else changed
+        laid_out = LayoutPass().run(module) if self._lays_out(module) else 0
+        if laid_out:
+            module.operation.attributes[_LAID_OUT] = ir.UnitAttr.get(module.context)
+        return changed + laid_out
 
     def explain(self, module: ir.Module) -> list[Stuck]:
         stuck = super().explain(module)

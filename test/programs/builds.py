@@ -20,7 +20,7 @@ LAST_STOP = "global-optimization"
 
 def stops_for(seed):
     """The phases of iree-compile after which the passes run."""
-    return ("input", LAST_STOP) if seed % 4 == 3 else (LAST_STOP,)
+    return {1: ("preprocessing", LAST_STOP), 3: ("input", LAST_STOP)}.get(seed % 4, (LAST_STOP,))
 
 
 class BuildTrial:
