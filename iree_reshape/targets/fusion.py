@@ -103,6 +103,8 @@ def why_split_hurts(node: Node, loop: int) -> Refusal | None:
         return Refusal("GPU code generation may fail on a split k1 or k2 loop") if reduction else None
     if has_compound_index(node):
         return Refusal("back ends match a convolution or a pooling by its loops")
+    if node.kind is Kind.PAD and any(x.node and x.node.kind is Kind.PAD for x in readers(node.results[0])):
+        return Refusal("IREE fails to compile two pads in a row that it fuses with their producer")
     if not is_matmul_like(node) or is_batch_loop(node, loop):
         return None
     # A dequantization fuses into a matmul only if k is split into the groups that share a scale.

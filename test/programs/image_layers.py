@@ -96,8 +96,9 @@ class Images:
         width, stride, dilation = (choose.one_of(x) for x in ((3, 3, 1, 2, 5), (1, 1, 2), (1, 1, 1, 2)))
         reach = (width - 1) * dilation
         is_padded = choose.chance(60) or any(image.shape[place] <= reach for place in self.places)
-        for place in self.places if is_padded and reach else ():
-            image = pad_along(builder, image, place, reach // 2, reach - reach // 2)
+        pads = [[place] for place in self.places] if choose.chance(15) else [self.places]
+        for places in pads if is_padded and reach else ():
+            image = pad_along(builder, image, places, reach // 2, reach - reach // 2)
         dims, access, window = list(image.dims), list(range(image.rank)), {}
         for loop, place in enumerate(self.places, image.rank):
             dims[place] = Dim((dims[place].size - reach - 1) // stride + 1, dims[place].dynamic)

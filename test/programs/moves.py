@@ -72,7 +72,7 @@ def _shift(builder, source):
     dropped = source.shape[position] - length
     kept = take(builder, source, position, dropped, Dim(length))
     if builder.choose.chance(40) or not dropped:
-        return pad_along(builder, kept, position, 0, dropped)
+        return pad_along(builder, kept, [position], 0, dropped)
     dims = [*kept.dims[:position], Dim(dropped), *kept.dims[position + 1 :]]
     return join(builder, [kept, builder.argument(dims, source.element)], position)
 

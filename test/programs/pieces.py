@@ -64,7 +64,7 @@ def padded_concat(builder):
     position, pieces = _pieces(builder)
     whole = join(builder, pieces, position)
     if builder.choose.chance(25):
-        return pad_along(builder, whole, position, builder.choose.between(0, 2), 1)
+        return pad_along(builder, whole, [position], builder.choose.between(0, 2), 1)
     return pad(builder, whole)
 
 

@@ -76,10 +76,11 @@ def pad(builder, source=None):
     return _pad(builder, source, lows, highs, dims)
 
 
-def pad_along(builder, source, position, low, high):
+def pad_along(builder, source, positions, low, high):
     lows, highs, dims = [0] * source.rank, [0] * source.rank, list(source.dims)
-    lows[position], highs[position] = low, high
-    dims[position] = Dim(low + dims[position].size + high, dims[position].dynamic)
+    for position in positions:
+        lows[position], highs[position] = low, high
+        dims[position] = Dim(low + dims[position].size + high, dims[position].dynamic)
     return _pad(builder, source, lows, highs, dims)
 
 

@@ -1,5 +1,6 @@
 """One sweep from the top of a block, which lays out contractions, convolutions and all between them."""
 
+from iree_reshape.core.edits import replace_uses
 from iree_reshape.core.graph import Graph, Node, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal, Stuck
@@ -8,6 +9,7 @@ from iree_reshape.planning.layouts.contractions import Packing, pack_contraction
 from iree_reshape.planning.layouts.convolutions import is_convolution, lay_out_convolution
 from iree_reshape.planning.layouts.flow import can_carry, carry, is_broadcast
 from iree_reshape.planning.layouts.forms import Forms
+from iree_reshape.planning.new_ops import add_barrier
 
 
 def plan_layouts(graph: Graph, packing: Packing, contractions: bool, convolutions: bool) -> list[Stuck]:
@@ -32,7 +34,16 @@ def plan_layouts(graph: Graph, packing: Packing, contractions: bool, convolution
         elif can_carry(node) and not is_broadcast(node):
             carry(forms, node)
         stuck += [Stuck(node.op, node.op, refusal)] if refusal else []
+    _fence_shared_unpacks(graph)
     return stuck
+
+
+def _fence_shared_unpacks(graph: Graph) -> None:
+    """At O3, IREE fuses an unpack with one of several readers, and then fails to compile that dispatch."""
+    for unpack in [node for node in graph.nodes if node.added and node.kind is Kind.UNPACK]:
+        result = unpack.results[0]
+        if len({use.node or use.wall for use in readers(result)}) > 1:
+            replace_uses(graph, result, add_barrier(graph, unpack, result.view))
 
 
 def _is_contraction(node: Node) -> bool:
