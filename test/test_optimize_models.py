@@ -40,8 +40,9 @@ def test_values(optimized):
         np.testing.assert_allclose(have, want, rtol=0, atol=1e-4 * np.abs(want).max(initial=1))
 
 
-def test_dispatches(optimized):
-    model, text = optimized
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.stem)
+def test_dispatches(model):
+    text = rewrite_text(model.read_text(), "optimize{layouts=false}").text
     compiler = Path(sysconfig.get_path("scripts"), "iree-compile")
     flags = ["--compile-from=global-optimization", "--compile-to=dispatch-creation"]
     formed = subprocess.run([compiler, "-", *flags], input=text, capture_output=True, text=True, check=True)

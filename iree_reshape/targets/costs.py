@@ -9,9 +9,8 @@ _CONTIGUOUS_ELEMENTS = 8
 # Below this many elements, starting a dispatch costs more than any way of reading them.
 _TINY = 4096
 _FEW_ROWS = 8
-# Below these, the dispatches that a layout adds cost more than it saves.
+# Below this, the dispatches that a layout adds cost more than it saves.
 _MULTIPLY_ADDS_TO_PACK = 2**19
-_ATTENTION_TO_DECOMPOSE = 0
 _MAX_PATCH_BYTES = 2**28
 
 MAX_SCORE_BYTES = 2**27
@@ -52,10 +51,6 @@ def has_few_rows(rows: Size) -> bool:
 
 def packing_pays(loop_sizes: Shape) -> bool:
     return elements(loop_sizes) >= _MULTIPLY_ADDS_TO_PACK
-
-
-def decomposing_pays(loop_sizes: Shape) -> bool:
-    return elements(loop_sizes) >= _ATTENTION_TO_DECOMPOSE
 
 
 def patches_fit(shape: Shape, bits: int) -> bool:

@@ -66,8 +66,7 @@ class Named(OpFamily):
             return None
         if _takes_maps(node):
             op.attributes["indexing_maps"] = _structure(node, build)["indexing_maps"]
-            if _MEMOIZED in op.attributes:
-                del op.attributes[_MEMOIZED]
+            _forget_memoized_maps(op)
             return None
         kept = {
             name: attribute
@@ -116,6 +115,7 @@ class Generic(OpFamily):
 
     def rebuild(self, node: Node, build: Builder) -> None:
         set_attributes(node.op, _structure(node, build))
+        _forget_memoized_maps(node.op)
         remap_index_ops(node, LINALG_INDEX, build)
 
 
@@ -140,6 +140,12 @@ def infer_contraction(op: ir.Operation | ir.OpView) -> Contraction | None:
     }
     nest = replace(nest, traits=Traits(Kind.LINALG, multiply_adds=True))
     return find_contraction(nest, [static.get(loop) for loop in range(len(nest.loops))])
+
+
+def _forget_memoized_maps(op: ir.Operation) -> None:
+    """A named op trusts them, and IREE may give a generic a name again."""
+    if _MEMOIZED in op.attributes:
+        del op.attributes[_MEMOIZED]
 
 
 def _takes_maps(node: Node) -> bool:

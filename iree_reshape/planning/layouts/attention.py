@@ -25,7 +25,6 @@ from iree_reshape.planning.new_ops import add_barrier, add_fill, add_generic, ad
 from iree_reshape.targets.costs import (
     BLOCK_ROWS,
     MAX_SCORE_BYTES,
-    decomposing_pays,
     estimate,
     has_few_rows,
     packing_pays,
@@ -92,8 +91,6 @@ def _why_kept(node: Node, only_if_faster: bool) -> Refusal | None:
         return Refusal("its mask or its region depends on a loop that the scores don't have")
     if only_if_faster and not node.inspected.scales_with_score:
         return _RESCALED
-    if only_if_faster and not decomposing_pays(node.loop_sizes()):
-        return Refusal("it is too small for splitting to pay")
     return None
 
 

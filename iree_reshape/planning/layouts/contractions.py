@@ -51,7 +51,10 @@ class Packing(NamedTuple):
         tiles = self.cpu.kernel_tiles(factors, total)
         if not self.only_if_faster:
             return tiles or PORTABLE_TILES
-        return _SMALL if not packing_pays(node.loop_sizes()) else tiles or _NO_KERNEL
+        sizes = (
+            size for size, loop in zip(node.loop_sizes(), node.loops, strict=True) if loop.access is None
+        )
+        return _SMALL if not packing_pays(tuple(sizes)) else tiles or _NO_KERNEL
 
 
 class _Side(NamedTuple):

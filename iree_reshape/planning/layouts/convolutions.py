@@ -3,7 +3,8 @@
                                           %p = generic { extract %x[h + kh, w + kw, c] } : 3136x3x3x64
 %y = conv(%x, %f) : 128x56x56       =>    %y = contraction(%p, %f), which is then packed
 
-A depthwise convolution and a pooling multiply no matrices. They are vectorized along their channels.
+A depthwise convolution and a pooling multiply no matrices. They are vectorized along their channels, and so
+is a convolution whose patches would be too large.
 """
 
 from itertools import pairwise
@@ -24,11 +25,11 @@ from iree_reshape.core.nest import Dims, Kind, Loop, Traits
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import ONE, product
 from iree_reshape.core.tiling import Tiling
-from iree_reshape.core.traits import data_inputs, has_compound_index
+from iree_reshape.core.traits import data_inputs, has_compound_index, is_copy
 from iree_reshape.planning.layouts.contractions import Packing, pack_contraction
 from iree_reshape.planning.layouts.flow import can_be_packed, lay_out, why_layout_stays
 from iree_reshape.planning.layouts.forms import Form, Forms, order_like
-from iree_reshape.planning.new_ops import add_generic
+from iree_reshape.planning.new_ops import add_barrier, add_generic
 from iree_reshape.targets.costs import has_few_rows, patches_fit
 
 _FEW_CHANNELS = Refusal("it has too few channels to fill a vector")
@@ -60,13 +61,15 @@ def lay_out_convolution(forms: Forms, node: Node, packing: Packing) -> Refusal |
     conv = why_layout_stays(forms.graph, node) or _read(node)
     if isinstance(conv, Refusal):
         return conv
-    refusal = _why_no_patches(node, conv, packing)
-    if refusal is None:
+    tiles, sizes = packing.tiles(node), node.loop_sizes()
+    multiplies_matrices = conv.channels and conv.outputs
+    if not isinstance(tiles, Refusal) and _patches_pay(node, conv):
         _contract_patches(forms, node, conv, packing)
         return None
-    sizes = node.loop_sizes()
+    if isinstance(tiles, Refusal) and multiplies_matrices:
+        return tiles
     # A batch comes before the channels in every layout.
-    vector = conv.outputs[-1:] if conv.channels and conv.outputs else conv.depth[-1:]
+    vector = conv.outputs[-1:] if multiplies_matrices else conv.depth[-1:]
     if not vector or has_few_rows(sizes[vector[0]]):
         return _FEW_CHANNELS
     if node.results[0].dims[-1:] == vector or is_asked_for_size(node.results[0]):
@@ -76,7 +79,18 @@ def lay_out_convolution(forms: Forms, node: Node, packing: Packing) -> Refusal |
     order = (*outer, *conv.places, *pseudo_loops, *conv.window, *conv.channels, *vector)
     _transpose_pad(forms, conv.image, order)
     lay_out(forms, node, order, {})
+    _keep_recognizable(forms.graph, node, conv.filter)
     return None
+
+
+def _keep_recognizable(graph: Graph, node: Node, filter_: Operand) -> None:
+    """IREE vectorizes it only with the maps of a named op, and would fold transposes back into them."""
+    summed = [loop for loop in filter_.dims if node.loops[loop].reduction]
+    known = (*node.results[0].dims, *summed)
+    permute_loops(graph, node, (*known, *(x for x in range(len(node.loops)) if x not in known)))
+    for operand in data_inputs(node):
+        if operand.source.node and is_copy(operand.source.node):
+            redirect(graph, operand, add_barrier(graph, node, operand.view))
 
 
 def _read(node: Node) -> _Convolution | Refusal:
@@ -112,16 +126,12 @@ def _index(node: Node, loop: int) -> Expr:
     return loop if access is None else access
 
 
-def _why_no_patches(node: Node, conv: _Convolution, packing: Packing) -> Refusal | None:
-    sizes, tiles = node.loop_sizes(), packing.tiles(node)
-    if isinstance(tiles, Refusal):
-        return tiles
+def _patches_pay(node: Node, conv: _Convolution) -> bool:
+    sizes = node.loop_sizes()
     if any(has_few_rows(product(sizes[x] for x in loops)) for loops in (conv.outputs, conv.places)):
-        return _FEW_CHANNELS
+        return False
     patches = tuple(sizes[loop] for loop in (*conv.depth, *conv.places, *conv.window, *conv.channels))
-    if not patches_fit(patches, conv.image.source.element.bits):
-        return Refusal("its patches would take too much memory")
-    return None
+    return patches_fit(patches, conv.image.source.element.bits)
 
 
 def _contract_patches(forms: Forms, node: Node, conv: _Convolution, packing: Packing) -> None:
@@ -164,16 +174,8 @@ def _transpose_pad(forms: Forms, image: Operand, loop_order: Dims) -> None:
     if pad is None or pad.kind is not Kind.PAD or not _can_transpose(graph, pad):
         return
     wanted = tuple(image.dims.index(loop) for loop in loop_order if loop in image.dims)
-    transpose_pad(forms, pad, order_like(image.source.shape, Tiling.untiled(image.shape, wanted)))
-
-
-def _can_transpose(graph: Graph, pad: Node) -> bool:
-    result = pad.results[0]
-    return len(readers(result)) == 1 and not is_asked_for_size(result) and not why_layout_stays(graph, pad)
-
-
-def transpose_pad(forms: Forms, pad: Node, order: Dims) -> None:
-    graph, source, result = forms.graph, pad.inputs[0], pad.results[0]
+    order = order_like(image.source.shape, Tiling.untiled(image.shape, wanted))
+    source, result = pad.inputs[0], pad.results[0]
     view = forms.get(pad, source.view, Tiling.untiled(source.shape, order))
     tiling = Tiling.untiled(result.shape, order)
     transpose_dims(graph, source, order)
@@ -181,3 +183,8 @@ def transpose_pad(forms: Forms, pad: Node, order: Dims) -> None:
     permute_loops(graph, pad, result.dims)
     redirect(graph, source, view)
     forms.give(pad, result, Form(result.view, tiling))
+
+
+def _can_transpose(graph: Graph, pad: Node) -> bool:
+    result = pad.results[0]
+    return len(readers(result)) == 1 and not is_asked_for_size(result) and not why_layout_stays(graph, pad)
