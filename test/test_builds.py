@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 from programs.builds import LAST_STOP, BuildTrial, require_close, stops_for
-from programs.generate import for_build
+from programs.generate import for_build, network
 from programs.properties import Violation
 from programs.toolchain import BuildError, compile_phases, execute
 from programs.values import Program
@@ -49,6 +49,16 @@ def test_generated_programs_are_still_built_rightly(target, first, wanted):
         if compared == wanted:
             break
     assert compared == wanted
+
+
+@pytest.mark.parametrize("target", ["host", "host-o3"])
+def test_laid_out_networks_are_built_rightly(target):
+    compared = 0
+    for seed in range(6):
+        with suppress(BuildError):  # IREE alone fails too.
+            trial = BuildTrial(network(seed, 2, for_cpu=False), target, stops_for(seed))
+            compared += trial.check(["optimize"])
+    assert compared >= 3
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 from hypothesis import HealthCheck, given, settings
-from programs.generate import from_seed
+from programs.generate import from_seed, network
 from programs.properties import PASSES, Trial, Violation, parse, sequences, variants
 from programs.strategy import programs
 from programs.values import Program
@@ -48,6 +48,13 @@ def test_pass_keeps_values_and_settles_in_one_run(name):
 def test_passes_in_sequence_keep_values():
     shares = rewritten_shares(sequences(), 45, first_seed=20_000)
     assert min(shares.values()) >= 0.5, shares
+
+
+@pytest.mark.parametrize(
+    "name", ["optimize", "pack-contractions", "decompose-attention", "layout-convolutions"]
+)
+def test_layouts_keep_the_values_of_networks(name):
+    assert sum(Trial(network(seed)).check([name]) for seed in range(40)) >= 5
 
 
 def test_every_pass_of_ours_is_tested():

@@ -1,0 +1,130 @@
+// RUN: %opt %s --split-input-file --pass=pack-contractions --check --explain --verify-diagnostics | filecheck %s
+
+// With no target, the tiles are 4x4x1. Both operands get k last.
+func.func @matmul(%a: tensor<16x5xf32>, %b: tensor<5x8xf32>) -> tensor<16x8xf32> {
+  %zero = arith.constant dense<0.0> : tensor<16x8xf32>
+  %r = linalg.matmul ins(%a, %b : tensor<16x5xf32>, tensor<5x8xf32>) outs(%zero : tensor<16x8xf32>) -> tensor<16x8xf32>
+  return %r : tensor<16x8xf32>
+}
+// CHECK-LABEL: func.func @matmul
+//   CHECK-DAG:   %[[A:.+]] = linalg.pack %arg0 {{.+}} -> tensor<4x5x4x1xf32>
+//   CHECK-DAG:   %[[B:.+]] = linalg.pack %arg1 outer_dims_perm = [1, 0] {{.+}} -> tensor<2x5x4x1xf32>
+//       CHECK:   %[[R:.+]] = linalg.mmt4d ins(%[[A]], %[[B]] :
+//       CHECK:   linalg.unpack %[[R]] {{.+}} tensor<4x2x4x4xf32> -> tensor<16x8xf32>
+
+// -----
+
+func.func @partial_tiles_are_padded(%a: tensor<13x5xf32>, %b: tensor<5x9xf32>) -> tensor<13x9xf32> {
+  %zero = arith.constant dense<0.0> : tensor<13x9xf32>
+  %r = linalg.matmul ins(%a, %b : tensor<13x5xf32>, tensor<5x9xf32>) outs(%zero : tensor<13x9xf32>) -> tensor<13x9xf32>
+  return %r : tensor<13x9xf32>
+}
+// CHECK-LABEL: func.func @partial_tiles_are_padded
+// CHECK-COUNT-2: linalg.pack {{.+}} padding_value
+//       CHECK:   linalg.unpack {{.+}} tensor<4x3x4x4xf32> -> tensor<13x9xf32>
+
+// -----
+
+func.func @dynamic_batch_and_rows(%a: tensor<?x?x5xf32>, %b: tensor<?x5x8xf32>, %c: tensor<?x?x8xf32>) -> tensor<?x?x8xf32> {
+  %r = linalg.batch_matmul ins(%a, %b : tensor<?x?x5xf32>, tensor<?x5x8xf32>) outs(%c : tensor<?x?x8xf32>) -> tensor<?x?x8xf32>
+  return %r : tensor<?x?x8xf32>
+}
+// CHECK-LABEL: func.func @dynamic_batch_and_rows
+//       CHECK:   linalg.batch_mmt4d {{.+}} -> tensor<?x?x2x4x4xf32>
+//       CHECK:   linalg.unpack {{.+}} -> tensor<?x?x8xf32>
+
+// -----
+
+func.func @two_row_loops_are_tiled_as_one(%a: tensor<3x6x5xf32>, %b: tensor<8x5xf32>) -> tensor<3x6x8xf32> {
+  %zero = arith.constant dense<0.0> : tensor<3x6x8xf32>
+  %r = linalg.contract indexing_maps = [affine_map<(b, m, n, k) -> (b, m, k)>, affine_map<(b, m, n, k) -> (n, k)>, affine_map<(b, m, n, k) -> (b, m, n)>]
+      ins(%a, %b : tensor<3x6x5xf32>, tensor<8x5xf32>) outs(%zero : tensor<3x6x8xf32>) -> tensor<3x6x8xf32>
+  return %r : tensor<3x6x8xf32>
+}
+// CHECK-LABEL: func.func @two_row_loops_are_tiled_as_one
+//       CHECK:   linalg.pack {{.+}} tensor<18x5xf32> -> tensor<5x5x4x1xf32>
+//       CHECK:   linalg.mmt4d
+
+// -----
+
+func.func @integers_stay_narrow(%a: tensor<8x6xi8>, %b: tensor<6x8xi8>) -> tensor<8x8xi32> {
+  %zero = arith.constant dense<0> : tensor<8x8xi32>
+  %r = linalg.matmul ins(%a, %b : tensor<8x6xi8>, tensor<6x8xi8>) outs(%zero : tensor<8x8xi32>) -> tensor<8x8xi32>
+  return %r : tensor<8x8xi32>
+}
+// CHECK-LABEL: func.func @integers_stay_narrow
+//       CHECK:   linalg.mmt4d ins({{.+}} : tensor<2x6x4x1xi8>, tensor<2x6x4x1xi8>) {{.+}} -> tensor<2x2x4x4xi32>
+
+// -----
+
+// An mmt4d would extend the sign.
+func.func @unsigned_integers_are_widened_first(%a: tensor<8x6xi8>, %b: tensor<6x8xi8>) -> tensor<8x8xi32> {
+  %zero = arith.constant dense<0> : tensor<8x8xi32>
+  %r = linalg.matmul {cast = #linalg.type_fn<cast_unsigned>} ins(%a, %b : tensor<8x6xi8>, tensor<6x8xi8>) outs(%zero : tensor<8x8xi32>) -> tensor<8x8xi32>
+  return %r : tensor<8x8xi32>
+}
+// CHECK-LABEL: func.func @unsigned_integers_are_widened_first
+// CHECK-COUNT-2: arith.extui
+//       CHECK:   linalg.mmt4d ins({{.+}} : tensor<2x6x4x1xi32>, tensor<2x6x4x1xi32>)
+
+// -----
+
+func.func @layout_flows_to_the_next_matmul(%x: tensor<18x8xf32>, %up: tensor<8x12xf32>, %down: tensor<12x8xf32>) -> tensor<18x8xf32> {
+  %zero = arith.constant dense<0.0> : tensor<18x12xf32>
+  %wide = linalg.matmul ins(%x, %up : tensor<18x8xf32>, tensor<8x12xf32>) outs(%zero : tensor<18x12xf32>) -> tensor<18x12xf32>
+  %active = linalg.map {math.tanh} ins(%wide : tensor<18x12xf32>) outs(%zero : tensor<18x12xf32>)
+  %init = arith.constant dense<0.0> : tensor<18x8xf32>
+  %r = linalg.matmul ins(%active, %down : tensor<18x12xf32>, tensor<12x8xf32>) outs(%init : tensor<18x8xf32>) -> tensor<18x8xf32>
+  return %r : tensor<18x8xf32>
+}
+// CHECK-LABEL: func.func @layout_flows_to_the_next_matmul
+//       CHECK:   linalg.mmt4d
+//   CHECK-NOT:   linalg.unpack
+//       CHECK:   math.tanh
+//   CHECK-NOT:   linalg.unpack
+//       CHECK:   linalg.mmt4d
+//       CHECK:   linalg.unpack
+
+// -----
+
+// The padding could hold a divisor of 0.
+func.func @layout_stops_at_an_integer_division(%x: tensor<9x8xi32>, %w: tensor<8x8xi32>) -> tensor<9x8xi32> {
+  %zero = arith.constant dense<0> : tensor<9x8xi32>
+  %first = linalg.matmul ins(%x, %w : tensor<9x8xi32>, tensor<8x8xi32>) outs(%zero : tensor<9x8xi32>) -> tensor<9x8xi32>
+  %quotient = linalg.map {arith.divui} ins(%x, %first : tensor<9x8xi32>, tensor<9x8xi32>) outs(%zero : tensor<9x8xi32>)
+  %r = linalg.matmul ins(%quotient, %w : tensor<9x8xi32>, tensor<8x8xi32>) outs(%zero : tensor<9x8xi32>) -> tensor<9x8xi32>
+  return %r : tensor<9x8xi32>
+}
+// CHECK-LABEL: func.func @layout_stops_at_an_integer_division
+//       CHECK:   %[[FIRST:.+]] = linalg.unpack
+//       CHECK:   linalg.map { arith.divui } ins(%arg0, %[[FIRST]] : tensor<9x8xi32>
+
+// -----
+
+func.func @few_rows(%a: tensor<2x5xf32>, %b: tensor<5x8xf32>, %c: tensor<2x8xf32>) -> tensor<2x8xf32> {
+  // expected-remark @below {{linalg.matmul stays: it has too few rows to fill a tile}}
+  %r = linalg.matmul ins(%a, %b : tensor<2x5xf32>, tensor<5x8xf32>) outs(%c : tensor<2x8xf32>) -> tensor<2x8xf32>
+  return %r : tensor<2x8xf32>
+}
+// CHECK-LABEL: func.func @few_rows
+//  CHECK-NEXT:   linalg.matmul ins(%arg0, %arg1
+
+// -----
+
+func.func @complex(%a: tensor<8x8xcomplex<f32>>, %c: tensor<8x8xcomplex<f32>>) -> tensor<8x8xcomplex<f32>> {
+  // expected-remark @below {{stays: no mmt4d sums its type of element}}
+  %r = linalg.matmul ins(%a, %a : tensor<8x8xcomplex<f32>>, tensor<8x8xcomplex<f32>>) outs(%c : tensor<8x8xcomplex<f32>>) -> tensor<8x8xcomplex<f32>>
+  return %r : tensor<8x8xcomplex<f32>>
+}
+// CHECK-LABEL: func.func @complex
+//  CHECK-NEXT:   linalg.matmul
+
+// -----
+
+func.func @no_elements(%a: tensor<8x0xf32>, %b: tensor<0x8xf32>, %c: tensor<8x8xf32>) -> tensor<8x8xf32> {
+  // expected-remark @below {{stays: it has no elements}}
+  %r = linalg.matmul ins(%a, %b : tensor<8x0xf32>, tensor<0x8xf32>) outs(%c : tensor<8x8xf32>) -> tensor<8x8xf32>
+  return %r : tensor<8x8xf32>
+}
+// CHECK-LABEL: func.func @no_elements
+//  CHECK-NEXT:   linalg.matmul

@@ -1,0 +1,92 @@
+// RUN: %opt %s --split-input-file --pass=pack-contractions --explain --verify-diagnostics | filecheck %s
+
+func.func @small_constant_is_folded(%x: tensor<16x2xf32>, %init: tensor<16x8xf32>) -> tensor<16x8xf32> {
+  %w = arith.constant dense<[[0., 1., 2., 3., 4., 5., 6., 7.], [10., 11., 12., 13., 14., 15., 16., 17.]]> : tensor<2x8xf32>
+  %r = linalg.matmul ins(%x, %w : tensor<16x2xf32>, tensor<2x8xf32>) outs(%init : tensor<16x8xf32>) -> tensor<16x8xf32>
+  return %r : tensor<16x8xf32>
+}
+// CHECK-LABEL: func.func @small_constant_is_folded
+//       CHECK:   %[[W:.+]] = arith.constant dense<{{.+}}3.000000e+00{{[^0-9]+}}1.000000e+01{{.+}} : tensor<2x2x4x1xf32>
+//       CHECK:   linalg.mmt4d ins(%{{.+}}, %[[W]] :
+
+// -----
+
+util.global private @w = #flow.parameter.named<"model"::"w"> : tensor<6x8xf32>
+func.func @parameter(%x: tensor<16x6xf32>, %init: tensor<16x8xf32>) -> tensor<16x8xf32> {
+  %w = util.global.load @w : tensor<6x8xf32>
+  %r = linalg.matmul ins(%x, %w : tensor<16x6xf32>, tensor<6x8xf32>) outs(%init : tensor<16x8xf32>) -> tensor<16x8xf32>
+  return %r : tensor<16x8xf32>
+}
+//       CHECK: util.global private @w : tensor<2x6x4x1xf32>
+//       CHECK: util.initializer
+//       CHECK:   %[[STORED:.+]] = flow.tensor.constant #flow.parameter.named<"model"::"w">
+//       CHECK:   %[[PACKED:.+]] = linalg.pack %[[STORED]]
+//       CHECK:   util.global.store %[[PACKED]], @w
+//       CHECK: func.func @parameter
+//       CHECK:   %[[W:.+]] = util.global.load immutable @w
+//       CHECK:   linalg.mmt4d ins(%{{.+}}, %[[W]] :
+
+// -----
+
+util.global private @w = #flow.parameter.named<"model"::"w"> : tensor<6x8xf32>
+func.func @shared_by_two_matmuls(%x: tensor<16x6xf32>, %y: tensor<16x6xf32>, %init: tensor<16x8xf32>) -> tensor<16x8xf32> {
+  %w = util.global.load @w : tensor<6x8xf32>
+  %first = linalg.matmul ins(%x, %w : tensor<16x6xf32>, tensor<6x8xf32>) outs(%init : tensor<16x8xf32>) -> tensor<16x8xf32>
+  %r = linalg.matmul ins(%y, %w : tensor<16x6xf32>, tensor<6x8xf32>) outs(%first : tensor<16x8xf32>) -> tensor<16x8xf32>
+  return %r : tensor<16x8xf32>
+}
+//       CHECK: util.global private @w : tensor<2x6x4x1xf32>
+//   CHECK-NOT: util.global private
+//       CHECK: func.func @shared_by_two_matmuls
+//       CHECK:   %[[W:.+]] = util.global.load immutable @w
+// CHECK-COUNT-2: linalg.mmt4d ins(%{{.+}}, %[[W]] :
+
+// -----
+
+util.global private @w = #flow.parameter.named<"model"::"w"> : tensor<6x8xf32>
+func.func @few_rows_get_k_last(%x: tensor<1x6xf32>, %init: tensor<1x8xf32>) -> tensor<1x8xf32> {
+  %w = util.global.load @w : tensor<6x8xf32>
+  // expected-remark @below {{stays: it has too few rows to fill a tile}}
+  %r = linalg.matmul ins(%x, %w : tensor<1x6xf32>, tensor<6x8xf32>) outs(%init : tensor<1x8xf32>) -> tensor<1x8xf32>
+  return %r : tensor<1x8xf32>
+}
+//       CHECK: util.global private @w : tensor<8x6xf32>
+//       CHECK: func.func @few_rows_get_k_last
+//       CHECK:   linalg.matmul {{.+}} : tensor<1x6xf32>, tensor<8x6xf32>)
+
+// -----
+
+util.global private @w = #flow.parameter.named<"model"::"w"> : tensor<8x6xf32>
+func.func @good_layout_is_not_copied(%x: tensor<6xf32>, %init: tensor<8xf32>) -> tensor<8xf32> {
+  %w = util.global.load @w : tensor<8x6xf32>
+  // expected-remark @below {{stays: it has too few rows to fill a tile}}
+  %r = linalg.matvec ins(%w, %x : tensor<8x6xf32>, tensor<6xf32>) outs(%init : tensor<8xf32>) -> tensor<8xf32>
+  return %r : tensor<8xf32>
+}
+//       CHECK: util.global private @w = #flow.parameter.named
+//  CHECK-NEXT: func.func @good_layout_is_not_copied
+
+// -----
+
+util.global private @w = #flow.parameter.named<"model"::"w"> : tensor<6x8xf32>
+func.func @also_read_as_stored(%x: tensor<16x6xf32>, %init: tensor<16x8xf32>) -> (tensor<16x8xf32>, tensor<6x8xf32>) {
+  %w = util.global.load @w : tensor<6x8xf32>
+  // expected-remark @below {{linalg.pack stays: its weight is also read in another layout}}
+  %r = linalg.matmul ins(%x, %w : tensor<16x6xf32>, tensor<6x8xf32>) outs(%init : tensor<16x8xf32>) -> tensor<16x8xf32>
+  return %r, %w : tensor<16x8xf32>, tensor<6x8xf32>
+}
+//       CHECK: util.global private @w = #flow.parameter.named
+//  CHECK-NEXT: func.func @also_read_as_stored
+
+// -----
+
+util.global private mutable @w = #flow.parameter.named<"model"::"w"> : tensor<6x8xf32>
+func.func @mutable_global_is_no_weight(%x: tensor<16x6xf32>, %init: tensor<16x8xf32>) -> tensor<16x8xf32> {
+  %w = util.global.load @w : tensor<6x8xf32>
+  %r = linalg.matmul ins(%x, %w : tensor<16x6xf32>, tensor<6x8xf32>) outs(%init : tensor<16x8xf32>) -> tensor<16x8xf32>
+  return %r : tensor<16x8xf32>
+}
+//       CHECK: util.global private mutable @w = #flow.parameter.named
+//  CHECK-NEXT: func.func @mutable_global_is_no_weight
+//       CHECK:   %[[W:.+]] = util.global.load @w
+//       CHECK:   linalg.pack %[[W]]
