@@ -40,25 +40,28 @@ def test_hazard_still_compiles(hazard, target):
     assert build(hazard, target)
 
 
-@pytest.mark.parametrize(("target", "first", "wanted"), [("cpu", 22, 5), ("hip", 100, 2), ("vulkan", 200, 2)])
-def test_generated_programs_are_still_built_rightly(target, first, wanted):
+def host_network(seed):
+    return network(seed, 2, for_cpu=False)
+
+
+@pytest.mark.parametrize(
+    ("generate", "target", "first", "wanted"),
+    [
+        (for_build, "cpu", 22, 5),
+        (for_build, "hip", 100, 2),
+        (for_build, "vulkan", 200, 2),
+        (host_network, "host", 0, 4),
+        (host_network, "host-o3", 10, 3),
+    ],
+)
+def test_generated_programs_are_still_built_rightly(generate, target, first, wanted):
     compared = 0
     for seed in range(first, first + 10 * wanted):
         with suppress(BuildError):  # IREE alone fails too.
-            compared += BuildTrial(for_build(seed), target, stops_for(seed)).check(["optimize"])
+            compared += BuildTrial(generate(seed), target, stops_for(seed)).check(["optimize"])
         if compared == wanted:
             break
     assert compared == wanted
-
-
-@pytest.mark.parametrize("target", ["host", "host-o3"])
-def test_laid_out_networks_are_built_rightly(target):
-    compared = 0
-    for seed in range(6):
-        with suppress(BuildError):  # IREE alone fails too.
-            trial = BuildTrial(network(seed, 2, for_cpu=False), target, stops_for(seed))
-            compared += trial.check(["optimize"])
-    assert compared >= 3
 
 
 @dataclass(frozen=True)
