@@ -1,29 +1,31 @@
-"""Dispatches, run time and pass time of models, with our passes and with IREE alone.
+"""Run time, dispatches and pass time of models on the CPU, with our passes and with IREE alone.
 
-The passes run between iree-compile's global-optimization and dispatch-creation phases, for the CPU.
-MODELS are files or folders, by default the small models of the tests. IR that names no device yet is
-first compiled that far. A model is run only if NAME.inputs.json describes its arguments.
+MODELS are files or folders, by default the small models of the tests. A model is run only if
+NAME.inputs.json describes its arguments. The passes run after iree-compile's global-optimization phase.
+IR that names no device yet is first compiled that far.
 
-Run time is the best of 40 rounds on one thread, taken in turns; of 5 for a model that takes over 50 ms.
-Pass time is the best of 3 whole processes, beside iree-opt with IREE's bubble-up-expand-shapes pass.
+With --full-size, MODELS are IR of the input phase, by default the six full-size models. Their parameters
+are drawn from a seed, the passes also run after the input phase, and peak memory is measured.
+
+Run time is the best of several rounds, taken in turns. Pass time is the best of 3 whole processes, beside
+iree-opt with IREE's bubble-up-expand-shapes pass.
 """
 
 import gc
 import json
 import statistics
-import subprocess
 import sys
-import sysconfig
 import tempfile
 import timeit
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import click
-import numpy as np
+from full_size import Setup, report_full_size
 from iree import runtime
+from measuring import LLVM_CPU, Failure, best_times, require_agreement, results_of, rewrite, tool
 from sidecars import draw_arguments
 from synthetic import WORKLOADS, Workload
 
@@ -31,12 +33,7 @@ from iree_reshape.driver.pipeline import run_pass
 from iree_reshape.driver.registry import parse_pass
 from iree_reshape.mlir.bindings import ir
 
-DEFAULT_MODELS = Path(__file__).resolve().parent.parent / "test" / "data" / "models"
-CPU = [
-    "--iree-hal-target-device=local",
-    "--iree-hal-local-target-device-backends=llvm-cpu",
-    "--iree-llvmcpu-target-cpu=generic",
-]
+DATA = Path(__file__).resolve().parent.parent / "test" / "data"
 # The flags that gave IREE 3.14 its fewest dispatches on the default models.
 O3 = [
     "--iree-opt-level=O3",
@@ -45,10 +42,6 @@ O3 = [
 ]
 IREE_PASS = "--pass-pipeline=builtin.module(any(iree-dispatch-creation-bubble-up-expand-shapes))"
 SMALL, LARGE = 1_000, 10_000
-
-
-class Failure(Exception):
-    """One model or workload could not be measured. The message is one line."""
 
 
 @dataclass(frozen=True)
@@ -60,28 +53,9 @@ class Row:
     run_seconds: Sequence[float] | None
 
 
-def tool(name: str, *arguments: object, stdin: str = "") -> str:
-    command = [str(Path(sysconfig.get_path("scripts"), name)), *map(str, arguments)]
-    done = subprocess.run(command, input=stdin, capture_output=True, text=True)
-    if done.returncode:
-        lines = done.stderr.strip().splitlines() or [f"exit {done.returncode}"]
-        raise Failure(f"{name}: {next((line for line in lines if 'error' in line), lines[-1])[:200]}")
-    return done.stdout
-
-
-def best_times(jobs: Sequence[Callable[[], object]], rounds: int, calls: int = 1) -> list[float]:
-    """The jobs take turns, so that a busy machine slows them alike."""
-    times = [[timeit.timeit(job, number=calls) / calls for job in jobs] for _ in range(rounds)]
-    return [min(column) for column in zip(*times, strict=True)]
-
-
 def pass_times(text: str, passes: Sequence[str]) -> list[float]:
     theirs = partial(tool, "iree-opt", "-", IREE_PASS, stdin=text)
     return best_times([theirs, partial(rewrite, text, passes)], rounds=3)
-
-
-def rewrite(text: str, passes: Sequence[str]) -> str:
-    return tool("iree-reshape-opt", "-", *(f"--pass={spec}" for spec in passes), stdin=text)
 
 
 def after_global_optimization(model: Path, flags: Sequence[str]) -> str:
@@ -92,7 +66,6 @@ def after_global_optimization(model: Path, flags: Sequence[str]) -> str:
 
 
 def run_times(binaries: Sequence[Path], sidecar: Path) -> list[float]:
-    """Also makes sure that the binaries agree: the time of a wrong answer means nothing."""
     described, config = json.loads(sidecar.read_text()), runtime.Config("local-sync")
     arguments = draw_arguments(sidecar)
     calls = []
@@ -103,12 +76,8 @@ def run_times(binaries: Sequence[Path], sidecar: Path) -> list[float]:
         calls.append(
             partial(function, *(runtime.asdevicearray(config.device, each.copy()) for each in arguments))
         )
-    theirs, ours = (results if isinstance(results := call(), tuple | list) else [results] for call in calls)
-    for number, pair in enumerate(zip(theirs, ours, strict=True)):
-        expected, got = (np.asarray(each).astype(np.float64) for each in pair)
-        slack = 1e-4 * np.abs(expected[np.isfinite(expected)]).max(initial=1)
-        if got.shape != expected.shape or not np.allclose(got, expected, rtol=0, atol=slack, equal_nan=True):
-            raise Failure(f"result {number} differs from what IREE alone computes")
+    theirs, ours = map(results_of, calls)
+    require_agreement(ours, theirs)
     is_slow = timeit.timeit(calls[0], number=1) > 0.05
     return best_times(calls, rounds=5) if is_slow else best_times(calls, rounds=40, calls=5)
 
@@ -137,14 +106,11 @@ def columns(pair: Sequence[float] | None, digits: int, scale: int = 1) -> str:
     return f"{pair[0] * scale:8.{digits}f} {pair[1] * scale:8.{digits}f} {ratio:>6}"
 
 
-def report_models(
-    models: Sequence[Path], sidecars: Path | None, passes: Sequence[str], flags: Sequence[str]
-) -> bool:
+def report_models(models: Sequence[tuple[Path, Path]], passes: Sequence[str], flags: Sequence[str]) -> bool:
     print(f"{'':24}", *(f"{title:^24}" for title in ("dispatches", "run time, ms", "pass time, s")))
     print(f"{'model':24}", *[f"{'IREE':>8} {'ours':>8} {'':6}"] * 3)
     rows = []
-    for model in models:
-        sidecar = (sidecars or model.parent) / f"{model.stem}.inputs.json"
+    for model, sidecar in models:
         try:
             rows.append(row := measure_model(model, sidecar, passes, flags))
         except Failure as failure:
@@ -211,17 +177,36 @@ def report_growth(passes: Sequence[str]) -> bool:
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The folder of the NAME.inputs.json files. Default: each model's own.",
 )
+@click.option("--cpu", help="LLVM's name for the CPU. Default: generic, or host with --full-size.")
+@click.option("--full-size", is_flag=True, help="Measure run time and memory of models with parameters.")
+@click.option("--tuned", is_flag=True, help="With --full-size, also try an expert's flags on IREE alone.")
+@click.option("--threads", type=click.IntRange(1), default=1, help="With --full-size, how many run a model.")
 @click.option("--growth", is_flag=True, help="Instead, time each pass on programs of 1,000 and 10,000 ops.")
 def main(
-    models: Sequence[Path], passes: Sequence[str], o3: bool, sidecars: Path | None, growth: bool
+    models: Sequence[Path],
+    passes: Sequence[str],
+    o3: bool,
+    sidecars: Path | None,
+    cpu: str | None,
+    full_size: bool,
+    tuned: bool,
+    threads: int,
+    growth: bool,
 ) -> None:
+    if (tuned or threads > 1) and not full_size:
+        raise click.UsageError("--tuned and --threads need --full-size")
     if growth:
         sys.exit(not report_growth(passes))
-    paths = models or [DEFAULT_MODELS]
+    paths = models or [DATA / ("full_size" if full_size else "models")]
     files = [file for path in paths for file in (sorted(path.glob("*.mlir*")) if path.is_dir() else [path])]
     if not files:
         raise click.BadParameter("found no .mlir or .mlirbc file", param_hint="MODELS")
-    sys.exit(not report_models(files, sidecars, passes or ["optimize"], CPU + O3 * o3))
+    pairs = [(file, (sidecars or file.parent) / f"{file.stem}.inputs.json") for file in files]
+    passes = passes or ["optimize"]
+    if full_size:
+        sys.exit(not report_full_size(pairs, Setup(passes, cpu or "host", threads, o3, tuned)))
+    flags = [*LLVM_CPU, f"--iree-llvmcpu-target-cpu={cpu or 'generic'}", *O3 * o3]
+    sys.exit(not report_models(pairs, passes, flags))
 
 
 if __name__ == "__main__":
