@@ -1,7 +1,7 @@
 """What each of IREE's back ends can compile. A new back end is one more line in `_BACKENDS`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from iree_reshape.core.graph import Element, Node, Operand
 from iree_reshape.core.nest import Extents
@@ -52,10 +52,10 @@ def common_target(backends: Iterable[str], features: Iterable[frozenset[str]] = 
     """
     targets = [_BACKENDS.get(name, Target()) for name in backends] or [Target()]
     cpu = Cpu(frozenset.intersection(*list(features) or [frozenset()]))
+    abilities = (field.name for field in fields(Target) if field.type is bool)
     return Target(
-        all(target.gathers_sub_byte for target in targets),
-        all(target.selects_complex for target in targets),
-        cpu if all(target.cpu is not None for target in targets) else None,
+        **{name: all(getattr(target, name) for target in targets) for name in abilities},
+        cpu=cpu if all(target.cpu is not None for target in targets) else None,
     )
 
 

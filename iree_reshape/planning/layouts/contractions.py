@@ -29,7 +29,7 @@ from iree_reshape.targets.costs import elements, estimate, has_few_rows, packing
 from iree_reshape.targets.cpus import PORTABLE_TILES, Cpu, Tiles
 
 MULTIPLY_ADD = Arithmetic("add", (Input(2), Arithmetic("mul", (Input(0), Input(1)))))
-FEW_ROWS = Refusal("it has too few rows to fill a tile")
+FEW_ROWS = Refusal("it has too few rows or columns to fill a tile")
 _NO_KERNEL = Refusal("IREE has no matmul kernel for its element types on this CPU; name the CPU in its flags")
 _SMALL = Refusal("it is too small for packing to pay")
 

@@ -102,7 +102,7 @@ func.func @layout_stops_at_an_integer_division(%x: tensor<9x8xi32>, %w: tensor<8
 // -----
 
 func.func @few_rows(%a: tensor<2x5xf32>, %b: tensor<5x8xf32>, %c: tensor<2x8xf32>) -> tensor<2x8xf32> {
-  // expected-remark @below {{linalg.matmul stays: it has too few rows to fill a tile}}
+  // expected-remark @below {{linalg.matmul stays: it has too few rows or columns to fill a tile}}
   %r = linalg.matmul ins(%a, %b : tensor<2x5xf32>, tensor<5x8xf32>) outs(%c : tensor<2x8xf32>) -> tensor<2x8xf32>
   return %r : tensor<2x8xf32>
 }

@@ -46,7 +46,7 @@ func.func @shared_by_two_matmuls(%x: tensor<16x6xf32>, %y: tensor<16x6xf32>, %in
 util.global private @w = #flow.parameter.named<"model"::"w"> : tensor<6x8xf32>
 func.func @few_rows_get_k_last(%x: tensor<1x6xf32>, %init: tensor<1x8xf32>) -> tensor<1x8xf32> {
   %w = util.global.load @w : tensor<6x8xf32>
-  // expected-remark @below {{stays: it has too few rows to fill a tile}}
+  // expected-remark @below {{stays: it has too few rows or columns to fill a tile}}
   %r = linalg.matmul ins(%x, %w : tensor<1x6xf32>, tensor<6x8xf32>) outs(%init : tensor<1x8xf32>) -> tensor<1x8xf32>
   return %r : tensor<1x8xf32>
 }
@@ -59,7 +59,7 @@ func.func @few_rows_get_k_last(%x: tensor<1x6xf32>, %init: tensor<1x8xf32>) -> t
 util.global private @w = #flow.parameter.named<"model"::"w"> : tensor<8x6xf32>
 func.func @good_layout_is_not_copied(%x: tensor<6xf32>, %init: tensor<8xf32>) -> tensor<8xf32> {
   %w = util.global.load @w : tensor<8x6xf32>
-  // expected-remark @below {{stays: it has too few rows to fill a tile}}
+  // expected-remark @below {{stays: it has too few rows or columns to fill a tile}}
   %r = linalg.matvec ins(%w, %x : tensor<8x6xf32>, tensor<6xf32>) outs(%init : tensor<8xf32>) -> tensor<8xf32>
   return %r : tensor<8xf32>
 }
