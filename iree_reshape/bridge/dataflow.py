@@ -6,9 +6,10 @@ from functools import cache
 
 from iree_reshape.core.storage import Flow, Place, Write
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.values import defining_op, reachable_blocks
+from iree_reshape.mlir.values import body_of, defining_op, reachable_blocks
 from iree_reshape.ops import catalog
 from iree_reshape.ops.flows import flows_between_blocks, flows_through, updated_operands
+from iree_reshape.ops.iree.constant_globals import is_private
 from iree_reshape.ops.sizes import Sizes
 from iree_reshape.support.errors import OpFailure
 from iree_reshape.support.symbols import symbol_name
@@ -28,6 +29,10 @@ class ModuleDataflow:
         for function in bodies:
             if function.name != catalog.INITIALIZER and bodies[function]:
                 by_name[symbol_name(function.attributes["sym_name"])].append(function)
+        public = (function for each in by_name.values() for function in each if not is_private(function))
+        self.inputs: list[Place] = [argument for each in public for argument in body_of(each).arguments]
+        loads = (op for ops in bodies.values() for op, name in ops if name == catalog.GLOBAL_LOAD)
+        self.inputs += [symbol_name(load.attributes["global"]) for load in loads]
         for ops in bodies.values():
             is_ordered = not any(name in catalog.CALLS for _, name in ops)
             for position, (op, name) in enumerate(ops):

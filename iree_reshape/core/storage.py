@@ -8,6 +8,8 @@ IREE updates buffers in place, and does not always notice that an op also reads 
 So this follows each overwritten buffer through its views, and through all that could end up in one
 dispatch with them. Where that leads to the write at another index, or to an op that may run after it, the
 ops on the way are *pinned*: no rewrite changes them, and IREE builds them as it would without us.
+
+IREE also overwrites an argument or a constant that is an op's destination, so a copy between them is pinned.
 """
 
 from collections import defaultdict
@@ -20,6 +22,7 @@ from iree_reshape.core.refusal import Handle, Refusal
 
 OVERWRITTEN = Refusal("a change here could make IREE overwrite a buffer that it is still reading")
 READ_LATE = Refusal("a change here could make IREE read a buffer after it has been overwritten")
+KEEPS_INPUT = Refusal("a change here could make IREE overwrite an argument or a constant")
 
 Place = Hashable
 """A value, a global, or anything else that holds a tensor."""
@@ -57,6 +60,8 @@ class Flow(NamedTuple):
     """The window of `target` that an insert fills."""
     tied: bool = False
     """`source` is the destination that `op` updates."""
+    copies: bool = False
+    """`op` gives the elements of `source` a new buffer, as they are."""
     position: int = -1
     """In program order; -1 where calls make that order meaningless."""
 
@@ -83,6 +88,10 @@ class Write(NamedTuple):
 class Dataflow(Protocol):
     @property
     def writes(self) -> Collection[Write]: ...
+
+    @property
+    def inputs(self) -> Collection[Place]:
+        """The arguments of public functions, and the globals that are loaded."""
 
     def flows_from(self, place: Place) -> Iterable[Flow]: ...
 
@@ -122,7 +131,59 @@ def find_pins(dataflow: Dataflow) -> Pins:
                 _pin(pins, reached, reads + _ways_to(write.destination, reached), OVERWRITTEN)
             if write.kind is WriteKind.EXTERNAL:
                 _pin_late_reads(pins, dataflow, buffer, write)
+    _pin_copies_of_inputs(pins, dataflow)
     return pins
+
+
+def _pin_copies_of_inputs(pins: Pins, dataflow: Dataflow) -> None:
+    """Pins the way from an input, through a copy, to an update. Inputs that are stored to are exempt.
+
+    %c = broadcast %bias : 8 -> 1x8       as a reshape, it would have the matmul add to the caller's %bias
+    %r = matmul ins(%x, %w) outs(%c)
+    """
+    ways = _ways_to_destinations(dataflow)
+    stored = {w.destination for w in dataflow.writes if w.kind in (WriteKind.EXTERNAL, WriteKind.STORE)}
+    pending = [(place, False) for place in dataflow.inputs if place not in stored]
+    reached: _Reached = defaultdict(list, {place: [] for place, _ in pending})
+    updates, seen = [], set()
+    while pending:
+        place, is_copied = state = pending.pop()
+        for flow in () if state in seen else ways.get(place, ()):
+            reached[flow.target].append(_Arrival(flow, flow.distance, None))
+            if flow.tied and is_copied:
+                updates.append(flow)
+            else:
+                pending.append((flow.target, is_copied or flow.copies))
+        seen.add(state)
+    _pin(pins, reached, updates, KEEPS_INPUT)
+
+
+def _ways_to_destinations(dataflow: Dataflow) -> dict[Place, list[Flow]]:
+    """The flows that end in an update of a destination and could all become views, by their source."""
+
+    def pieces(place: Place) -> int:
+        return sum(flow.puts is not None for flow in dataflow.flows_into(place))
+
+    ways: dict[Place, list[Flow]] = defaultdict(list)
+    pending = []
+    for write in dataflow.writes:
+        # An insert into an insert is how IREE writes a concat, and overwrites nothing more than the first.
+        if write.kind is WriteKind.UPDATE or (
+            write.kind is WriteKind.INSERT and pieces(write.destination) != 1
+        ):
+            ways[write.destination] += [flow for flow in dataflow.flows_into(write.written) if flow.tied]
+            pending.append((write.destination, False))
+    seen = set()
+    while pending:
+        place, is_sliced = state = pending.pop()
+        for flow in () if state in seen else dataflow.flows_into(place):
+            # A larger copy becomes a view if a slice takes one part of it, or if it joins slices again.
+            rejoins = flow.puts is not None and any(x.takes for x in dataflow.flows_into(flow.source))
+            if flow.distance is Distance.VIEW or (flow.copies and (is_sliced or rejoins)):
+                ways[flow.source].append(flow._replace(tied=False))
+                pending.append((flow.source, is_sliced or flow.takes is not None))
+        seen.add(state)
+    return ways
 
 
 def _overwritten_buffers(dataflow: Dataflow) -> Iterator[Place]:

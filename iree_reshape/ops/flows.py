@@ -26,7 +26,8 @@ _VIEWS = (
 )
 _BITCASTS = ("flow.tensor.bitcast", "iree_tensor_ext.bitcast", "tensor.bitcast")
 # Likewise, with the elements in other places.
-_MOVED_VIEWS = (*_BITCASTS, "flow.tensor.slice", "linalg.pack", "linalg.unpack")
+_PACKS = ("linalg.pack", "linalg.unpack")
+_MOVED_VIEWS = (*_BITCASTS, "flow.tensor.slice", *_PACKS)
 # The operand that each updates in place.
 _INSERTS = {"tensor.insert_slice": 1, "tensor.insert": 1, "flow.tensor.update": 0, "flow.tensor.store": 1}
 _ELEMENTWISE = ("arith.", "math.", "complex.")
@@ -64,7 +65,8 @@ def flows_through(op: ir.Operation, sizes: Sizes) -> list[Flow]:
     name, operands, results = op.name, list(op.operands), list(op.results)
     if name.startswith(_VIEWS + _MOVED_VIEWS):
         same = name not in _MOVED_VIEWS or (name in _BITCASTS and _same_width(operands[0], results[0], sizes))
-        return [Flow(op, a, b, Distance.VIEW, same) for a, b in zip(operands, results, strict=False)]
+        pairs = zip(operands, results, strict=False)
+        return [Flow(op, a, b, Distance.VIEW, same, copies=name in _PACKS) for a, b in pairs]
     if name == catalog.EXTRACT:
         return _captured(op)
     tied = {(operand, result) for operand, result, _ in updated_operands(op)}
@@ -175,6 +177,7 @@ def _captured(extract: ir.Operation) -> list[Flow]:
 def _described(flow: Flow, nest: Nest, operand: int, result: int, sizes: Sizes) -> list[Flow]:
     kind, dims = nest.traits.kind, nest.operands[operand]
     source, target = flow.op.operands[operand], flow.op.results[result]
+    flow = flow._replace(copies=nest.traits.copies or kind in (Kind.INSERT, Kind.CONCAT, Kind.PAD))
     if kind in (Kind.SLICE, Kind.INSERT):
         if operand:
             return []

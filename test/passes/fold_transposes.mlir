@@ -220,7 +220,8 @@ func.func @other_user_keeps_the_transpose(%a: tensor<2x3xf32>) -> (tensor<3x2xf3
 
 // -----
 
-func.func @destination_keeps_the_transpose(%a: tensor<3x2xf32>, %b: tensor<2x3xf32>) -> tensor<3x2xf32> {
+func.func @destination_keeps_the_transpose(%a: tensor<3x2xf32>, %c: tensor<2x3xf32>) -> tensor<3x2xf32> {
+  %b = arith.negf %c : tensor<2x3xf32>
   %t_init = tensor.empty() : tensor<3x2xf32>
   // expected-remark @+1 {{the transpose is its destination}}
   %t = linalg.transpose ins(%b : tensor<2x3xf32>) outs(%t_init : tensor<3x2xf32>) permutation = [1, 0]

@@ -122,7 +122,8 @@ func.func @pad_of_softmax(%x: tensor<3x4xf32>) -> tensor<5x5xf32> {
 
 // -----
 
-func.func @insert_that_drops_a_dim(%x: tensor<4x2xf32>, %x2: tensor<2x3x4xf32>) -> tensor<2x3x4xf32> {
+func.func @insert_that_drops_a_dim(%x: tensor<4x2xf32>, %y: tensor<2x3x4xf32>) -> tensor<2x3x4xf32> {
+  %x2 = arith.negf %y : tensor<2x3x4xf32>
   %empty = tensor.empty() : tensor<3x4x2xf32>
   %transposed = linalg.transpose ins(%x2 : tensor<2x3x4xf32>) outs(%empty : tensor<3x4x2xf32>) permutation = [1, 2, 0]
   // expected-remark @+1 {{it has no indexing map to fold a transpose into}}

@@ -702,3 +702,47 @@ func.func @equal_windows_of_different_dynamic_views(%a: tensor<?xf32>, %m: index
 }
 // CHECK-LABEL: @equal_windows_of_different_dynamic_views(
 // CHECK: linalg.generic {{.*}} ins(%{{.+}} : tensor<1x2xf32>)
+
+// -----
+
+// Without its unit dim the broadcast is no copy, and the matmul would add to the caller's %bias.
+func.func @accumulator_copied_from_an_argument(%x: tensor<1x16xf32>, %w: tensor<16x8xf32>, %bias: tensor<8xf32>) -> tensor<1x8xf32> {
+  %init = tensor.empty() : tensor<1x8xf32>
+  // expected-remark @+1 {{overwrite an argument or a constant}}
+  %c = linalg.broadcast ins(%bias : tensor<8xf32>) outs(%init : tensor<1x8xf32>) dimensions = [0]
+  %r = linalg.matmul ins(%x, %w : tensor<1x16xf32>, tensor<16x8xf32>) outs(%c : tensor<1x8xf32>) -> tensor<1x8xf32>
+  return %r : tensor<1x8xf32>
+}
+// CHECK-LABEL: @accumulator_copied_from_an_argument(
+// CHECK: %[[C:.+]] = linalg.broadcast
+// CHECK: linalg.matmul {{.*}} outs(%[[C]] :
+
+// -----
+
+// IREE fails to compile a dispatch that accumulates into a small constant.
+util.global private @bias = dense<[1.0, 2.0]> : tensor<2xf32>
+func.func @accumulator_copied_from_a_constant(%x: tensor<1x16xf32>, %w: tensor<16x2xf32>) -> tensor<1x2xf32> {
+  %bias = util.global.load @bias : tensor<2xf32>
+  %init = tensor.empty() : tensor<1x2xf32>
+  // expected-remark @+1 {{overwrite an argument or a constant}}
+  %c = linalg.broadcast ins(%bias : tensor<2xf32>) outs(%init : tensor<1x2xf32>) dimensions = [0]
+  %r = linalg.matmul ins(%x, %w : tensor<1x16xf32>, tensor<16x2xf32>) outs(%c : tensor<1x2xf32>) -> tensor<1x2xf32>
+  return %r : tensor<1x2xf32>
+}
+// CHECK-LABEL: @accumulator_copied_from_a_constant(
+// CHECK: %[[C:.+]] = linalg.broadcast
+// CHECK: linalg.matmul {{.*}} outs(%[[C]] :
+
+// -----
+
+func.func @destination_joined_from_an_argument(%a: tensor<8xf32>, %new: tensor<2xf32>) -> tensor<8xf32> {
+  %head = tensor.extract_slice %a[0] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  %tail = tensor.extract_slice %a[3] [5] [1] : tensor<8xf32> to tensor<5xf32>
+  // expected-remark @+1 {{overwrite an argument or a constant}}
+  %copy = tensor.concat dim(0) %head, %tail : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
+  %r = tensor.insert_slice %new into %copy[2] [2] [1] : tensor<2xf32> into tensor<8xf32>
+  return %r : tensor<8xf32>
+}
+// CHECK-LABEL: @destination_joined_from_an_argument(
+// CHECK: %[[COPY:.+]] = tensor.concat
+// CHECK: tensor.insert_slice %{{.+}} into %[[COPY]]

@@ -2,12 +2,21 @@
 
 import pytest
 
-from iree_reshape.core.storage import OVERWRITTEN, READ_LATE, Distance, Flow, Write, WriteKind, find_pins
+from iree_reshape.core.storage import (
+    KEEPS_INPUT,
+    OVERWRITTEN,
+    READ_LATE,
+    Distance,
+    Flow,
+    Write,
+    WriteKind,
+    find_pins,
+)
 
 
 class Program:
     def __init__(self):
-        self.flows, self.writes = [], []
+        self.flows, self.writes, self.inputs = [], [], []
 
     def flow(self, source, target, distance=Distance.FUSED, **details):
         self.flows.append(Flow(target, source, target, distance, **details))
@@ -20,6 +29,10 @@ class Program:
         self.flow(piece, "insert", Distance.PIECE, puts=window)
         self.flow(destination, "insert", Distance.VIEW, tied=True)
         self.writes.append(Write(destination, "insert", WriteKind.INSERT))
+
+    def update(self, destination):
+        self.flow(destination, "update", Distance.VIEW, tied=True)
+        self.writes.append(Write(destination, "update", WriteKind.UPDATE))
 
     def flows_from(self, place):
         return [flow for flow in self.flows if flow.source == place]
@@ -112,3 +125,21 @@ def test_cycle_of_views_ends(p):
     p.flow("slice", "carried", Distance.VIEW)
     p.write("slice", "carried")
     assert "slice" in p.pinned()
+
+
+@pytest.mark.parametrize(("inputs", "pinned"), [(["x"], ["copy", "view", "update"]), ([], [])])
+def test_copy_between_an_input_and_its_update_is_pinned(p, inputs, pinned):
+    p.inputs = inputs
+    p.flow("x", "copy", Distance.VIEW, copies=True)
+    p.flow("copy", "view", Distance.VIEW)
+    p.update("view")
+    assert find_pins(p).ops == dict.fromkeys(pinned, KEEPS_INPUT)
+
+
+@pytest.mark.parametrize(("takes", "pinned"), [("row", {"broadcast", "view", "update"}), (None, set())])
+def test_larger_copy_of_an_input_is_pinned_only_if_a_slice_could_undo_it(p, takes, pinned):
+    p.inputs = ["x"]
+    p.flow("x", "broadcast", copies=True)
+    p.flow("broadcast", "view", Distance.VIEW, takes=takes)
+    p.update("view")
+    assert p.pinned() == pinned

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -37,13 +38,16 @@ class BuildTrial:
         history = []
         try:
             text = self._first_half(pipeline, history)
-            if history:
-                self._second_half(text)
+            changed = self._second_half(text) if history else set()
         except BuildError as error:
             if not history:
                 raise
             self._second_half(self._first_half((), []))
             raise Violation(error.kind, error.detail, *history) from None
+        # IREE overwrites an argument that is an op's destination, so the passes must only not add to those.
+        with suppress(BuildError):
+            if changed and (lost := changed - self._second_half(self._first_half((), []))):
+                raise Violation("argument overwritten", f"the call changes argument {min(lost)}", *history)
         return bool(history)
 
     def command(self, path, pipeline):
@@ -74,16 +78,21 @@ class BuildTrial:
         return text
 
     def _second_half(self, text):
+        """Returns the positions of the arguments that a call changed."""
         module = compile_phases(text.encode(), self._target, LAST_STOP)
         if self._target not in CPU_TARGETS:
-            return
+            return set()
+        changed = set()
         outcomes = zip(self._calls, execute(module, self._calls), self._expected, strict=True)
-        for number, ((name, _), (results, arguments), wanted) in enumerate(outcomes, 1):
+        for number, ((name, given), (results, arguments), wanted) in enumerate(outcomes, 1):
             call = f"of call {number}, to @{name},"
             for position, (have, want) in enumerate(zip(results, wanted, strict=True)):
                 require_close(f"result {position} {call}", have, want)
             for position, result in self._program.overwritten if name == "main" else ():
                 require_close(f"argument {position} {call}", arguments[position], wanted[result])
+            pairs = enumerate(zip(given, arguments, strict=True))
+            changed |= {at for at, (old, new) in pairs if new is not None and (old[1] != new).any()}
+        return changed
 
     @cached_property
     def _calls(self):
