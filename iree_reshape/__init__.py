@@ -1,4 +1,4 @@
-"""Moves reshapes out of the way in MLIR, so that IREE can fuse the ops around them.
+"""Rewrites shapes and layouts in MLIR, so that a model compiled by IREE runs faster.
 
 The names in `__all__`, with the members that docs/python-api.md lists, are the public API.
 Everything else may change in any release.

@@ -56,7 +56,7 @@ path = partial(click.option, metavar="FILE")
 @flag("--traceback", help="Show Python's traceback with an error.")
 @flag("--version", help="Show our version and IREE's.")
 def command(**flags: Any) -> int:
-    """Move reshapes out of the way in MLIR, so that IREE can fuse the ops around them.
+    """Rewrite shapes and layouts in MLIR, so that a model compiled by IREE runs faster.
 
     INPUT is MLIR text or bytecode; '-' or nothing reads stdin. With no pass it is verified and printed.
 
