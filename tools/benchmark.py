@@ -147,7 +147,7 @@ def rewrite_time(workload: Workload, ops: int) -> float:
 
 
 def report_growth(passes: Sequence[str]) -> bool:
-    gc.set_threshold(200_000)  # As the command does.
+    gc.set_threshold(1_000_000)  # As the command does.
     names = [spec.partition("{")[0] for spec in passes]
     workloads = [each for each in WORKLOADS if not names or each.pass_.partition("{")[0] in names]
     if not workloads:

@@ -1,5 +1,7 @@
 """Describes one block as a graph."""
 
+from collections import defaultdict
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -54,22 +56,32 @@ class BlockReader:
     """The first walk gathers facts about sizes; the second connects the ops, with every size resolved.
 
     With `raise_opaque`, the reshapes that don't say which dims they regroup are part of their edges too.
+    The ops in `intact` are not described again.
     """
 
-    def __init__(self, block: ir.Block, pins: Pins, raise_opaque: bool = False) -> None:
+    def __init__(
+        self,
+        block: ir.Block,
+        pins: Pins,
+        raise_opaque: bool = False,
+        intact: Mapping[ir.Operation, Nest] | None = None,
+    ) -> None:
         self.ops: list[ir.Operation] = [op.operation for op in block.operations]
         self._positions = {op: position for position, op in enumerate(self.ops)}
         self.sizes = Sizes(self._positions)
         self.graph = Graph(AvailableSizes())
         self._pins = pins
         self._raise_opaque = raise_opaque
+        self._intact = intact or {}
         self._met_opaque = False
         self._resolved: dict[Shape, Shape] = {}
+        # By the nest's id. The nest is held too, so that no other gets that id.
+        self._result_shapes: dict[tuple[int, tuple[Shape, ...]], tuple[Nest, Sequence[Shape]]] = {}
         self._tensors: dict[ir.Value, Tensor] = {}
         self._reshapes: dict[ir.Value, Reshape] = {}
         self._walls: dict[ir.Operation, Wall] = {}
         self._started: dict[ir.Value, Tensor] = {}
-        self._known_uses: dict[ir.Value, int] = {}
+        self._known_uses: dict[Tensor | Reshape, int] = defaultdict(int)
         self._known_users: set[ir.Operation] = set()
 
         op = None
@@ -96,20 +108,31 @@ class BlockReader:
         """Whether reading the block that way would give this same graph."""
         return raise_opaque == self._raise_opaque or not self._met_opaque
 
+    def intact_nests(self) -> dict[ir.Operation, Nest]:
+        """Those that will still hold once the graph is written. A lookup's body may change on its own."""
+        return {
+            node.op: node.nest
+            for node in self.graph.nodes
+            if not (node.changed or node.placed or node.lookup or _family(node).reads_sizes)
+        }
+
     def find_hidden_sizes(self) -> None:
         """Sets `Node.hides_sizes`, which takes a look at every type and which few stages need."""
+        verdicts: dict[object, bool] = {}
         for node in self.graph.nodes:
-            declared = node.declared_shapes().items()
-            node.hides_sizes = any(
-                tensor.value.type.shape != static_shape(shape) for tensor, shape in declared
-            )
+            key = id(node.nest), *[(tensor.value.type, tensor.shape) for tensor in node.tensors()]
+            if (hides := verdicts.get(key)) is None:
+                declared = node.declared_shapes().items()
+                hides = verdicts[key] = any(
+                    x.value.type.shape != static_shape(shape) for x, shape in declared
+                )
+            node.hides_sizes = hides
 
-    def inspect(self, weights: Weights) -> None:
+    def inspect(self, kinds: Container[Kind], weights: Weights) -> None:
         """Sets `Node.inspected` and `Tensor.weight`, which few stages need."""
         for node in self.graph.nodes:
-            family = family_of(node.op.name)
-            assert family is not None
-            node.inspected = family.inspect(node.op)
+            if node.traits.kind in kinds:
+                node.inspected = _family(node).inspect(node.op)
         for value, tensor in self._tensors.items():
             tensor.weight = weights.of(value) if tensor.wall and not tensor.uniform else None
 
@@ -123,6 +146,7 @@ class BlockReader:
         elif family := family_of(name):
             described = self._describe_nest(op, family)
             if not isinstance(described, Refusal):
+                self._relate_sizes(described)
                 return described
             self._refuse(op, described)
         elif name == catalog.DIM:
@@ -142,6 +166,8 @@ class BlockReader:
 
     def _describe_nest(self, op: ir.Operation, family: OpFamily) -> _Described | Refusal:
         operands, results, sizes = list(op.operands), list(op.results), self.sizes
+        if intact := self._intact.get(op):
+            return _Described(intact, operands, results, placed=False)
         others = [value for value in operands + results if not sizes.element(value)]
         if not results or any(isinstance(value.type, ir.ShapedType) for value in others):
             return _ENCODED
@@ -152,16 +178,25 @@ class BlockReader:
             attributes = {name: x for name, x in attributes.items() if name not in family.optional_attributes}
             if refusal := why_not_rebuilt(attributes, len(nest.loops)):
                 return refusal
+        return _Described(nest, operands, results, bool(attributes) and is_placed(attributes))
+
+    def _relate_sizes(self, described: _Described) -> None:
+        """Models repeat their layers, and an op like an earlier one states no new fact."""
+        sizes, (nest, operands, results, _) = self.sizes, described
+        inputs = tuple([sizes.shape(operands[number]) for number in nest.operands])
+        if (known := self._result_shapes.get((id(nest), inputs))) is None:
+            known = self._result_shapes[id(nest), inputs] = nest, self._infer_results(nest, inputs)
+        for result, shape in zip(results, known[1], strict=True):
+            sizes.declare(result, shape)
+
+    def _infer_results(self, nest: Nest, inputs: Sequence[Shape]) -> Sequence[Shape]:
         loop_sizes: dict[int, Size] = {}
-        for number, dims in nest.operands.items():
-            for loop, size in zip(dims, sizes.shape(operands[number]), strict=True):
+        for dims, shape in zip(nest.operands.values(), inputs, strict=True):
+            for loop, size in zip(dims, shape, strict=True):
                 first = loop_sizes.setdefault(loop, size)
                 if first != size and nest.loops[loop].extents is Extents.EQUAL:
-                    sizes.facts.equate(first, size)
-        shapes = nest.result_shapes or [tuple(loop_sizes[loop] for loop in dims) for dims in nest.results]
-        for result, shape in zip(results, shapes, strict=True):
-            sizes.declare(result, shape)
-        return _Described(nest, operands, results, bool(attributes) and is_placed(attributes))
+                    self.sizes.facts.equate(first, size)
+        return nest.result_shapes or [tuple(loop_sizes[loop] for loop in dims) for dims in nest.results]
 
     def _add_node(self, op: ir.Operation, position: int, described: _Described) -> None:
         facts, (nest, operands, results, placed) = self.sizes.facts, described
@@ -230,7 +265,7 @@ class BlockReader:
         reshaped = [(value, reshape.source, reshape) for value, reshape in self._reshapes.items()]
         for value, source, reshape in [*produced, *reshaped]:
             uses = list(value.uses)
-            for use in uses if len(uses) > self._known_uses.get(value, 0) else ():
+            for use in uses if len(uses) > self._known_uses[reshape or source] else ():
                 user, number = use.owner.operation, use.operand_number
                 is_shape = number == 1 and user.name == reshapes.RESHAPE
                 if is_shape or user not in self._known_users:
@@ -259,10 +294,11 @@ class BlockReader:
 
     def _trace(self, value: ir.Value) -> tuple[Tensor, Reshape | None]:
         """Where `value` comes from. Counts one use of it as known."""
-        self._known_uses[value] = self._known_uses.get(value, 0) + 1
         if tensor := self._tensors.get(value):
+            self._known_uses[tensor] += 1
             return tensor, None
         if reshape := self._reshapes.get(value):
+            self._known_uses[reshape] += 1
             return reshape.source, reshape
         tensor, op = self._new_tensor(value), defining_op(value)
         if op is not None:
@@ -300,6 +336,12 @@ class BlockReader:
         wall.refusal = refusal
         wall.has_unit_dim = any(isinstance(x, ir.RankedTensorType) and 1 in x.shape for x in op.results.types)
         self.graph.refused.append(wall)
+
+
+def _family(node: Node) -> OpFamily:
+    family = family_of(node.op.name)
+    assert family is not None
+    return family
 
 
 def _in_dispatch(op: ir.Operation | None) -> bool:

@@ -32,6 +32,7 @@ class BlockWriter:
         self._maybe_dead: list[ir.Value] = []
         self._removed: set[ir.Operation] = set()
         self._kept: set[Reshape] = set()
+        self._stale_nodes: set[Node] = set()
         self._stale_walls: dict[ir.Value, list[Operand]] = defaultdict(list)
 
     def write(self) -> None:
@@ -42,7 +43,9 @@ class BlockWriter:
                 while reshape and reshape not in self._kept:
                     self._kept.add(reshape)
                     reshape = reshape.previous
-            elif edge.wall and not edge.is_dead:
+            elif edge.node:
+                self._stale_nodes.add(edge.node)
+            elif not edge.is_dead:
                 self._stale_walls[edge.value].append(edge)
         nodes = [node for node in graph.nodes if not node.added]
         steps: list[Node | Reshape | SizeQuery] = [*nodes, *graph.reshapes, *graph.size_queries]
@@ -74,7 +77,7 @@ class BlockWriter:
         if node.dead:
             self._maybe_dead += originals
             self._removed.add(node.op)
-        else:
+        elif node in self._stale_nodes or node.changed or node.sunk:
             shapes = node.declared_shapes() if node.changed else {}
             rewired = [self._connect(x, shapes.get(x)) for x in node.inputs if self._is_stale(x)]
             if node.sunk:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from iree_reshape.cli.dataflow import Dataflow
 
 SUCCESS, FAILURE, UNDECIDED = 0, 1, 3
+_SMALL_INPUT_BYTES = 8 << 20
 
 
 @dataclass
@@ -34,6 +35,7 @@ class _Part:
 
     module: ir.Module | None = None
     failed: bool = False
+    is_small: bool = False
     verdicts: list["Verdict"] = field(default_factory=list)
     held_for_verifying: list[Diagnostic] = field(default_factory=list)
     report: dict[str, Any] = field(default_factory=dict)
@@ -68,7 +70,7 @@ class Driver:
         return source.split() if self.settings.split_input_file else [source]
 
     def _process(self, source: Source) -> _Part:
-        part = _Part()
+        part = _Part(is_small=len(source.data) < _SMALL_INPUT_BYTES)
         try:
             self._rewrite(source, part)
         except ReshapeError as error:
@@ -161,6 +163,9 @@ class Driver:
                 continue
             if self.settings.emit_bytecode:
                 part.module.operation.write_bytecode(file)
+            elif part.is_small:
+                # Streaming calls Python for every token, which takes twice as long but holds no copy.
+                file.write(part.module.operation.get_asm(binary=True, **self._print_options()) + b"\n")
             else:
                 part.module.operation.print(file=file, binary=True, **self._print_options())
                 file.write(b"\n")

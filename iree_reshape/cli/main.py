@@ -13,7 +13,7 @@ def main() -> NoReturn:
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     # Nearly all that a run allocates lives to its end, so frequent collections find nothing.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
 
     from iree_reshape.cli.command import run_command
 

@@ -194,6 +194,9 @@ def is_asked_for_size(tensor: Tensor) -> bool:
     return any(use.only_size for use in tensor.uses)
 
 
+_NOT_INSPECTED = Inspection()
+
+
 @dataclass(eq=False, slots=True)
 class Node:
     """An op that has described itself, or one that the plan adds."""
@@ -230,7 +233,7 @@ class Node:
     reads_indices: bool | None = None
     """Whether its body asks for a loop's index. Known only in a block that has a lookup."""
     lookup: "Lookup | None" = None
-    inspected: Inspection = field(default_factory=Inspection)
+    inspected: Inspection = _NOT_INSPECTED
     blocks: "Blocks | None" = None
 
     @property

@@ -19,6 +19,8 @@ class OpFamily:
     """The attributes that every op of the family has, and that `rebuild` keeps right."""
     optional_attributes: ClassVar[frozenset[str]] = frozenset()
     """Others that `rebuild` keeps right. An unknown list with an entry for each loop stops all change."""
+    reads_sizes: ClassVar[bool] = True
+    """If `describe` neither reads nor relates sizes, an op that has not changed is described only once."""
 
     def describe(self, op: ir.Operation, sizes: Sizes) -> Nest | Refusal:
         """The op's loops. A refusal makes it a wall."""

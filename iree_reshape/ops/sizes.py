@@ -64,7 +64,7 @@ class Sizes:
         self._static_shapes: dict[ir.Type, Shape] = {}
         self._declared: dict[tuple[ir.Type, Shape], Shape] = {}
         self._sums: dict[Shape, Size] = {}
-        self._elements: dict[ir.Type, Element | None] = {}
+        self._elements: dict[ir.Type, Element] = {}
         self._never_retyped: set[ir.Value] = set()
         self._preferences: dict[ir.Value, Preference] = {}
         self._sources: list[SizeSource] = []
@@ -86,9 +86,10 @@ class Sizes:
     def element(self, value: ir.Value) -> Element | None:
         """None for all but a ranked tensor without an encoding."""
         type_ = value.type
-        if type_ not in self._elements:
-            self._elements[type_] = read_element(type_.element_type) if is_plain_tensor(type_) else None
-        return self._elements[type_]
+        element = self._elements.get(type_)
+        if element is None and is_plain_tensor(type_):
+            element = self._elements[type_] = read_element(type_.element_type)
+        return element
 
     def mixed(self, static: Iterable[int], dynamic: Iterator[ir.Value]) -> Shape:
         """MLIR's spelling of a list whose entries are constants or, in their turn, operands."""

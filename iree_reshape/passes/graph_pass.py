@@ -6,13 +6,12 @@ from itertools import cycle
 from typing import ClassVar, NamedTuple
 
 from iree_reshape.bridge.blocks import computing_blocks
-from iree_reshape.bridge.dataflow import ModuleDataflow
-from iree_reshape.bridge.read import BlockReader
+from iree_reshape.bridge.module_reader import ModuleReader
 from iree_reshape.bridge.whole_module import ModuleRewrite
 from iree_reshape.bridge.write import BlockWriter
 from iree_reshape.core.graph import Graph
+from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal, Stuck
-from iree_reshape.core.storage import Pins, find_pins
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.iree.devices import read_target
 from iree_reshape.ops.iree.weights import Weights
@@ -30,8 +29,8 @@ class Stage(NamedTuple):
     plan: Callable[[Graph], object]
     canonicalizes: bool = False
     """It sees through opaque reshapes and hidden sizes, and has every chain of reshapes written anew."""
-    inspects: bool = False
-    """It needs `Node.inspected` and `Tensor.weight`."""
+    inspects: frozenset[Kind] = frozenset()
+    """It needs `Node.inspected` for these kinds, and `Tensor.weight`."""
 
 
 @dataclass(frozen=True)
@@ -52,39 +51,43 @@ class GraphPass(Pass):
         raise NotImplementedError
 
     def run(self, module: ir.Module) -> int:
+        return self.rewrite(ModuleReader(module))
+
+    def rewrite(self, source: ModuleReader) -> int:
+        """Passes that follow each other may share `source`."""
+        module = source.module
         with module.context, ir.Location.unknown():
-            stages, storage = self.stages(read_target(module)), _Storage(module)
-            changed, weights = _run_rewrites(self.before_stages, module, storage), Weights(module)
+            stages = self.stages(read_target(module))
+            changed, weights = _run_rewrites(self.before_stages, source), Weights(module)
             for block in computing_blocks(module):
-                changed += self._run_block(block, stages, storage, weights)
-            return changed + _run_rewrites(self.after_stages, module, storage)
+                changed += self._run_block(block, stages, source, weights)
+            return changed + _run_rewrites(self.after_stages, source)
 
     def explain(self, module: ir.Module) -> list[Stuck]:
         found: list[Stuck] = []
         with module.context, ir.Location.unknown():
-            target, pins = read_target(module), _Storage(module).pins()
+            target, source = read_target(module), ModuleReader(module)
             stages, weights = self.stages(target), Weights(module)
             for block in computing_blocks(module):
-                reader = BlockReader(block, pins, stages[-1].canonicalizes)
-                if any(stage.inspects for stage in stages):
-                    reader.inspect(weights)
+                reader = source.block(block, stages[-1].canonicalizes)
+                if kinds := {kind for stage in stages for kind in stage.inspects}:
+                    reader.inspect(kinds, weights)
                 if reader.sizes.facts.contradictory:
                     found += [Stuck(reshape.op, reshape.op, _UNDEFINED) for reshape in reader.graph.reshapes]
                 else:
                     found += self.why(reader.graph, target)
             for rewrite in (*self.before_stages, *self.after_stages):
-                found += rewrite.why(module, _computing_ops(module), pins)
+                found += rewrite.why(module, _computing_ops(module), source.pins())
         return list(dict.fromkeys(found))
 
     def _run_block(
-        self, block: ir.Block, stages: Sequence[Stage], storage: "_Storage", weights: Weights
+        self, block: ir.Block, stages: Sequence[Stage], source: ModuleReader, weights: Weights
     ) -> int:
-        rounds, changed, idle, reader = self.max_rounds, 0, 0, None
+        rounds, changed, idle = self.max_rounds, 0, 0
         for step, stage in enumerate(cycle(stages)):
             if idle == len(stages) or step == rounds * len(stages):
                 break
-            if reader is None or not reader.serves(stage.canonicalizes):
-                reader = BlockReader(block, storage.pins(), stage.canonicalizes)
+            reader = source.block(block, stage.canonicalizes)
             if reader.sizes.facts.contradictory:
                 break
             if reader.sizes.facts.is_fragile:
@@ -92,45 +95,29 @@ class GraphPass(Pass):
             if stage.canonicalizes:
                 reader.find_hidden_sizes()
             if stage.inspects:
-                reader.inspect(weights)
+                reader.inspect(stage.inspects, weights)
             _plan(stage, reader.graph, block)
             idle += 1
             # The first write also shortens chains of reshapes. After it, only edits can change anything.
             if idle > 1 and reader.graph.journal.is_blank and not stage.canonicalizes:
                 continue
+            intact = reader.intact_nests()
             writer = BlockWriter(reader, stage.canonicalizes, self.expand_first)
             writer.write()
             changed += writer.changed_ops or writer.erased_ops
             if writer.changed_ops or writer.erased_ops:
-                idle, reader = 0, None
-                storage.note_change()
+                idle = 0
+                source.note_change(intact)
         return changed
 
 
-class _Storage:
-    """The module's pins. A rewrite may free an op but never pins one, so an empty answer stays true."""
-
-    def __init__(self, module: ir.Module) -> None:
-        self._module = module
-        self._pins: Pins | None = None
-
-    def pins(self) -> Pins:
-        if self._pins is None:
-            self._pins = find_pins(ModuleDataflow(self._module))
-        return self._pins
-
-    def note_change(self) -> None:
-        if self._pins and self._pins.ops:
-            self._pins = None
-
-
-def _run_rewrites(rewrites: Sequence[ModuleRewrite], module: ir.Module, storage: _Storage) -> int:
-    total, ops = 0, None
+def _run_rewrites(rewrites: Sequence[ModuleRewrite], source: ModuleReader) -> int:
+    module, total, ops = source.module, 0, None
     for rewrite in rewrites:
         ops = ops or _computing_ops(module)
-        if changed := rewrite.run(module, ops, storage.pins()):
+        if changed := rewrite.run(module, ops, source.pins()):
             total, ops = total + changed, None
-            storage.note_change()
+            source.note_change()
     return total
 
 

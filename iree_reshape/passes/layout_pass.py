@@ -1,12 +1,13 @@
 """What the passes that lay tensors out for the CPU have in common."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
 from iree_reshape.bridge.whole_module import ModuleRewrite, WeightLayouts
 from iree_reshape.core.graph import Graph
+from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Stuck
 from iree_reshape.passes.graph_pass import GraphPass, Stage
 from iree_reshape.planning.layouts.attention import decompose_attention
@@ -27,19 +28,22 @@ class LayoutPass(GraphPass):
     only_if_faster: ClassVar[bool] = True
 
     def stages(self, target: Target) -> list[Stage]:
-        return [Stage(plan, inspects=True) for plan in self._plans(target)]
+        return [Stage(plan, inspects=frozenset(kinds)) for plan, kinds in self._plans(target)]
 
     def why(self, graph: Graph, target: Target) -> Iterator[Stuck]:
-        for plan in self._plans(target):
+        for plan, _ in self._plans(target):
             with graph.journal.trial():
                 stuck = plan(graph)
             yield from stuck
 
-    def _plans(self, target: Target) -> Iterator[Callable[[Graph], list[Stuck]]]:
+    def _plans(self, target: Target) -> Iterator[tuple[Callable[[Graph], list[Stuck]], Iterable[Kind]]]:
+        """Each with the kinds of op that it inspects."""
         if self.attention:
-            yield partial(decompose_attention, cpu=target.cpu, only_if_faster=self.only_if_faster)
+            split = partial(decompose_attention, cpu=target.cpu, only_if_faster=self.only_if_faster)
+            yield split, [Kind.ATTENTION]
         if self.contractions or self.convolutions:
             packing = Packing(target.cpu or Cpu(), self.only_if_faster)
-            yield partial(
+            lay_out = partial(
                 plan_layouts, packing=packing, contractions=self.contractions, convolutions=self.convolutions
             )
+            yield lay_out, Kind

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from iree_reshape.bridge.module_reader import ModuleReader
 from iree_reshape.bridge.whole_module import GlobalUnitDims, ScalarShapes
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.policy import Move
@@ -42,11 +43,12 @@ class Optimize(GraphPass):
 
     layouts: bool = option(True, "for a CPU target, pack contractions and convolutions, and split attention")
 
-    def run(self, module: ir.Module) -> int:
+    def rewrite(self, source: ModuleReader) -> int:
+        module = source.module
         if _LAID_OUT in module.operation.attributes:
             return 0
-        changed = super().run(module)
-        laid_out = LayoutPass().run(module) if self._lays_out(module) else 0
+        changed = super().rewrite(source)
+        laid_out = LayoutPass().rewrite(source) if self._lays_out(module) else 0
         if laid_out:
             module.operation.attributes[_LAID_OUT] = ir.UnitAttr.get(module.context)
         return changed + laid_out

@@ -7,7 +7,7 @@ or position is `Any`, because the op's verifier has already fixed its class.
 
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
-from typing import IO, Any, Generic, TypeVar, overload, type_check_only
+from typing import IO, Any, Generic, Literal, TypeVar, overload, type_check_only
 
 from typing_extensions import Self
 
@@ -111,6 +111,7 @@ class _OperationBase:
         """Raises `MLIRError` rather than return False."""
 
     def walk(self, callback: Callable[[Operation], WalkResult], walk_order: WalkOrder = ...) -> None: ...
+    @overload
     def get_asm(
         self,
         *,
@@ -121,6 +122,8 @@ class _OperationBase:
         use_local_scope: bool = False,
         assume_verified: bool = False,
     ) -> str: ...
+    @overload
+    def get_asm(self, *, binary: Literal[True], **options: bool) -> bytes: ...
     def print(
         self,
         *,

@@ -36,6 +36,7 @@ _NAMED_ATTRIBUTES = frozenset(
 @register_op(ANY_NAMED_LINALG_OP)
 class Named(OpFamily):
     optional_attributes = _NAMED_ATTRIBUTES | {"operandSegmentSizes"}
+    reads_sizes = False
 
     def describe(self, op: ir.Operation, sizes: Sizes) -> Nest | Refusal:
         maps = linalg_indexing_maps(op)
@@ -88,6 +89,7 @@ class Named(OpFamily):
 class Generic(OpFamily):
     own_attributes = frozenset({"indexing_maps", "iterator_types", "operandSegmentSizes"})
     optional_attributes = frozenset({"doc", "library_call"})
+    reads_sizes = False
 
     def describe(self, op: ir.Operation, sizes: Sizes) -> Nest | Refusal:
         """Models repeat their layers, so generics that look alike share one description."""

@@ -60,8 +60,10 @@ class _MultiplyAdd(NamedTuple):
 
 
 def _read_multiply_add(body: ir.Block) -> _MultiplyAdd | None:
+    if len(body.arguments) != 3:
+        return None
     *ops, terminator = (op.operation for op in body.operations)
-    if len(body.arguments) != 3 or len(terminator.operands) != 1:
+    if len(terminator.operands) != 1:
         return None
     producers = {op.results[0]: op for op in ops if len(op.results) == 1}
 

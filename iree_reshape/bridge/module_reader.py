@@ -1,0 +1,35 @@
+"""Describes the blocks of a module that is being rewritten, and reads again only what has changed."""
+
+from iree_reshape.bridge.dataflow import ModuleDataflow
+from iree_reshape.bridge.read import BlockReader
+from iree_reshape.core.nest import Nest
+from iree_reshape.core.storage import Pins, find_pins
+from iree_reshape.mlir.bindings import ir
+
+
+class ModuleReader:
+    """Whoever changes the module calls `note_change`."""
+
+    def __init__(self, module: ir.Module) -> None:
+        self.module = module
+        self._pins: Pins | None = None
+        self._readers: dict[ir.Block, BlockReader] = {}
+        self._intact: dict[ir.Operation, Nest] = {}
+
+    def pins(self) -> Pins:
+        if self._pins is None:
+            self._pins = find_pins(ModuleDataflow(self.module))
+        return self._pins
+
+    def block(self, block: ir.Block, raise_opaque: bool) -> BlockReader:
+        reader = self._readers.get(block)
+        if reader is None or not reader.serves(raise_opaque):
+            reader = self._readers[block] = BlockReader(block, self.pins(), raise_opaque, self._intact)
+        return reader
+
+    def note_change(self, intact: dict[ir.Operation, Nest] | None = None) -> None:
+        """`intact` has the nests that still hold. Older ones go: a new op may get an erased one's address."""
+        self._readers, self._intact = {}, intact or {}
+        # A rewrite may free an op but never pins one, so an empty answer stays true.
+        if self._pins and self._pins.ops:
+            self._pins = None
