@@ -31,5 +31,5 @@ class ModuleReader:
         """`intact` has the nests that still hold. Older ones go: a new op may get an erased one's address."""
         self._readers, self._intact = {}, intact or {}
         # A rewrite may free an op but never pins one, so an empty answer stays true.
-        if self._pins and self._pins.ops:
+        if self._pins and (self._pins.ops or self._pins.if_no_larger):
             self._pins = None

@@ -20,8 +20,8 @@ from iree_reshape.core.graph import (
 from iree_reshape.core.nest import PACKS, Extents, Kind, Nest
 from iree_reshape.core.reassociation import why_not_reassociable
 from iree_reshape.core.refusal import Refusal
-from iree_reshape.core.size import Shape, Size
-from iree_reshape.core.storage import Pins
+from iree_reshape.core.size import Shape, Size, product
+from iree_reshape.core.storage import KEEPS_INPUT, Pins
 from iree_reshape.core.tiling import why_not_typable
 from iree_reshape.mlir.attributes import other_attributes
 from iree_reshape.mlir.bindings import ir
@@ -224,10 +224,19 @@ class BlockReader:
                 and len({x.static for x in node.extents(number)} - {None}) > 1
             ):
                 node.pinned = _SMALLER_SLICES
+        if self._pins.if_no_larger and any(map(self._keeps_an_input, [node, *_producers(node)])):
+            node.pinned = node.pinned or KEEPS_INPUT
         if nest.traits.kind in PACKS:
             node.pinned = node.pinned or why_not_typable(node)
         self.graph.nodes.append(node)
         self._known_users.add(op)
+
+    def _keeps_an_input(self, copy: Node) -> bool:
+        """An insert's second operand and a linalg op's last are destinations, not what it copies."""
+        sources = copy.inputs if copy.traits.kind is Kind.CONCAT else copy.inputs[:1]
+        return copy.op in self._pins.if_no_larger and any(
+            product(source.shape) == product(copy.results[0].shape) for source in sources
+        )
 
     def _add_reshape(self, op: ir.Operation, position: int, kind: ReshapeKind) -> None:
         operand, shape = op.operands[0], self._shape(op.result)
@@ -342,6 +351,10 @@ def _family(node: Node) -> OpFamily:
     family = family_of(node.op.name)
     assert family is not None
     return family
+
+
+def _producers(node: Node) -> list[Node]:
+    return [operand.source.node for operand in node.inputs if operand.source.node]
 
 
 def _in_dispatch(op: ir.Operation | None) -> bool:

@@ -23,6 +23,7 @@ from iree_reshape.core.refusal import Handle, Refusal
 OVERWRITTEN = Refusal("a change here could make IREE overwrite a buffer that it is still reading")
 READ_LATE = Refusal("a change here could make IREE read a buffer after it has been overwritten")
 KEEPS_INPUT = Refusal("a change here could make IREE overwrite an argument or a constant")
+LAST_READ = Refusal("without what it reads of an argument, IREE would overwrite that argument")
 
 Place = Hashable
 """A value, a global, or anything else that holds a tensor."""
@@ -62,6 +63,8 @@ class Flow(NamedTuple):
     """`source` is the destination that `op` updates."""
     copies: bool = False
     """`op` gives the elements of `source` a new buffer, as they are."""
+    is_dynamic: bool = False
+    """`target` has a dynamic size, so a larger copy may turn out to be no larger."""
     position: int = -1
     """In program order; -1 where calls make that order meaningless."""
 
@@ -105,6 +108,8 @@ class Pins(NamedTuple):
     ops: dict[Handle, Refusal]
     places: set[Place]
     """The buffers, and the values on the way from them."""
+    if_no_larger: frozenset[Handle] = frozenset()
+    """Copies that are pinned, with their readers, if their block's sizes show that they add no element."""
 
 
 class _Arrival(NamedTuple):
@@ -131,19 +136,48 @@ def find_pins(dataflow: Dataflow) -> Pins:
                 _pin(pins, reached, reads + _ways_to(write.destination, reached), OVERWRITTEN)
             if write.kind is WriteKind.EXTERNAL:
                 _pin_late_reads(pins, dataflow, buffer, write)
-    _pin_copies_of_inputs(pins, dataflow)
-    return pins
+    # Whoever stores to an input wants it overwritten.
+    stored = {w.destination for w in dataflow.writes if w.kind in (WriteKind.EXTERNAL, WriteKind.STORE)}
+    inputs = [place for place in dataflow.inputs if place not in stored]
+    _pin_copies_of_inputs(pins, inputs, _ways_to_destinations(dataflow, with_dynamic=False))
+    _pin_last_reads(pins, dataflow, inputs)
+    ways, possible = _ways_to_destinations(dataflow, with_dynamic=True), Pins({}, set())
+    _pin_copies_of_inputs(possible, inputs, ways)
+    dynamic = {flow.op for flows in ways.values() for flow in flows if flow.copies and flow.is_dynamic}
+    return pins._replace(if_no_larger=frozenset(dynamic.intersection(possible.ops)))
 
 
-def _pin_copies_of_inputs(pins: Pins, dataflow: Dataflow) -> None:
-    """Pins the way from an input, through a copy, to an update. Inputs that are stored to are exempt.
+def _pin_last_reads(pins: Pins, dataflow: Dataflow, inputs: Iterable[Place]) -> None:
+    """IREE updates a copy of an input if it reads the input later. So that read must not become dead.
+
+    %r = insert %row into %x
+    %c = concat(%x, %y)                   read from %y, the slice would leave the insert to overwrite %x
+    %s = slice of %c that lies in %y
+    """
+    updates = sorted((w for w in dataflow.writes if w.position >= 0), key=lambda write: -write.position)
+    first_update = {write.destination: write.position for write in updates}
+    pending: list[Flow] = []
+    for buffer in set(inputs).intersection(_overwritten_buffers(dataflow)):
+        views = _follow(dataflow, buffer, lambda flow: flow.distance is Distance.VIEW and not flow.tied)
+        updated = min(first_update.get(place, inf) for place in views)
+        pending += [flow for place in views for flow in dataflow.flows_from(place) if flow.position > updated]
+    seen: set[Place] = set()
+    while pending:
+        flow = pending.pop()
+        if flow.distance is not Distance.ROOT and flow.target not in seen:
+            seen.add(flow.target)
+            pending += dataflow.flows_from(flow.target)
+            if any(x.copies and x.distance is not Distance.VIEW for x in dataflow.flows_into(flow.target)):
+                pins.ops.setdefault(flow.op, LAST_READ)
+
+
+def _pin_copies_of_inputs(pins: Pins, inputs: Iterable[Place], ways: dict[Place, list[Flow]]) -> None:
+    """Pins the way from an input, through a copy, to an update.
 
     %c = broadcast %bias : 8 -> 1x8       as a reshape, it would have the matmul add to the caller's %bias
     %r = matmul ins(%x, %w) outs(%c)
     """
-    ways = _ways_to_destinations(dataflow)
-    stored = {w.destination for w in dataflow.writes if w.kind in (WriteKind.EXTERNAL, WriteKind.STORE)}
-    pending = [(place, False) for place in dataflow.inputs if place not in stored]
+    pending = [(place, False) for place in inputs]
     reached: _Reached = defaultdict(list, {place: [] for place, _ in pending})
     updates, seen = [], set()
     while pending:
@@ -158,7 +192,7 @@ def _pin_copies_of_inputs(pins: Pins, dataflow: Dataflow) -> None:
     _pin(pins, reached, updates, KEEPS_INPUT)
 
 
-def _ways_to_destinations(dataflow: Dataflow) -> dict[Place, list[Flow]]:
+def _ways_to_destinations(dataflow: Dataflow, with_dynamic: bool) -> dict[Place, list[Flow]]:
     """The flows that end in an update of a destination and could all become views, by their source."""
 
     def pieces(place: Place) -> int:
@@ -179,7 +213,8 @@ def _ways_to_destinations(dataflow: Dataflow) -> dict[Place, list[Flow]]:
         for flow in () if state in seen else dataflow.flows_into(place):
             # A larger copy becomes a view if a slice takes one part of it, or if it joins slices again.
             rejoins = flow.puts is not None and any(x.takes for x in dataflow.flows_into(flow.source))
-            if flow.distance is Distance.VIEW or (flow.copies and (is_sliced or rejoins)):
+            may_shrink = is_sliced or rejoins or (with_dynamic and flow.is_dynamic)
+            if flow.distance is Distance.VIEW or (flow.copies and may_shrink):
                 ways[flow.source].append(flow._replace(tied=False))
                 pending.append((flow.source, is_sliced or flow.takes is not None))
         seen.add(state)

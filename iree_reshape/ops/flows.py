@@ -177,7 +177,8 @@ def _captured(extract: ir.Operation) -> list[Flow]:
 def _described(flow: Flow, nest: Nest, operand: int, result: int, sizes: Sizes) -> list[Flow]:
     kind, dims = nest.traits.kind, nest.operands[operand]
     source, target = flow.op.operands[operand], flow.op.results[result]
-    flow = flow._replace(copies=nest.traits.copies or kind in (Kind.INSERT, Kind.CONCAT, Kind.PAD))
+    copies = nest.traits.copies or kind in (Kind.INSERT, Kind.CONCAT, Kind.PAD)
+    flow = flow._replace(copies=copies, is_dynamic=not shaped_type(target).has_static_shape)
     if kind in (Kind.SLICE, Kind.INSERT):
         if operand:
             return []

@@ -107,6 +107,7 @@ class GraphPass(Pass):
             changed += writer.changed_ops or writer.erased_ops
             if writer.changed_ops or writer.erased_ops:
                 idle = 0
+            if not (idle and reader.graph.journal.is_blank):
                 source.note_change(intact)
         return changed
 

@@ -7,8 +7,10 @@ from iree_reshape.core.graph import Element, Node, Operand
 from iree_reshape.core.nest import Extents
 from iree_reshape.core.reassociation import reassociation
 from iree_reshape.core.refusal import Refusal
-from iree_reshape.core.size import Size
+from iree_reshape.core.size import Shape, Size, product, without_units
 from iree_reshape.targets.cpus import Cpu
+
+_WIDEST_VECTOR = Size(16)
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,15 @@ def why_inside_byte(element: Element, counts: Iterable[Size]) -> Refusal | None:
     if is_sub_byte(element) and not all(Size(8).divides(x.times(Size(element.bits))) for x in counts):
         return Refusal("its sub-byte elements would be cut inside a byte")
     return None
+
+
+def why_not_stored(element: Element, shape: Shape) -> Refusal | None:
+    """For the result of a new or narrowed op. The CPU back end can't mask a store of sub-byte elements."""
+    if not is_sub_byte(element) or product(shape).divides(_WIDEST_VECTOR):
+        return None
+    if _WIDEST_VECTOR.divides(without_units(shape)[-1]):
+        return None
+    return Refusal("IREE can't store rows of sub-byte elements that don't fill whole vectors")
 
 
 def concat_needs_lowering(concat: Node) -> bool:

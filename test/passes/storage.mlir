@@ -746,3 +746,31 @@ func.func @destination_joined_from_an_argument(%a: tensor<8xf32>, %new: tensor<2
 // CHECK-LABEL: @destination_joined_from_an_argument(
 // CHECK: %[[COPY:.+]] = tensor.concat
 // CHECK: tensor.insert_slice %{{.+}} into %[[COPY]]
+
+// -----
+
+// The matmul's sizes show that %rows is 1.
+func.func @accumulator_copied_to_one_dynamic_row(%x: tensor<1x16xf32>, %w: tensor<16x8xf32>, %bias: tensor<8xf32>, %rows: index) -> tensor<?x8xf32> {
+  %init = tensor.empty(%rows) : tensor<?x8xf32>
+  %any = tensor.cast %x : tensor<1x16xf32> to tensor<?x16xf32>
+  // expected-remark @+1 {{overwrite an argument or a constant}}
+  %c = linalg.broadcast ins(%bias : tensor<8xf32>) outs(%init : tensor<?x8xf32>) dimensions = [0]
+  %r = linalg.matmul ins(%any, %w : tensor<?x16xf32>, tensor<16x8xf32>) outs(%c : tensor<?x8xf32>) -> tensor<?x8xf32>
+  return %r : tensor<?x8xf32>
+}
+// CHECK-LABEL: @accumulator_copied_to_one_dynamic_row(
+// CHECK: linalg.broadcast {{.+}} tensor<?x8xf32>
+
+// -----
+
+// Only for the sake of the concat does IREE insert into a copy of %a.
+func.func @last_read_of_an_updated_argument(%a: tensor<8xf32>, %b: tensor<4xf32>, %new: tensor<2xf32>) -> (tensor<8xf32>, tensor<2xf32>) {
+  %r = tensor.insert_slice %new into %a[2] [2] [1] : tensor<2xf32> into tensor<8xf32>
+  // expected-remark @+1 {{IREE would overwrite that argument}}
+  %both = tensor.concat dim(0) %a, %b : (tensor<8xf32>, tensor<4xf32>) -> tensor<12xf32>
+  %s = tensor.extract_slice %both[9] [2] [1] : tensor<12xf32> to tensor<2xf32>
+  return %r, %s : tensor<8xf32>, tensor<2xf32>
+}
+// CHECK-LABEL: @last_read_of_an_updated_argument(
+// CHECK: %[[BOTH:.+]] = tensor.concat
+// CHECK: tensor.extract_slice %[[BOTH]]

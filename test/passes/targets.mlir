@@ -331,3 +331,32 @@ module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.execu
 // CHECK-LABEL: @slice_inside_a_byte(
 // CHECK: %[[WIDE:.+]] = linalg.generic {{.+}} tensor<8xi4>
 // CHECK: tensor.extract_slice %[[WIDE]][1] [3] [1]
+
+// -----
+
+module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]> : !hal.device]} {
+  func.func @roll_of_part_of_a_vector(%a: tensor<24xi4>) -> tensor<24xi4> {
+    %tail = tensor.extract_slice %a[6] [18] [1] : tensor<24xi4> to tensor<18xi4>
+    %head = tensor.extract_slice %a[0] [6] [1] : tensor<24xi4> to tensor<6xi4>
+    // expected-remark @+1 {{don't fill whole vectors}}
+    %r = tensor.concat dim(0) %tail, %head : (tensor<18xi4>, tensor<6xi4>) -> tensor<24xi4>
+    return %r : tensor<24xi4>
+  }
+  func.func @slice_of_part_of_a_vector(%a: tensor<32xi8>) -> tensor<10xi4> {
+    %empty = tensor.empty() : tensor<32xi4>
+    %narrow = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+        iterator_types = ["parallel"]} ins(%a : tensor<32xi8>) outs(%empty : tensor<32xi4>) {
+    ^bb0(%x: i8, %out: i4):
+      %v = arith.trunci %x : i8 to i4
+      linalg.yield %v : i4
+    } -> tensor<32xi4>
+    // expected-remark @+1 {{don't fill whole vectors}}
+    %r = tensor.extract_slice %narrow[2] [10] [1] : tensor<32xi4> to tensor<10xi4>
+    return %r : tensor<10xi4>
+  }
+}
+// CHECK-LABEL: @roll_of_part_of_a_vector(
+// CHECK: tensor.concat
+// CHECK-LABEL: @slice_of_part_of_a_vector(
+// CHECK: %[[NARROW:.+]] = linalg.generic {{.+}} tensor<32xi4>
+// CHECK: tensor.extract_slice %[[NARROW]][2] [10] [1]

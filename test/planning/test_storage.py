@@ -4,6 +4,7 @@ import pytest
 
 from iree_reshape.core.storage import (
     KEEPS_INPUT,
+    LAST_READ,
     OVERWRITTEN,
     READ_LATE,
     Distance,
@@ -143,3 +144,22 @@ def test_larger_copy_of_an_input_is_pinned_only_if_a_slice_could_undo_it(p, take
     p.flow("broadcast", "view", Distance.VIEW, takes=takes)
     p.update("view")
     assert p.pinned() == pinned
+
+
+@pytest.mark.parametrize("is_dynamic", [True, False])
+def test_larger_copy_of_an_input_is_left_to_its_sizes_if_they_are_dynamic(p, is_dynamic):
+    p.inputs = ["x"]
+    p.flow("x", "broadcast", copies=True, is_dynamic=is_dynamic)
+    p.update("broadcast")
+    assert p.pinned() == set()
+    assert find_pins(p).if_no_larger == ({"broadcast"} if is_dynamic else set())
+
+
+@pytest.mark.parametrize(("read_at", "pinned"), [(1, {}), (3, {"concat": LAST_READ})])
+def test_a_concat_that_reads_an_input_after_its_update_is_pinned(p, read_at, pinned):
+    p.inputs = ["x"]
+    p.flow("x", "update", Distance.VIEW, tied=True, position=2)
+    p.writes.append(Write("x", "update", WriteKind.UPDATE, position=2))
+    p.flow("x", "negated", position=read_at)
+    p.flow("negated", "concat", Distance.PIECE, copies=True, puts="left", position=4)
+    assert find_pins(p).ops == pinned

@@ -15,7 +15,7 @@ from iree_reshape.core.edits import remove, replace_uses
 from iree_reshape.core.graph import Graph, Node, Tensor, View
 from iree_reshape.core.nest import Dims, Kind
 from iree_reshape.core.size import ONE
-from iree_reshape.core.storage import READ_LATE
+from iree_reshape.core.storage import LAST_READ, READ_LATE
 from iree_reshape.core.window import Window, are_disjoint, windows_of
 from iree_reshape.planning.concats.find import Concat, find_concat
 from iree_reshape.planning.concats.origins import Origin, OriginTracer
@@ -23,6 +23,8 @@ from iree_reshape.planning.new_ops import add_insert, add_slice, add_transpose
 
 # Each concat follows the inserts into its cache anew.
 _MAX_INSERTS_PASSED = 256
+# These pins don't stop it. A cache that is an argument is then updated in place, which is the point.
+_READS_OLD_CONTENTS = (None, READ_LATE, LAST_READ)
 
 
 class _Append(NamedTuple):
@@ -73,7 +75,7 @@ class _Caches:
 
     def _find(self, node: Node) -> _Append | None:
         concat = None if node.dead else find_concat(self._graph, node)
-        if concat is None or len(concat.pieces) != 2 or concat.why_stays not in (None, READ_LATE):
+        if concat is None or len(concat.pieces) != 2 or concat.why_stays not in _READS_OLD_CONTENTS:
             return None
         past = self._tracer.origin(concat.pieces[0])
         axes = zip(past.axes, past.base.shape, strict=True)
@@ -122,7 +124,7 @@ class _Caches:
 
 def _may_change(node: Node) -> bool:
     """Reading the new contents is the one change that is safe for an op that would read the old too late."""
-    return not (node.dead or node.placed) and node.pinned in (None, READ_LATE)
+    return not (node.dead or node.placed) and node.pinned in _READS_OLD_CONTENTS
 
 
 def _match(

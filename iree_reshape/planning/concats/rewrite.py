@@ -26,7 +26,7 @@ from iree_reshape.planning.concats.inlining import Digit, Inliner
 from iree_reshape.planning.concats.origins import Axis, Origin, OriginTracer
 from iree_reshape.planning.concats.pads import pad_the_pieces
 from iree_reshape.planning.new_ops import add_concat, add_generic
-from iree_reshape.targets.backends import Target, why_inside_byte
+from iree_reshape.targets.backends import Target, why_inside_byte, why_not_stored
 from iree_reshape.targets.costs import MAX_CHOICES, gather_beats_copies
 from iree_reshape.targets.fusion import Epilogues, concatenates_in_place, is_matmul_like
 
@@ -99,6 +99,14 @@ class _Rewriter:
         return concat._replace(pieces=pieces)
 
     def _as_elementwise(self, concat: Concat) -> Tensor | Refusal:
+        with self._graph.journal.trial() as trial:
+            outcome = self._as_best_generic(concat)
+            if isinstance(outcome, Tensor) and (refusal := why_not_stored(outcome.element, outcome.shape)):
+                return refusal
+            trial.keep()
+            return outcome
+
+    def _as_best_generic(self, concat: Concat) -> Tensor | Refusal:
         origins = list(map(self._tracer.origin, concat.pieces))
         one_size = len(set(concat.lengths)) == 1 and concat.shape[concat.dim] == product(
             [concat.lengths[0], Size(len(origins))]

@@ -15,7 +15,7 @@ from iree_reshape.core.size import ONE, Shape, Size, cuts_of
 from iree_reshape.core.window import Window, windows_of
 from iree_reshape.planning.new_ops import add_slice
 from iree_reshape.planning.slices.bands import Band, bands_of, may_be_empty, windows_in
-from iree_reshape.targets.backends import why_inside_byte
+from iree_reshape.targets.backends import why_inside_byte, why_not_stored
 
 Narrowing = dict[int, tuple[Shape, list[Window]]]
 """For each loop that shrinks: the nested loops that it is seen as, and the window of each."""
@@ -106,6 +106,9 @@ def _plan(
     for operand in node.inputs:
         if refusal := why_inside_byte(operand.source.element, _run_boundaries(operand, narrowing)):
             return refusal
+    narrowed = tuple(window.length for window in windows)
+    if node.traits.kind is Kind.LINALG and (refusal := why_not_stored(result.element, narrowed)):
+        return refusal
     if not all(graph.sizes.has(size, position) for size in _sizes_in(narrowing)):
         return Refusal("an offset or a size of the slice is not known until after another one")
     return narrowing
