@@ -128,7 +128,7 @@ class _Rewriter:
         shape, places = _counted_shape(concat, list(grid.values()) or [len(concat.pieces)])
         loops: list[int] = []
         for dim, axis in enumerate(first.axes):
-            inside = [] if axis.dim is None else [places[axis.dim]]
+            inside = [] if axis.dim is None or first.shape[axis.dim] == ONE else [places[axis.dim]]
             tile = [concat.dim + list(grid).index(dim)] if dim in grid else []
             interleaved = axis.windows and axis.windows[0].stride != ONE
             loops += inside + tile if interleaved else tile + inside

@@ -195,3 +195,16 @@ func.func @many_runs_are_no_gather(%a: tensor<9xf32>) -> tensor<10xf32> {
 }
 // CHECK-LABEL: @many_runs_are_no_gather(
 // CHECK: tensor.concat
+
+// -----
+
+// A unit dim that a reshape adds beside a split is not the dim after it.
+func.func @repeated_along_a_new_unit_dim(%a: tensor<3x4xf32>) -> tensor<3x3x2x2xf32> {
+  %piece = tensor.expand_shape %a [[0], [1, 2, 3]] output_shape [3, 1, 2, 2] : tensor<3x4xf32> into tensor<3x1x2x2xf32>
+  %r = tensor.concat dim(1) %piece, %piece, %piece
+    : (tensor<3x1x2x2xf32>, tensor<3x1x2x2xf32>, tensor<3x1x2x2xf32>) -> tensor<3x3x2x2xf32>
+  return %r : tensor<3x3x2x2xf32>
+}
+// CHECK-LABEL: @repeated_along_a_new_unit_dim(
+// CHECK: linalg.generic {{.+}} ins(%{{.+}} : tensor<3x2x2xf32>) outs(%{{.+}} : tensor<3x3x2x2xf32>)
+// CHECK-NOT: tensor.concat
