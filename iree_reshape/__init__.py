@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from iree_reshape.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from iree_reshape.api import Result, TextResult, rewrite_module, rewrite_text
+    from iree_reshape.api import Result, TextResult, prove, rewrite_module, rewrite_text
+    from iree_reshape.check import Verdict
     from iree_reshape.core.contraction import Contraction
     from iree_reshape.core.graph import Node
     from iree_reshape.core.nest import Loop, Nest
@@ -29,7 +30,8 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that the command loads only what a run needs.
 _MODULES = {
-    "api": ("Result", "TextResult", "rewrite_module", "rewrite_text"),
+    "api": ("Result", "TextResult", "prove", "rewrite_module", "rewrite_text"),
+    "check": ("Verdict",),
     "mlir.bindings": ("ir",),
     "ops.builder": ("Builder",),
     "ops.sizes": ("Sizes",),
@@ -50,8 +52,8 @@ _MODULES = {
 __all__ = [
     "Builder", "Contraction", "InputError", "InternalError", "Loop", "Move", "Nest", "Node", "OpFamily",
     "Pass", "PassResult", "Refusal", "Remark", "ReshapeError", "Result", "Sizes", "Stuck", "TextResult",
-    "UsageError", "infer_contraction", "ir", "option", "register_op", "register_pass", "register_policy",
-    "rewrite_module", "rewrite_text",
+    "UsageError", "Verdict", "infer_contraction", "ir", "option", "prove", "register_op", "register_pass",
+    "register_policy", "rewrite_module", "rewrite_text",
 ]  # fmt: skip
 
 # Hidden from type checkers, which would otherwise accept any name.

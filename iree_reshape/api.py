@@ -1,7 +1,8 @@
-"""Runs passes from Python."""
+"""Runs passes from Python, and proves what they did."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from iree_reshape.driver.pipeline import PassResult, run_and_explain
 from iree_reshape.driver.registry import parse_pass
@@ -13,6 +14,9 @@ from iree_reshape.reading.parse import parse
 from iree_reshape.reading.source import Source
 from iree_reshape.support.diagnostics import Diagnostic
 from iree_reshape.support.errors import InputError, UsageError
+
+if TYPE_CHECKING:
+    from iree_reshape.check import Verdict
 
 Passes = str | Pass | Sequence[str | Pass]
 
@@ -49,11 +53,7 @@ def rewrite_module(module: ir.Module, passes: Passes) -> Result:
     pipeline = _resolve(passes)
     if not isinstance(module, ir.Module):
         raise UsageError(f"expected an iree.compiler.ir.Module, not {type(module).__name__}")
-    try:
-        module.operation.verify()
-    except ir.MLIRError as error:
-        raise InputError(*mlir_diagnostics(error)) from None
-    return _run(module, pipeline)
+    return _run(_verified(module), pipeline)
 
 
 def rewrite_text(
@@ -61,12 +61,37 @@ def rewrite_text(
 ) -> TextResult:
     """Parses `text`, which may also be bytecode, runs `passes` as `rewrite_module` does, and prints."""
     pipeline = _resolve(passes)
+    module = _parsed(text, allow_unregistered_dialects)
+    result = _run(module, pipeline)
+    return TextResult(result.passes, result.warnings, module.operation.get_asm(assume_verified=True))
+
+
+def prove(
+    original: ir.Module | str | bytes, rewritten: ir.Module | str | bytes, *, function: str | None = None
+) -> tuple["Verdict", ...]:
+    """Compares two modules for all values and sizes, as `--prove` does. Neither is changed.
+
+    Each is a module, text or bytecode. There is a verdict for `function`, or for each public function.
+    """
+    from iree_reshape.check.proof.verdicts import Prover
+
+    old, new = (_verified(x) if isinstance(x, ir.Module) else _parsed(x) for x in (original, rewritten))
+    return tuple(Prover(old, function=function).compare(new))
+
+
+def _verified(module: ir.Module) -> ir.Module:
+    try:
+        module.operation.verify()
+    except ir.MLIRError as error:
+        raise InputError(*mlir_diagnostics(error)) from None
+    return module
+
+
+def _parsed(text: str | bytes, allow_unregistered_dialects: bool = False) -> ir.Module:
     if not isinstance(text, str | bytes):
         raise UsageError(f"expected MLIR as str or bytes, not {type(text).__name__}")
     source = Source.of(text.encode(errors="surrogateescape") if isinstance(text, str) else text)
-    module = parse(source, allow_unregistered_dialects=allow_unregistered_dialects)
-    result = _run(module, pipeline)
-    return TextResult(result.passes, result.warnings, module.operation.get_asm(assume_verified=True))
+    return parse(source, allow_unregistered_dialects=allow_unregistered_dialects)
 
 
 def _resolve(passes: Passes) -> list[Pass]:

@@ -21,6 +21,8 @@ _SYNCHRONIZATION = ("hal.fence.", "hal.devices.get", "util.null", "util.status.c
 class Checker:
     """Compares rewrites of `reference` with it. The module may change once the constructor returns."""
 
+    judge_type = Judge
+
     def __init__(
         self,
         reference: ir.Module,
@@ -43,7 +45,7 @@ class Checker:
                 if len(names) == 1:
                     raise
                 raise UsageError(f"{error} (--function picks one of the {len(names)} functions)") from None
-            self._judges.append(Judge(Subject(program, name, types, given, progress), seed))
+            self._judges.append(self.judge_type(Subject(program, name, types, given, progress), seed))
 
     def compare(self, candidate: ir.Module) -> list[Verdict]:
         if not self._judges:

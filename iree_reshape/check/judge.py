@@ -1,6 +1,6 @@
 """Runs a rewritten function on the original's argument sets, and gives the verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -9,7 +9,7 @@ import numpy as np
 
 from iree_reshape.check import comparison
 from iree_reshape.check.dataflow import Node, returned_values
-from iree_reshape.check.elements import Array, show_shape
+from iree_reshape.check.elements import Array, ValueType, show_shape
 from iree_reshape.check.failures import Undecidable, Violation
 from iree_reshape.check.globals import with_unit_dims_of
 from iree_reshape.check.machine import GARBAGE, Machine
@@ -24,8 +24,10 @@ _ERROR_PATTERNS = 8
 
 @dataclass(frozen=True)
 class Verdict:
+    """What a check or a proof says of one function."""
+
     function: str
-    outcome: Literal["equal", "different", "undecided"]
+    outcome: Literal["equal", "proved", "different", "undecided"]
     detail: str
 
 
@@ -49,6 +51,9 @@ class Judge:
         before, after = signature(self.program, self.name), signature(candidate, self.name)
         if before != after:
             return Verdict(self.name, "different", f"the signature was {before} and is now {after}")
+        return self.compare(candidate)
+
+    def compare(self, candidate: Program) -> Verdict:
         if isinstance(self.trials, str):
             return Verdict(self.name, "undecided", self.trials)
         doubts, allowed = [], 0.0
@@ -62,7 +67,11 @@ class Judge:
                 actual = self._run(self.subject.machine(candidate, trial.style.garbage, activity), trial)
                 allowed = max(allowed, self._compare_runs(trial, actual, trial in self.trials.extreme))
             except Violation as violation:
-                return Verdict(self.name, "different", f"{violation}{self._show_sizes(trial)}")
+                return Verdict(
+                    self.name,
+                    "different",
+                    f"{violation}{show_sizes(self.subject.types, trial.expected.arguments)}",
+                )
             except Undecidable as reason:
                 doubts.append(str(reason))
         more_doubts, notes = self._uninformative_outputs(compared)
@@ -176,16 +185,15 @@ class Judge:
     def _depends_on_arguments(self, sources: list[Node]) -> bool:
         return not self.subject.dataflow.upstream(sources).isdisjoint(self.subject.function.body.arguments)
 
-    def _show_sizes(self, trial: Trial) -> str:
-        """The arguments that the signature leaves open."""
-        shown = [
-            f"argument {position} is {show_shape(value.shape) if type_.shape else value}"
-            for position, (type_, value) in enumerate(
-                zip(self.subject.types, trial.expected.arguments, strict=True)
-            )
-            if (type_.holds("int") if type_.shape is None else None in type_.shape)
-        ]
-        return f" ({', '.join(shown)})" if shown else ""
+
+def show_sizes(types: Sequence[ValueType], arguments: Sequence[Array]) -> str:
+    """The arguments that the signature leaves open. Of a tensor, only the shape is read."""
+    shown = [
+        f"argument {position} is {show_shape(value.shape) if type_.shape else value}"
+        for position, (type_, value) in enumerate(zip(types, arguments, strict=True))
+        if (type_.holds("int") if type_.shape is None else None in type_.shape)
+    ]
+    return f" ({', '.join(shown)})" if shown else ""
 
 
 def _show_type(values: Array) -> str:

@@ -55,7 +55,13 @@ class Machine:
     values is then an array with one axis for each loop.
     """
 
-    def __init__(self, program: Program, garbage: int = 0, tick: Callable[[], None] | None = None) -> None:
+    def __init__(
+        self,
+        program: Program,
+        garbage: int = 0,
+        max_work: int = MAX_WORK,
+        tick: Callable[[], None] | None = None,
+    ) -> None:
         self.program = program
         self.types = program.types
         self.garbage = GARBAGE[garbage % len(GARBAGE)]
@@ -69,7 +75,7 @@ class Machine:
         self.loop_indices: Sequence[Array] | None = None  # Set inside a region on scalars.
         self.active: Array = np.True_  # The iterations in which the enclosing scf.ifs run the current op.
         self.work = 0
-        self.max_work = MAX_WORK
+        self.max_work = max_work
 
     def run(self, name: str, arguments: Sequence[Any], state: Mapping[str, Array] = {}) -> list[Any]:
         """`state` stands for what earlier calls have left in some globals."""

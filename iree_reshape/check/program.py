@@ -11,7 +11,7 @@ from iree_reshape.check.elements import ValueType, parse_type
 from iree_reshape.mlir.bindings import ir, linalg_indexing_maps
 
 CALLS = ("func.call", "util.call")
-_CONSTANTS = ("arith.constant", "complex.constant", "flow.tensor.constant", "util.unfoldable_constant")
+CONSTANTS = ("arith.constant", "complex.constant", "flow.tensor.constant", "util.unfoldable_constant")
 _SYMBOL_USES = ("callee", "global")
 
 
@@ -26,6 +26,7 @@ class Op:
     regions: list[list["Block"]] = field(default_factory=list)
     successors: list[int] = field(default_factory=list)
     last_uses: list[int] = field(default_factory=list)  # Tensors that may be freed after this op.
+    location: object = None  # MLIR's, which outlives the op.
 
     @property
     def body(self) -> "Block":
@@ -117,6 +118,7 @@ class _Reader:
 
     def read_op(self, source: ir.Operation) -> Op:
         op = Op(source.name, list(map(self.number, source.operands)), list(map(self.number, source.results)))
+        op.location = source.location
         self.read_attributes(source, op)
         for region in source.regions:
             blocks = list(region.blocks)
@@ -141,7 +143,7 @@ class _Reader:
                 tensors.difference_update(op.last_uses)
 
     def read_attributes(self, source: ir.Operation, op: Op) -> None:
-        if op.name in _CONSTANTS:
+        if op.name in CONSTANTS:
             type_ = self.program.types[op.results[0]]
             op.attributes["value"] = read_constant(source, "value", type_, self.resource)
             return

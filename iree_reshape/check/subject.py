@@ -8,7 +8,7 @@ from functools import cached_property
 from iree_reshape.check.dataflow import Dataflow
 from iree_reshape.check.elements import ValueType
 from iree_reshape.check.inputs import Given
-from iree_reshape.check.machine import Machine
+from iree_reshape.check.machine import MAX_WORK, Machine
 from iree_reshape.check.program import Op, Program
 
 _SECONDS_BETWEEN_REPORTS = 0.25
@@ -21,6 +21,7 @@ class Subject:
     types: list[ValueType]  # Of the arguments.
     given: dict[int, Given]
     progress: Callable[[str], None] | None
+    max_work: int = MAX_WORK  # For one run.
 
     @property
     def function(self) -> Op:
@@ -34,7 +35,7 @@ class Subject:
         """A machine that reports `activity` while it runs."""
         progress, due = self.progress, time.monotonic() + _SECONDS_BETWEEN_REPORTS
         if progress is None:
-            return Machine(program, garbage)
+            return Machine(program, garbage, self.max_work)
 
         def tick() -> None:
             nonlocal due
@@ -43,5 +44,5 @@ class Subject:
                 progress(f"@{self.name}: {activity}, {machine.work // 10**6:,} million operations")
 
         progress(f"@{self.name}: {activity}")
-        machine = Machine(program, garbage, tick)
+        machine = Machine(program, garbage, self.max_work, tick)
         return machine

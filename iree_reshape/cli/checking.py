@@ -1,4 +1,4 @@
-"""--check and --check-against: asks the evaluator, and finds the pass that caused a difference."""
+"""--check, --check-against and --prove: gets the verdicts, and finds the pass that caused a difference."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -17,9 +17,9 @@ from iree_reshape.support.errors import InputError
 class Check:
     """Made before the passes run, because it remembers `reference` as it is now."""
 
-    def __init__(self, reference: ir.Module, settings: Settings) -> None:
+    def __init__(self, reference: ir.Module, settings: Settings, checker: type[Checker]) -> None:
         self._other = _parse_other(settings.check_against, settings) if settings.check_against else None
-        self._checker = Checker(
+        self._checker = checker(
             reference,
             function=settings.function,
             inputs=settings.arguments,
@@ -60,6 +60,18 @@ class Check:
             return replace(verdict, detail=f"{verdict.detail}; caused by pass '{passes[number].name}'{place}")
 
         return [blamed(verdict) if verdict.function in differing else verdict for verdict in verdicts]
+
+
+def checks_for(reference: ir.Module, settings: Settings) -> dict[str, Check]:
+    """By their fields in the report."""
+    checks = {}
+    if settings.check or not settings.prove:
+        checks["check"] = Check(reference, settings, Checker)
+    if settings.prove:
+        from iree_reshape.check.proof.verdicts import Prover
+
+        checks["proof"] = Check(reference, settings, Prover)
+    return checks
 
 
 def _parse_other(path: str, settings: Settings) -> ir.Module:

@@ -34,8 +34,9 @@ path = partial(click.option, metavar="FILE")
 @path("--report", help="Write statistics, remarks, contractions and verdicts as JSON.")
 @path("--graph", help="Draw the dataflow before and after, as .dot or .svg.")
 @flag("--check", help="Run the program before and after the passes, and compare the results.")
-@path("--check-against", help="Compare the input's results with those of this file.")
-@click.option("--function", metavar="NAME", help="Check or draw only this function.")
+@flag("--prove", help="Show the results equal for all values and sizes, without running the program.")
+@path("--check-against", help="Compare the input's results with this file's. With --prove, by a proof.")
+@click.option("--function", metavar="NAME", help="Check, prove or draw only this function.")
 @click.option(
     "--input",
     "arguments",
@@ -63,7 +64,7 @@ def command(**flags: Any) -> int:
     \b
       iree-reshape-opt model.mlir --pass=bubble-up-expand --explain -o out.mlir
 
-    Exits with 0 on success, 1 on an error or a difference, and 3 when a check is undecided.
+    Exits with 0 on success, 1 on an error or a difference, and 3 when a check or a proof is undecided.
     """
     settings = Settings(**flags)
     try:
@@ -132,10 +133,10 @@ def _import_bindings_without_numpy() -> None:
 def _check_flags(settings: Settings) -> None:
     if settings.arguments and not settings.wants_verdicts:
         raise UsageError(
-            "--input gives arguments to --check or --check-against; the input file needs no flag"
+            "--input gives arguments to --check, --check-against or --prove; the input file needs no flag"
         )
     if settings.function and not (settings.wants_verdicts or settings.graph):
-        raise UsageError("--function needs --check, --check-against or --graph")
+        raise UsageError("--function needs --check, --check-against, --prove or --graph")
     if settings.check and settings.check_against:
         raise UsageError("give either --check or --check-against")
     if settings.split_input_file and (settings.emit_bytecode or settings.check_against):

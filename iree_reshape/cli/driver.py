@@ -36,7 +36,7 @@ class _Part:
     module: ir.Module | None = None
     failed: bool = False
     is_small: bool = False
-    verdicts: list["Verdict"] = field(default_factory=list)
+    verdicts: dict[str, list["Verdict"]] = field(default_factory=dict)  # By their field in the report.
     held_for_verifying: list[Diagnostic] = field(default_factory=list)
     report: dict[str, Any] = field(default_factory=dict)
     before: list["Dataflow"] = field(default_factory=list)
@@ -56,7 +56,7 @@ class Driver:
         if any(part.failed for part in parts):
             return FAILURE
         self._write_report_and_graph(parts)
-        outcomes = {verdict.outcome for part in parts for verdict in part.verdicts}
+        outcomes = {verdict.outcome for part in parts for each in part.verdicts.values() for verdict in each}
         if "different" in outcomes:
             return FAILURE
         with self._timed("Output"), writing(self.settings.output) as file:
@@ -96,16 +96,17 @@ class Driver:
 
             part.before = read_dataflow(module, settings.function)
         if settings.wants_verdicts:
-            from iree_reshape.cli.checking import Check
+            from iree_reshape.cli.checking import checks_for
 
             with self._timed("Check"):
-                check = Check(module, settings)
+                checks = checks_for(module, settings)
 
         results = [result for pass_ in self.passes if (result := self._run_pass(pass_, module, source, part))]
 
         if settings.wants_verdicts:
             with self._timed("Check"):
-                part.verdicts = check.judge(module, self.passes, lambda: self._parse(source))
+                for name, check in checks.items():
+                    part.verdicts[name] = check.judge(module, self.passes, lambda: self._parse(source))
         if settings.graph:
             remarks = [remark for result in results for remark in result.remarks]
             part.after = read_dataflow(module, settings.function, remarks)

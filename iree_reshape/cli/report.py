@@ -1,7 +1,7 @@
 """--report: a run as JSON."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -35,13 +35,16 @@ def write_report(path: str, modules: Sequence[Json]) -> None:
 
 
 def module_report(
-    module: ir.Module, source: Source, results: Sequence[PassResult], verdicts: Sequence["Verdict"]
+    module: ir.Module,
+    source: Source,
+    results: Sequence[PassResult],
+    verdicts: Mapping[str, Sequence["Verdict"]],
 ) -> Json:
     return {
         "input": source.name,
         "passes": [_pass(result, source) for result in results],
         "contractions": _contractions(module, source),
-        "check": [{"function": v.function, "outcome": v.outcome, "detail": v.detail} for v in verdicts],
+        **{name: [asdict(verdict) for verdict in verdicts.get(name, ())] for name in ("check", "proof")},
     }
 
 

@@ -28,6 +28,7 @@ class Settings:
     report: str | None
     graph: str | None
     check: bool
+    prove: bool
     check_against: str | None
     function: str | None
     arguments: tuple[str, ...]
@@ -41,4 +42,4 @@ class Settings:
 
     @property
     def wants_verdicts(self) -> bool:
-        return bool(self.check or self.check_against)
+        return bool(self.check or self.check_against or self.prove)

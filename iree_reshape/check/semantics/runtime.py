@@ -35,6 +35,8 @@ IDENTITIES = (
     "iree_tensor_ext.dispatch.workload.ordinal",
 )
 RESHAPES = ("flow.tensor.reshape", "flow.tensor.bitcast", "iree_tensor_ext.bitcast")
+HANDLES = ("util.null", "hal.devices.get", "hal.fence.create", "hal.fence.join")
+NO_EFFECT = ("hal.fence.signal", "flow.tensor.trace", "util.status.check_ok")
 
 
 def take_shape(type_: ValueType, dims: Iterator[Array]) -> tuple[int, ...]:
@@ -135,7 +137,7 @@ def _buffer_dim(_: Machine, op: Op, operands: list[Any]) -> list[Array]:
     return [np.int64(operands[0].shape[op.attributes["index"]])]
 
 
-@evaluates("util.null", "hal.devices.get", "hal.fence.create", "hal.fence.join")
+@evaluates(*HANDLES)
 def _handle(*_: Any) -> list[None]:
     return [None]
 
@@ -145,6 +147,6 @@ def _await(*_: Any) -> list[Array]:
     return [np.int32(0)]  # Everything runs in order, so a wait always succeeds.
 
 
-@evaluates("hal.fence.signal", "flow.tensor.trace", "util.status.check_ok")
+@evaluates(*NO_EFFECT)
 def _no_effect(*_: Any) -> list[Any]:
     return []

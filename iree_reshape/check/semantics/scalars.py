@@ -11,7 +11,7 @@ import numpy as np
 from iree_reshape.check.elements import Array, Element, fill_in, show_shape, widen
 from iree_reshape.check.failures import BadData, Undecidable, Violation
 from iree_reshape.check.machine import Machine, evaluates
-from iree_reshape.check.program import Op
+from iree_reshape.check.program import CONSTANTS, Op
 
 # Takes the first operand's element type, then the operands. The caller rounds or wraps the result.
 Formula = Callable[..., Array]
@@ -139,7 +139,7 @@ FORMULAS["math.cttz"] = lambda element, x: _count_ones(
     element.unsigned(~element.signed(x) & (element.signed(x) - 1))
 )
 
-_DIVISIONS = {f"arith.{name}" for name in INTEGER_FUNCTIONS if "div" in name or "rem" in name}
+DIVISIONS = {f"arith.{name}" for name in INTEGER_FUNCTIONS if "div" in name or "rem" in name}
 _ORDERINGS = (operator.lt, operator.le, operator.gt, operator.ge)
 INTEGER_PREDICATES = (operator.eq, operator.ne, *_ORDERINGS, *_ORDERINGS)
 _FIRST_UNSIGNED_PREDICATE = 6
@@ -169,13 +169,13 @@ def _formula(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     _require_one_shape(machine, op, operands)
     if op.attributes.get("roundingmode"):
         raise Undecidable(f"unsupported rounding mode in {op.name}")
-    if op.name in _DIVISIONS and machine.anywhere(operands[1] == 0):
+    if op.name in DIVISIONS and machine.anywhere(operands[1] == 0):
         raise BadData("division by zero", op.operands[1:], "zero")
     result = FORMULAS[op.name](machine.element(op.operands[0]), *operands)
     return [machine.element(op.results[0]).cast(result)]
 
 
-@evaluates("arith.constant", "complex.constant", "flow.tensor.constant", "util.unfoldable_constant")
+@evaluates(*CONSTANTS)
 def _constant(machine: Machine, op: Op, _: list[Array]) -> list[Array]:
     return [machine.constant(op.attributes["value"], machine.types[op.results[0]])]
 

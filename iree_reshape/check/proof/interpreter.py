@@ -1,0 +1,276 @@
+"""Runs a function on terms. What each op does is in `semantics`.
+
+What an op of the original requires, such as an index in bounds, becomes a fact. What an op of the rewrite
+requires has to follow from those facts.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from iree_reshape.check.elements import Element, ValueType
+from iree_reshape.check.failures import Undecidable
+from iree_reshape.check.program import Block, Op, Program
+from iree_reshape.check.proof.comparison import Comparer
+from iree_reshape.check.proof.conditions import all_of, at_least, choose, equal, implication, negation
+from iree_reshape.check.proof.cuts import Cut
+from iree_reshape.check.proof.facts import Facts, Premises, given
+from iree_reshape.check.proof.scalars import BOOLEAN, select
+from iree_reshape.check.proof.sources import Output, Sources, read
+from iree_reshape.check.proof.tensors import Shape, Tensor
+from iree_reshape.check.proof.terms import Term, by_age, integer
+from iree_reshape.check.proof.twins import Result, Twins
+
+Value = Any  # A Term, a Tensor, or None for a handle.
+Meaning = Callable[["Interpreter", Op, list[Value]], Sequence[Value]]
+MEANINGS: dict[str, Meaning] = {}
+STRUCTURED, OPAQUE = "any structured linalg op", "any op without a formula"
+
+# Each level of nesting has two bits in `Term.scopes`: for its loop's position, and for the carried values.
+_MAX_DEPTH = 32
+_CARRIED_BITS = int("10" * _MAX_DEPTH, 2)
+
+
+def means(*names: str) -> Callable[[Meaning], Meaning]:
+    def register(meaning: Meaning) -> Meaning:
+        MEANINGS.update(dict.fromkeys(names, meaning))
+        return meaning
+
+    return register
+
+
+class NoFormula(Exception):
+    """The op is then only known to give equal results for equal operands."""
+
+
+class MayFail(Undecidable):
+    def __init__(self, op: Op, condition: Term, premises: Premises, what: str) -> None:
+        super().__init__(what)
+        self.op, self.condition, self.premises = op, condition, premises
+
+
+@dataclass
+class Shared:
+    """What the runs of the two programs have in common."""
+
+    facts: Facts
+    sources: Sources
+    comparer: Comparer
+    twins: Twins
+    max_ops: int
+
+
+@dataclass
+class State:
+    globals: dict[str, Value] = field(default_factory=dict)
+    buffers: dict[Tensor, Tensor] = field(default_factory=dict)  # Arguments, and what was written to them.
+
+
+class Interpreter:
+    def __init__(self, program: Program, shared: Shared, is_original: bool) -> None:
+        self.program, self.types, self.shared, self.is_original = program, program.types, shared, is_original
+        self.values: dict[int, Value] = {}
+        self.state = State()
+        self.path: Premises = frozenset()  # What holds wherever the current op runs.
+        self.loop_indices: Sequence[Term | None] | None = None  # Set inside a region on scalars.
+        self.depth = 0
+        self.op = Op("")
+        self._running: list[Op | Block] = []
+        self._ops_run = 0
+
+    def call(self, function: Op, arguments: Sequence[Value]) -> list[Value]:
+        if function in self._running:
+            raise Undecidable("unsupported recursive call")
+        caller_values, self.values = self.values, {}
+        try:
+            with self._inside(function):
+                return self.run_region(function.regions[0], arguments)
+        finally:
+            self.values = caller_values
+
+    def run_region(self, blocks: list[Block], arguments: Sequence[Value], start: int = 0) -> list[Value]:
+        if blocks[start] in self._running:
+            raise Undecidable("unsupported loop of branches")
+        with self._inside(blocks[start]):
+            passed, branch = self.run_block(blocks[start], arguments), blocks[start].terminator
+            if not branch.successors:
+                return passed
+            if branch.name == "cf.br":
+                return self.run_region(blocks, passed, branch.successors[0])
+            if branch.name != "cf.cond_br":
+                raise Undecidable(f"unsupported op {branch.name}")
+            (condition,), *choices = branch.segments(passed)
+            ends = (block.terminator for block in blocks if not block.terminator.successors)
+            return self.branch(
+                condition,
+                lambda choice: self.run_region(blocks, choices[choice], branch.successors[choice]),
+                next(ends, branch).operands,
+            )
+
+    def run_block(self, block: Block, arguments: Sequence[Value]) -> list[Value]:
+        # Not strict: the body of linalg.map has no argument for its output in some releases.
+        self.values.update(zip(block.arguments, arguments, strict=False))
+        outer = self.op
+        for op in block.ops:
+            self._run_op(op)
+        self.op = outer
+        return [self.values[value] for value in block.terminator.operands]
+
+    def run_scalars(
+        self, block: Block, arguments: Sequence[Value], indices: Sequence[Any] = ()
+    ) -> list[Term]:
+        """`indices` are the values of linalg.index in it."""
+        self.loop_indices = indices
+        try:
+            return self.run_block(block, arguments)
+        finally:
+            self.loop_indices = None
+
+    def _run_op(self, op: Op) -> None:
+        self.op, self._ops_run = op, self._ops_run + 1
+        if self._ops_run > self.shared.max_ops:
+            raise Undecidable(f"calls and branches lead to more than {self.shared.max_ops:,} ops")
+        types = [self.types[value] for value in op.results]
+        for type_ in types:
+            if type_.known_element is None and not type_.is_handle:
+                raise Undecidable(f"unsupported type {type_.text} in {op.name}")
+            if type_.shape is not None and self.loop_indices is not None:
+                raise Undecidable(f"unsupported op {op.name} on tensors inside a scalar body")
+        operands = [self.values[value] for value in op.operands]
+        try:
+            results = MEANINGS.get(STRUCTURED if op.is_structured else op.name, MEANINGS[OPAQUE])(
+                self, op, operands
+            )
+        except NoFormula:
+            self.op = op
+            results = MEANINGS[OPAQUE](self, op, operands)
+        for value, type_, result in zip(op.results, types, results, strict=True):
+            if type_.shape is not None:
+                result = self.with_shape(result, self.static_shape(type_, result.shape))
+                result.op = result.op or op
+            self.values[value] = result
+
+    @contextmanager
+    def _inside(self, what: Op | Block) -> Iterator[None]:
+        self._running.append(what)
+        try:
+            yield
+        finally:
+            self._running.pop()
+
+    @contextmanager
+    def only_where(self, condition: Term) -> Iterator[None]:
+        outer, self.path = self.path, given(self.path, condition)
+        try:
+            yield
+        finally:
+            self.path = outer
+
+    @contextmanager
+    def loop_body(self) -> Iterator[int]:
+        """Yields the scope bit for the loop's position. The next bit is for its carried values."""
+        if self.depth == _MAX_DEPTH:
+            raise Undecidable("loops nest too deeply")
+        self.depth += 1
+        try:
+            yield 1 << 2 * (self.depth - 1)
+        finally:
+            self.depth -= 1
+
+    def carried(self, number: int, element: Element, address: Term | int = 0) -> Term:
+        """What the innermost loop, reduction or combining region holds at some step."""
+        source = self.shared.sources.named("a carried value", (self.depth, number), 2 << 2 * (self.depth - 1))
+        return read(Output(source, element), integer(address))
+
+    def branch(self, condition: Term, run: Callable[[int], list[Value]], like: Sequence[int]) -> list[Value]:
+        """Runs both branches, and selects between their results, which have the types of `like`."""
+        if condition.number is not None:
+            return run(1 - condition.number)
+        before, outcomes = self.state, []
+        for number, taken in enumerate([condition, negation(condition)]):
+            self.state = State(dict(before.globals), dict(before.buffers))
+            with self.only_where(taken):
+                outcomes.append((run(number), self.state))
+        (first, state), (second, other) = outcomes
+        for name in state.globals:
+            if state.globals[name] is not other.globals[name]:
+                type_ = self.program.globals[name].attributes["type"]
+                state.globals[name] = _select(condition, state.globals[name], other.globals[name], type_)
+        if state.buffers != other.buffers:
+            raise Undecidable("unsupported write to an argument inside a branch")
+        self.state = state
+        return [_select(condition, x, y, self.types[z]) for x, y, z in zip(first, second, like, strict=True)]
+
+    @property
+    def condition(self) -> Term:
+        """Whether the current op runs."""
+        return all_of(by_age(self.path))
+
+    def require(self, condition: Term, what: str) -> None:
+        """`what` says what happens otherwise."""
+        if condition.number == 1:
+            return
+        fact = implication(self.condition, condition)
+        if self.is_original:
+            # Loops share the names of their carried values, so a fact about one would speak of all.
+            if not fact.scopes & _CARRIED_BITS:
+                self.shared.facts.add(fact)
+        elif fact not in self.shared.facts and not self.shows(condition):
+            raise MayFail(self.op, condition, self.path, what)
+
+    def shows(self, condition: Term) -> bool:
+        return self.shared.facts.show(condition, self.path)
+
+    def is_natural(self, value: Term) -> bool:
+        return self.shared.facts.is_natural(value, self.path)
+
+    def require_shape(self, shape: Sequence[Term], wanted: Sequence[Term]) -> None:
+        if len(shape) != len(wanted):
+            self.require(integer(0), "have the wrong rank")
+            raise Undecidable(f"{self.op.name} has an operand of the wrong rank")
+        for size, other in zip(shape, wanted, strict=True):
+            if size is not other:
+                self.require(equal(size, other), "meet sizes that disagree")
+
+    def with_shape(self, tensor: Tensor, shape: Sequence[Term]) -> Tensor:
+        """The same tensor, with other terms for its sizes."""
+        if tuple(shape) == tensor.shape:
+            return tensor
+        self.require_shape(tensor.shape, shape)
+        resized = Tensor.of(shape, tensor.element, tensor.at)
+        resized.op = tensor.op
+        return resized
+
+    def static_shape(self, type_: ValueType, shape: Sequence[Term]) -> Shape:
+        return tuple(y if x is None else integer(x) for x, y in zip(type_.shape or (), shape, strict=True))
+
+    def new_shape(self, static: Sequence[int | None] | None, dynamic: Iterator[Term]) -> Shape:
+        shape = tuple(next(dynamic) if size is None else integer(size) for size in static or ())
+        for size in shape:
+            self.require(at_least(size, 0), "get a negative size")
+        return shape
+
+    def element(self, value: int) -> Element:
+        return self.types[value].element
+
+    def cut(self, cut: Cut) -> Result:
+        twins = self.shared.twins
+        result = twins.result(cut, self.path, (1 << 2 * self.depth) - 1, self.is_original)
+        last = result.places[-1]
+        if cut.may_fail and not twins.entries[last.source.bit].is_original:
+            raise MayFail(cut.op, read(Output(last.source, BOOLEAN), last.address), self.path, "fail")
+        return result
+
+
+def _select(condition: Term, first: Value, second: Value, type_: ValueType) -> Value:
+    if first is second:
+        return first
+    if isinstance(first, Term):
+        return select(condition, first, second, type_.element)
+    if first is None or second is None or len(first.shape) != len(second.shape):
+        raise Undecidable(f"unsupported choice between values of type {type_.text}")
+    shape = [choose(condition, *sizes) for sizes in zip(first.shape, second.shape, strict=True)]
+    return Tensor.of(
+        shape, first.element, lambda at: select(condition, first.at(at), second.at(at), first.element)
+    )

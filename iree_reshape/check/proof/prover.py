@@ -1,0 +1,178 @@
+"""Runs one function of both programs on terms, and compares what they leave behind."""
+
+import sys
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from threading import Thread, stack_size
+from typing import TypeVar
+
+from iree_reshape.check.failures import Undecidable
+from iree_reshape.check.inputs import Given, parameter_types
+from iree_reshape.check.outputs import Place
+from iree_reshape.check.program import Op, Program
+from iree_reshape.check.proof.comparison import Comparer, Mismatch
+from iree_reshape.check.proof.conditions import negation, not_empty
+from iree_reshape.check.proof.examples import Example, where_they_differ
+from iree_reshape.check.proof.facts import Facts, given
+from iree_reshape.check.proof.interpreter import Interpreter, MayFail, Shared
+from iree_reshape.check.proof.runs import Run, run_function, variable_globals
+from iree_reshape.check.proof.sizes import Sizes
+from iree_reshape.check.proof.solver import Solver
+from iree_reshape.check.proof.sources import Sources
+from iree_reshape.check.proof.tensors import Tensor, indices_of
+from iree_reshape.check.proof.terms import Term, term_table
+from iree_reshape.check.proof.twins import Entry, Twins, have_equal_lengths
+from iree_reshape.support.diagnostics import Position
+
+_MAX_RUNS = 4  # Of the original, each with what the one before showed about its sizes.
+_STEPS, _STEPS_PER_OP = 200_000, 20
+_DRAWS = 8
+_RECURSION_LIMIT, _STACK_BYTES = 200_000, 1 << 29
+
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Why there is no proof."""
+
+    reason: str
+    arguments: dict[int, Given] = field(
+        default_factory=dict
+    )  # Sizes and integers that may show a difference.
+    difference: str | None = None  # One that is confirmed, at those arguments.
+
+
+def prove(original: Program, rewritten: Program, name: str) -> Doubt | None:
+    """None if the two functions of that name, which have one signature, are equal."""
+    functions = (x for each in (original, rewritten) for x in (*each.functions.values(), *each.initializers))
+    limit = _STEPS + _STEPS_PER_OP * sum(1 for function in functions for _ in function.walk())
+
+    def attempt() -> Doubt | None:
+        try:
+            with term_table(limit):
+                return _Proof(original, rewritten, name, limit).attempt()
+        except Undecidable as reason:
+            return Doubt(str(reason))
+        except RecursionError:
+            return Doubt("a chain of ops is too long")
+
+    return _with_deep_stack(attempt)
+
+
+def _with_deep_stack(work: Callable[[], _Result]) -> _Result:
+    """A term is as deep as the model, and is walked by recursion. Only a new thread can have the stack."""
+    future: Future[_Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    limit, size = sys.getrecursionlimit(), stack_size(_STACK_BYTES)
+    sys.setrecursionlimit(_RECURSION_LIMIT)
+    try:
+        Thread(target=run, daemon=True).start()  # A daemon, so that Ctrl-C does not wait for it.
+        return future.result()
+    finally:
+        stack_size(size)
+        sys.setrecursionlimit(limit)
+
+
+class _Proof:
+    def __init__(self, original: Program, rewritten: Program, name: str, limit: int) -> None:
+        self.original, self.rewritten, self.name, self.limit = original, rewritten, name, limit
+        self.types = parameter_types(original, original.functions[name])
+        self.sizes, self.solver = Sizes(), Solver()
+        self.variable_globals = variable_globals(original) | variable_globals(rewritten)
+        for _ in range(_MAX_RUNS):
+            self.facts, sources = Facts(self.solver), Sources()
+            comparer = Comparer(self.facts, limit)
+            self.shared = Shared(self.facts, sources, comparer, Twins(comparer, sources), limit)
+            self.expected = self._run(original, is_original=True)
+            sizes = dict(self.sizes.values)
+            if not self.sizes.learn(self.facts.closed):
+                break
+        self.sizes.values = sizes  # The rewrite must get the arguments of that last run.
+
+    def _run(self, program: Program, is_original: bool) -> Run:
+        run = Interpreter(program, self.shared, is_original)
+        return run_function(run, self.name, self.types, self.sizes, self.variable_globals)
+
+    def attempt(self) -> Doubt | None:
+        if self.facts.closed and self.solver.is_impossible(self.facts.closed):
+            return Doubt("the original accepts no arguments")
+        try:
+            actual = self._run(self.rewritten, is_original=False).outputs
+        except MayFail as failure:
+            reason = f"{_show(failure.op)} may {failure} where the original does not"
+            return self._doubt(reason, failure.condition, [*failure.premises, negation(failure.condition)])
+        for place in self.expected.outputs | actual:
+            if place not in self.expected.outputs or place not in actual:
+                return Doubt(f"only one of the programs has {place}")
+            if doubt := self._compare(place, self.expected.outputs[place], actual[place]):
+                return doubt
+        return None
+
+    def _compare(self, place: Place, old: Tensor, new: Tensor) -> Doubt | None:
+        if (old.element, len(old.shape)) != (new.element, len(new.shape)):
+            return Doubt(f"{place} changed its type")
+        comparer, nothing = self.shared.comparer, frozenset[Term]()
+        pair = f"could not match {_show(old.op)} with {_show(new.op)}" if old.op or new.op else "no match"
+        for dim, (size, other) in enumerate(zip(old.shape, new.shape, strict=True)):
+            if mismatch := comparer.mismatch(size, other, nothing):
+                reason = f"{pair} in {place}: they may differ in the size of dim {dim}"
+                return self._doubt(reason, other, where_they_differ(mismatch))
+        if not_empty(old.shape).number == 0:
+            return None
+        term, premises = new.at(indices_of(old.shape)), given(nothing, not_empty(old.shape))
+        if not (mismatch := comparer.mismatch(old.term, term, premises, is_output=True)):
+            return None
+        doubt = self._doubt(f"{pair} in {place}: {mismatch}", mismatch.rewritten, where_they_differ(mismatch))
+        return self._confirmed(doubt, place, old, term, mismatch)
+
+    def _doubt(self, reason: str, term: Term, conditions: list[Term]) -> Doubt:
+        """`term` is the rewrite's, and `conditions` say where it may be wrong."""
+        if entry := self._first_without_twin(term):
+            reason = f"{_show(entry.cut.op)} matches no op of the original"
+            if entry.nearest:
+                why = entry.mismatch or "they may differ in their sizes"
+                reason = f"could not match {_show(entry.nearest.cut.op)} with {_show(entry.cut.op)}: {why}"
+                conditions = (
+                    where_they_differ(entry.mismatch)
+                    if entry.mismatch
+                    else [negation(have_equal_lengths(entry.nearest.cut, entry.cut))]
+                )
+        example = Example.where(self.facts, conditions, self.expected.arguments)
+        return Doubt(reason, example.given(self.types) if example else {})
+
+    def _first_without_twin(self, term: Term) -> Entry | None:
+        """Among the cut points of the rewrite that `term` depends on."""
+        first, sources = None, term.sources
+        for bit, entry in reversed(self.shared.twins.entries.items()):
+            if sources & bit and not entry.is_original:
+                first, sources = entry, sources | entry.cut.sources
+        return first
+
+    def _confirmed(self, doubt: Doubt, place: Place, old: Tensor, new: Term, mismatch: Mismatch) -> Doubt:
+        """Evaluates one element, if the original is known to accept the arguments."""
+        entries = self.shared.twins.entries.values()
+        if not self.facts.are_all_about_sizes or any(x.cut.may_fail or not x.cut.any_order for x in entries):
+            return doubt
+        indices = indices_of(old.shape)
+        example = Example.where(self.facts, where_they_differ(mismatch), self.expected.arguments, indices)
+        for draw in range(_DRAWS):
+            if example and (values := example.redrawn(draw).difference(old.term, new, old.element)):
+                at = f" at {[example.value(index) for index in indices]}" if indices else ""
+                difference = f"{place}{at} was {values[0]!s} and is now {values[1]!s}"
+                return Doubt(doubt.reason, example.given(self.types), difference)
+        return doubt
+
+
+def _show(op: Op | None) -> str:
+    if op is None:
+        return "an argument"
+    position = Position.of(op.location)
+    return f"{op.name} at {position}" if position else op.name

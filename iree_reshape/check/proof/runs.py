@@ -1,0 +1,107 @@
+"""One call of a function on arbitrary arguments, and what it leaves behind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+
+from iree_reshape.check.dataflow import returned_values
+from iree_reshape.check.elements import ValueType
+from iree_reshape.check.failures import Undecidable
+from iree_reshape.check.outputs import Place
+from iree_reshape.check.program import Op, Program
+from iree_reshape.check.proof import semantics
+from iree_reshape.check.proof.interpreter import Interpreter, Value
+from iree_reshape.check.proof.sizes import Sizes
+from iree_reshape.check.proof.sources import Output, constant, read, value_range
+from iree_reshape.check.proof.tensors import Tensor
+from iree_reshape.check.proof.terms import Term, integer
+
+
+@dataclass
+class Run:
+    arguments: list[Value]
+    outputs: dict[Place, Tensor]  # A scalar is a tensor of rank 0 here.
+
+
+def variable_globals(program: Program) -> set[str]:
+    """A call may find anything in these."""
+    ops = (op for function in program.functions.values() for op in function.walk())
+    stored = {op.attributes["global"] for op in ops if op.name == "util.global.store"}
+    return stored | {name for name, op in program.globals.items() if not _is_private(op)}
+
+
+def run_function(
+    run: Interpreter, name: str, types: Sequence[ValueType], sizes: Sizes, variable: set[str]
+) -> Run:
+    """`types` are those of the arguments, and `variable` the globals that either program may change."""
+    program, outputs = run.program, {}
+    run.state.globals = {symbol: _initial_value(run, op) for symbol, op in program.globals.items()}
+    for initializer in program.initializers:
+        run.call(initializer, [])
+    watched = {
+        x: op for x, op in program.globals.items() if x in variable and not op.attributes["type"].is_handle
+    }
+    for symbol, op in watched.items():
+        outputs[Place("the initial value of", f"@{symbol}")] = _contents(op, run.state.globals[symbol])
+        run.state.globals[symbol] = _anything(run, sizes, f"@{symbol}", op.attributes["type"])
+    arguments = [
+        _anything(run, sizes, f"argument {number}", type_) if type_.known_element else None
+        for number, type_ in enumerate(types)
+    ]
+    function = program.functions[name]
+    for number, result in enumerate(run.call(function, arguments)):
+        type_ = program.types[returned_values(function)[0][number]]
+        if result is not None:
+            outputs[Place("result", number)] = _as_tensor(result, type_)
+        elif type_.text != "!hal.fence":
+            raise Undecidable(f"unsupported type {type_.text} in result {number}")
+    for symbol, op in watched.items():
+        outputs[Place("global", symbol)] = _contents(op, run.state.globals[symbol])
+    for number, argument in enumerate(arguments):
+        if isinstance(argument, Tensor):
+            outputs[Place("argument", number)] = run.state.buffers.pop(argument, argument)
+    if run.state.buffers:
+        raise Undecidable("unsupported hal.tensor.alias of a buffer that is no argument")
+    return Run(arguments, outputs)
+
+
+def _anything(run: Interpreter, sizes: Sizes, name: str, type_: ValueType) -> Value:
+    element = type_.element
+    if type_.shape is None and element.kind == "int":
+        return sizes.named((name, None), *value_range(element))
+    dynamic = (sizes.named((name, number), 0, inf) for number in range(len(type_.shape or ())))
+    output = Output(run.shared.sources.named(name), element)
+    tensor = Tensor.flat(run.new_shape(type_.shape, dynamic), element, lambda at: read(output, at))
+    return tensor.term if type_.shape is None else tensor
+
+
+def _initial_value(run: Interpreter, declared: Op) -> Value:
+    """An Undecidable stands for one that only matters if it is used."""
+    type_ = declared.attributes["type"]
+    if type_.is_handle:
+        return None
+    try:
+        if "value" in declared.attributes:
+            return semantics.scalars.constant_value(run, declared.attributes["value"], type_)
+        zero, shape = constant(0, type_.element), tuple(integer(size or 0) for size in type_.shape or ())
+        return zero if type_.shape is None else Tensor(shape, type_.element, zero)
+    except Undecidable as reason:
+        return reason
+
+
+def _contents(declared: Op, value: Value) -> Tensor:
+    """Nothing outside a module sees the unit dims of a private global."""
+    if isinstance(value, Undecidable):
+        raise value
+    type_ = declared.attributes["type"]
+    tensor = _as_tensor(value, type_)
+    sizes = zip(tensor.shape, type_.shape or (), strict=True)
+    return tensor.reshaped([size for size, static in sizes if static != 1 or not _is_private(declared)])
+
+
+def _as_tensor(value: Value, type_: ValueType) -> Tensor:
+    return Tensor((), type_.element, value) if isinstance(value, Term) else value
+
+
+def _is_private(declared: Op) -> bool:
+    return declared.attributes.get("sym_visibility") == "private"

@@ -1,0 +1,174 @@
+"""Scalar ops on terms. Integer ops on indices and sizes are computed; any other op stays a name."""
+
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
+
+from iree_reshape.check.elements import Element, parse_element
+from iree_reshape.check.proof.conditions import all_of, at_least, case, choose, equal, negation
+from iree_reshape.check.proof.indices import IsNatural, floor, join_digits, mod, never_negative
+from iree_reshape.check.proof.sources import constant, value_of, value_range
+from iree_reshape.check.proof.terms import Kind, Term, by_age, integer, make, remembered
+
+_COMBINERS = "addf mulf maximumf minimumf maxnumf minnumf addi muli andi ori xori maxsi minsi maxui minui"
+COMMUTATIVE = {*(f"arith.{name}" for name in _COMBINERS.split()), "complex.add", "complex.mul"}
+"""These may also fold a reduction in any order."""
+
+BOOLEAN = cast(Element, parse_element("i1"))
+INDEX = cast(Element, parse_element("index"))
+
+_ODD = ("arith.mulf", "arith.extf", "arith.truncf")  # Negating an operand negates the result exactly.
+_FIRST_UNSIGNED_PREDICATE = 6
+
+
+class Operation(NamedTuple):
+    name: str
+    operands: tuple[Element, ...]
+    result: Element
+    attributes: tuple[tuple[str, Any], ...] = ()
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+def arithmetic(name: str, element: Element, *operands: Term) -> Term:
+    """An op whose operands and result have one type."""
+    return apply(Operation(name, (element,) * len(operands), element), operands)
+
+
+def select(condition: Term, then: Term, otherwise: Term, element: Element) -> Term:
+    return apply(
+        Operation("arith.select", (BOOLEAN, element, element), element), (condition, then, otherwise)
+    )
+
+
+def low_bit(value: Term, element: Element) -> Term:
+    """What IREE reads of an integer mask."""
+    return value if element.bits == 1 else apply(Operation("arith.trunci", (element,), BOOLEAN), (value,))
+
+
+def convert_float(value: Term, source: Element, target: Element) -> Term:
+    name = "arith.extf" if source.bits < target.bits else "arith.truncf"
+    return value if source == target else apply(Operation(name, (source,), target), (value,))
+
+
+@remembered
+def apply(operation: Operation, operands: tuple[Term, ...]) -> Term:
+    name = operation.name
+    if name == "arith.select" and (operands[0].is_index or operation.result.name == "index"):
+        return choose(operands[0], operands[1], operands[2])
+    if name == "arith.select" and operands[1] is operands[2]:
+        return operands[1]
+    if computed := compute_integer(operation, operands):
+        return computed
+    if name == "arith.subf":
+        negated = arithmetic("arith.negf", operation.result, operands[1])
+        return apply(operation._replace(name="arith.addf"), (operands[0], negated))
+    if name == "arith.extf" and operands[0].kind is Kind.CONSTANT:
+        return constant(float(value_of(operands[0])), operation.result)
+    for position, operand in enumerate(operands):
+        if (
+            name in (*_ODD, "arith.negf")
+            and operand.kind is Kind.APPLY
+            and operand.label.name == "arith.negf"
+        ):
+            if name == "arith.negf":
+                return operand.args[0]
+            positive = apply(operation, (*operands[:position], *operand.args, *operands[position + 1 :]))
+            return arithmetic("arith.negf", operation.result, positive)
+    operands = by_age(operands) if name in COMMUTATIVE else operands
+    return make(Kind.APPLY, operation, operands, value_range(operation.result))
+
+
+def compute_integer(
+    operation: Operation, operands: tuple[Term, ...], is_natural: IsNatural = never_negative
+) -> Term | None:
+    """None if the op stays a name."""
+    if any(element.kind != "int" for element in (*operation.operands, operation.result)):
+        return None
+    name, source = operation.name.removeprefix("arith."), operation.operands[0]
+    if name in ("extsi", "index_cast") and 1 < source.bits <= operation.result.bits:
+        return operands[0]
+    if source.name != "index" and not all(operand.is_index for operand in operands):
+        return None
+    if source.bits == 1 and name in _LOGIC:
+        return _LOGIC[name](*operands)
+    predicate = dict(operation.attributes).get("predicate", 0)
+    if name.endswith("ui") or predicate >= _FIRST_UNSIGNED_PREDICATE:
+        values = [x if is_natural(x) else unsigned(x, source.bits) for x in operands]
+    else:
+        values = [-x if source.bits == 1 else x for x in operands]
+    if name == "cmpi":
+        return _PREDICATES[predicate](*values)
+    result = _exact(name, values, source.bits, is_natural)
+    if result is None:
+        return None
+    # What is computed from sizes or data in 64 bits is taken not to overflow.
+    is_open = not result.is_index or result.unknowns != result.variables
+    if operation.result.bits == 64 and is_open:
+        return result if values == list(operands) else case(2**63 - 1 - result, result, result - 2**64)
+    half = 0 if operation.result.bits == 1 else 2 ** (operation.result.bits - 1)
+    if -half <= result.low and result.high < max(half, 2):
+        return result
+    return mod(result + half, integer(2**operation.result.bits)) - half
+
+
+def unsigned(value: Term, bits: int) -> Term:
+    return case(value, value, value + 2**bits)
+
+
+def _exact(name: str, values: list[Term], bits: int, is_natural: IsNatural) -> Term | None:
+    """The result before it wraps. A divisor is not 0: the interpreter requires that."""
+    if name in _TOTAL:
+        return _TOTAL[name](*values)
+    if len(values) != 2:
+        return None
+    left, right = values
+    if name in ("shli", "shrsi", "shrui") and right.number is not None and 0 <= right.number < bits:
+        return left * 2**right.number if name == "shli" else floor(left, integer(2**right.number))
+    if name == "andi":
+        masks = [(x, y.number + 1) for x, y in (values, values[::-1]) if y.number is not None]
+        return next((mod(x, integer(size)) for x, size in masks if size > 0 and size.bit_count() == 1), None)
+    divide = _DIVISIONS.get(name[:-2])
+    if divide is None or not (name.endswith("ui") or is_natural(right)):
+        return None
+    if name in ("divsi", "remsi") and not is_natural(left):  # These round towards 0.
+        return case(left, divide(left, right), -divide(-left, right))
+    return divide(left, right)
+
+
+def maximum(left: Term, right: Term) -> Term:
+    return case(left - right, left, right)
+
+
+def minimum(left: Term, right: Term) -> Term:
+    return case(left - right, right, left)
+
+
+_Formula = Callable[..., Term]
+_TOTAL: dict[str, _Formula] = {
+    "addi": lambda left, right: join_digits(left + right),
+    "subi": operator.sub,
+    "muli": operator.mul,
+    **dict.fromkeys(("maxsi", "maxui"), maximum),
+    **dict.fromkeys(("minsi", "minui"), minimum),
+    **{cast: lambda value: value for cast in ("extsi", "extui", "trunci", "index_cast", "index_castui")},
+}
+_DIVISIONS: dict[str, _Formula] = {
+    "div": floor,
+    "floordiv": floor,
+    "ceildiv": lambda value, divisor: floor(value + divisor - 1, divisor),
+    "rem": mod,
+}
+_LOGIC: dict[str, _Formula] = {
+    "andi": lambda left, right: all_of([left, right]),
+    "ori": lambda left, right: choose(left, integer(1), right),
+    "xori": lambda left, right: choose(left, negation(right), right),
+}
+_ORDERINGS: tuple[_Formula, ...] = (
+    lambda left, right: at_least(right - 1, left),
+    lambda left, right: at_least(right, left),
+    lambda left, right: at_least(left - 1, right),
+    at_least,
+)
+_PREDICATES: tuple[_Formula, ...] = (equal, lambda x, y: negation(equal(x, y)), *_ORDERINGS, *_ORDERINGS)

@@ -1,0 +1,154 @@
+"""Branches, loops, calls, globals and assertions."""
+
+from collections.abc import Sequence
+
+from iree_reshape.check.attributes import parse_assumptions
+from iree_reshape.check.failures import Undecidable
+from iree_reshape.check.program import CALLS, Op
+from iree_reshape.check.proof.conditions import all_of, at_least, choose, equal, negation, not_empty
+from iree_reshape.check.proof.cuts import Cut, Series
+from iree_reshape.check.proof.facts import given
+from iree_reshape.check.proof.indices import mod
+from iree_reshape.check.proof.interpreter import Interpreter, NoFormula, State, Value, means
+from iree_reshape.check.proof.scalars import unsigned
+from iree_reshape.check.proof.tensors import Tensor, indices_of, substitute
+from iree_reshape.check.proof.terms import Kind, Term, by_age, integer, symbol
+
+
+@means("scf.if")
+def _if(run: Interpreter, op: Op, operands: list[Term]) -> list[Value]:
+    return run.branch(
+        operands[0], lambda x: run.run_region(op.regions[x], []) if op.regions[x] else [], op.results
+    )
+
+
+@means("scf.execute_region")
+def _execute_region(run: Interpreter, op: Op, _: list[Value]) -> list[Value]:
+    return run.run_region(op.regions[0], [])
+
+
+@means("scf.for")
+def _for(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
+    start, stop, step, *initial = operands
+    if "unsignedCmp" in op.attributes or any(run.types[value].is_handle for value in op.results):
+        raise NoFormula
+    run.require(at_least(step, 1), "have a step below 1")
+    tensors = [
+        x if isinstance(x, Tensor) else Tensor((), run.element(y), x)
+        for x, y in zip(initial, op.results, strict=True)
+    ]
+    state = State(dict(run.state.globals), dict(run.state.buffers))
+    with run.loop_body() as scope:
+        position = symbol(("position", run.depth), scopes=scope)
+        held = [
+            Tensor.flat(x.shape, x.element, lambda at: run.carried(number, x.element, at))  # noqa: B023
+            for number, x in enumerate(tensors)
+        ]
+        is_reached = all_of(
+            [at_least(position, start), at_least(stop - 1, position), equal(mod(position - start, step), 0)]
+        )
+        with run.only_where(is_reached):
+            yielded = run.run_block(op.body, [position, *_like(held, initial)])
+            if any(
+                isinstance(x, Tensor) and not run.shows(all_of(map(equal, x.shape, y.shape)))
+                for x, y in zip(yielded, held, strict=True)
+            ):
+                raise Undecidable("unsupported scf.for that changes the size of a tensor")
+            updated = [
+                Tensor.of(y.shape, y.element, x.at).term if isinstance(x, Tensor) else x
+                for x, y in zip(yielded, held, strict=True)
+            ]
+    if run.state != state:
+        raise Undecidable("unsupported scf.for that stores to a global or an argument")
+    if len(held) == 1 and (
+        term := _written_in_blocks(run, held[0], updated[0], position, operands[:3], scope)
+    ):
+        return _like([Tensor(held[0].shape, held[0].element, term)], initial)
+    series = [Series.over([], [start, stop, step])]
+    series += [Series.over(indices_of(x.shape), [x.term, y]) for x, y in zip(tensors, updated, strict=True)]
+    result = run.cut(Cut((op.name, *(x.element for x in tensors)), tuple(series), op))
+    results = [
+        Tensor.flat(x.shape, x.element, lambda at: result.read(x.element, number, at))  # noqa: B023
+        for number, x in enumerate(tensors)
+    ]
+    return _like(results, initial)
+
+
+def _like(tensors: Sequence[Tensor], values: Sequence[Value]) -> list[Value]:
+    return [x if isinstance(y, Tensor) else x.term for x, y in zip(tensors, values, strict=True)]
+
+
+def _written_in_blocks(
+    run: Interpreter, held: Tensor, term: Term, position: Term, bounds: Sequence[Term], scope: int
+) -> Term | None:
+    """The result of a loop that writes each element at least once, and always the same value."""
+    start, stop, step = bounds
+    conditions = []
+    while term.kind is Kind.CASE and held.term in term.args[1:]:
+        test, then, otherwise = term.args
+        conditions.append(at_least(test, 0) if otherwise is held.term else negation(at_least(test, 0)))
+        term = then if otherwise is held.term else otherwise
+    is_written = all_of(conditions)
+    # A cut point hides the position from substitution, so the conditions must not read one.
+    if term.scopes >= scope or not is_written.is_index:
+        return None
+    premises = given(run.path, not_empty(held.shape))
+    for index in by_age(is_written.variables):
+        block = index - mod(index - start, step)
+        covers = [
+            at_least(block, start),
+            at_least(stop - 1, block),
+            substitute(is_written, {position: block}),
+        ]
+        if run.shared.facts.show(all_of(covers), premises):
+            return term
+    return None
+
+
+@means(*CALLS)
+def _call(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
+    callee = run.program.functions.get(op.attributes["callee"])
+    if callee is None:
+        raise Undecidable(f"unsupported call to @{op.attributes['callee']}, which has no body")
+    return run.call(callee, operands)
+
+
+@means("util.global.load")
+def _load(run: Interpreter, op: Op, _: list[Value]) -> list[Value]:
+    value = run.state.globals[op.attributes["global"]]
+    if isinstance(value, Undecidable):
+        raise value
+    return [value]
+
+
+@means("util.global.store")
+def _store(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
+    if run.loop_indices is not None or run.types[op.operands[0]].is_handle:
+        raise Undecidable(f"unsupported store to @{op.attributes['global']}")
+    run.state.globals[op.attributes["global"]] = operands[0]
+    return []
+
+
+@means("cf.assert")
+def _assert(run: Interpreter, _: Op, operands: list[Term]) -> list[Value]:
+    run.require(operands[0], "fail")
+    return []
+
+
+@means("util.assume.int")
+def _assume(run: Interpreter, op: Op, operands: list[Term]) -> list[Term]:
+    for value, operand, alternatives in zip(
+        op.operands, operands, parse_assumptions(op.attributes["assumptions"]), strict=True
+    ):
+        bits, holds = run.element(value).bits, integer(0 if alternatives else 1)
+        for bounds in alternatives:
+            is_small = bounds.get("umax", 2**bits) < 2 ** (bits - 1)
+            number = operand if is_small or run.is_natural(operand) else unsigned(operand, bits)
+            parts = [
+                at_least(number, bounds.get("umin", 0)),
+                equal(mod(number, integer(bounds.get("udiv", 1))), 0),
+            ]
+            parts += [at_least(bounds["umax"], number)] if "umax" in bounds else []
+            holds = choose(holds, integer(1), all_of(parts))
+        run.require(holds, "assume what does not hold")
+    return operands

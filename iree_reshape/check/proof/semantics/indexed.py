@@ -1,0 +1,142 @@
+"""iree_linalg_ext's gather, and its cut points: scatter, map_store, sort, topk and scan."""
+
+from collections.abc import Hashable, Sequence
+
+from iree_reshape.check.program import Op
+from iree_reshape.check.proof.conditions import all_of, at_least, not_empty, within
+from iree_reshape.check.proof.cuts import Cut, Series
+from iree_reshape.check.proof.indices import linearize
+from iree_reshape.check.proof.interpreter import Interpreter, NoFormula, Value, means
+from iree_reshape.check.proof.scalars import BOOLEAN, low_bit, select
+from iree_reshape.check.proof.tensors import Tensor, indices_of
+from iree_reshape.check.proof.terms import Term, integer
+
+
+def _looked_up(
+    run: Interpreter, op: Op, operands: list[Tensor], table: Tensor, slices: Tensor
+) -> tuple[Term, list[Term]]:
+    """For an element of `slices`: whether the mask enables it, and its place in the table."""
+    indices, masks, dimension_map = operands[1], operands[2:-1], op.attributes["dimension_map"]
+    depth, at = len(dimension_map), indices_of(slices.shape)
+    batch_rank = len(slices.shape) - (len(table.shape) - depth)
+    batch = slices.shape[:batch_rank]
+    if indices.element.bits == 1 or indices.element.name.startswith("u"):
+        raise NoFormula
+    for part, whole in zip(slices.shape[batch_rank:], table.shape[depth:], strict=True):
+        run.require(at_least(whole, part), "have slices that don't fit")
+    has_depth_dim = len(indices.shape) > batch_rank or depth > 1
+    run.require_shape(indices.shape, (*batch, *[integer(depth)] * has_depth_dim))
+    enabled = integer(1)
+    for mask in masks:
+        run.require_shape(mask.shape, batch)
+        enabled = low_bit(mask.at(at[:batch_rank]), mask.element)
+    rows = [
+        indices.at([*at[:batch_rank], *[integer(dimension_map.index(dim))] * has_depth_dim])
+        for dim in range(depth)
+    ]
+    with run.only_where(all_of([not_empty(batch), enabled])):
+        for row, size in zip(rows, table.shape, strict=False):
+            run.require(within([row], [size]), "use an index that is out of bounds")
+    return enabled, [*rows, *at[batch_rank:]]
+
+
+@means("iree_linalg_ext.gather")
+def _gather(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
+    table, old = operands[0], operands[-1]
+    enabled, place = _looked_up(run, op, operands, table, old)
+    return [Tensor(old.shape, old.element, select(enabled, table.at(place), old.term, old.element))]
+
+
+def _region(run: Interpreter, op: Op) -> Series:
+    """What the op's region makes of any arguments."""
+    with run.loop_body():
+        arguments = [
+            run.carried(number, run.element(value)) for number, value in enumerate(op.body.arguments)
+        ]
+        return Series.over([], run.run_scalars(op.body, arguments))
+
+
+def _stored(
+    run: Interpreter,
+    op: Op,
+    updates: Tensor,
+    whole: Tensor,
+    terms: Sequence[Term],
+    *more: Series,
+    unique: bool,
+) -> Tensor:
+    """`terms` say for each update where it goes. The shapes don't matter, only the addresses."""
+    series = (
+        Series.over(indices_of(updates.shape), [*terms, updates.term]),
+        Series.over(indices_of(whole.shape), [whole.term]),
+        *more,
+    )
+    result = run.cut(Cut((op.name, whole.element, unique), series, op, any_order=unique, may_fail=unique))
+    return Tensor.flat(whole.shape, whole.element, lambda address: result.read(whole.element, None, address))
+
+
+@means("iree_linalg_ext.scatter")
+def _scatter(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
+    updates, whole, unique = operands[0], operands[-1], op.attributes.get("unique_indices", True)
+    enabled, place = _looked_up(run, op, operands, whole, updates)
+    if unique:  # Its indices are only known to be unique where it runs.
+        enabled = select(run.condition, enabled, integer(0), BOOLEAN)
+    terms = [linearize(place, whole.shape), enabled]
+    return [_stored(run, op, updates, whole, terms, _region(run, op), unique=unique)]
+
+
+@means("iree_linalg_ext.map_store")
+def _map_store(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
+    updates, whole = operands
+    with run.only_where(not_empty(updates.shape)):
+        *place, enabled = run.run_scalars(op.body, indices_of(updates.shape))
+        with run.only_where(enabled):
+            run.require(within(place, whole.shape), "use an index that is out of bounds")
+    return [_stored(run, op, updates, whole, [linearize(place, whole.shape), enabled], unique=False)]
+
+
+def _along(run: Interpreter, op: Op, tensors: Sequence[Tensor], like: Tensor) -> Series:
+    """The elements of `tensors` along the op's dim. Their other dims are those of `like`."""
+    dim = op.attributes["dimension"]
+    shape = (*like.shape[:dim], tensors[0].shape[dim], *like.shape[dim + 1 :])
+    return Series.over([indices_of(shape)[dim]], [run.with_shape(tensor, shape).term for tensor in tensors])
+
+
+def _ordered(
+    run: Interpreter, op: Op, outputs: Sequence[Tensor], *series: Series, detail: Hashable = None
+) -> list[Tensor]:
+    dim, like = op.attributes["dimension"], outputs[0]
+    key = (op.name, detail, *map(run.element, op.operands))
+    result = run.cut(Cut(key, (*series, _region(run, op)), op))
+    position = indices_of(like.shape)[dim]
+    return [
+        Tensor(like.shape, x.element, result.read(x.element, number, position))
+        for number, x in enumerate(outputs)
+    ]
+
+
+@means("iree_linalg_ext.sort")
+def _sort(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
+    # Older releases sort their outs in place; newer ones have ins, which come first.
+    keys = operands[: len(op.results)]
+    for operand in operands:
+        run.require_shape(operand.shape, keys[0].shape)
+    return _ordered(run, op, keys, _along(run, op, keys, keys[0]))
+
+
+@means("iree_linalg_ext.topk")
+def _topk(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
+    inputs, best = operands[:-2], operands[-2:]
+    return _ordered(run, op, best, _along(run, op, inputs, best[0]), _along(run, op, best, best[0]))
+
+
+@means("iree_linalg_ext.scan")
+def _scan(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
+    (source, output, start), dim = operands, op.attributes["dimension"]
+    run.require_shape(output.shape, source.shape)
+    rows, indices = [*source.shape], indices_of(source.shape)
+    del rows[dim], indices[dim]
+    run.require_shape(start.shape, rows)
+    series = _along(run, op, [source], source), Series.over([], [start.at(indices)])
+    totals, last = _ordered(run, op, [source, source], *series, detail=op.attributes["inclusive"])
+    return [totals, Tensor.of(rows, last.element, lambda at: last.at([*at[:dim], integer(0), *at[dim:]]))]

@@ -1,0 +1,146 @@
+"""arith, math, complex and affine, on scalars and on tensors."""
+
+from collections.abc import Sequence
+from functools import reduce
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from iree_reshape.check.affine import AffineMap
+from iree_reshape.check.attributes import External
+from iree_reshape.check.elements import ValueType
+from iree_reshape.check.failures import Undecidable
+from iree_reshape.check.program import CONSTANTS, Op
+from iree_reshape.check.proof.conditions import at_least, equal, negation, not_empty
+from iree_reshape.check.proof.indices import delinearize, floor, join_digits, linearize, mod
+from iree_reshape.check.proof.interpreter import Interpreter, Value, means
+from iree_reshape.check.proof.scalars import Operation, apply, compute_integer, maximum, minimum
+from iree_reshape.check.proof.sources import Output, constant, read
+from iree_reshape.check.proof.tensors import Tensor, indices_of
+from iree_reshape.check.proof.terms import Term, integer
+from iree_reshape.check.semantics.scalars import DIVISIONS, FORMULAS
+
+_OTHER_SCALAR_OPS = ("arith.cmpi", "arith.cmpf", "arith.bitcast", "complex.bitcast", "tensor.bitcast")
+
+
+@means(*FORMULAS, *_OTHER_SCALAR_OPS, "complex.create")
+def _scalar_op(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
+    flags = [(name, x) for name, x in op.attributes.items() if "." not in name and "<none>" not in str(x)]
+    elements, element = tuple(map(run.element, op.operands)), run.element(op.results[0])
+    operation = Operation(op.name, elements, element, tuple((name, _frozen(x)) for name, x in flags))
+    if run.types[op.results[0]].shape is None:
+        return [_compute(run, operation, tuple(operands))]
+    tensors = [operand for operand in operands if isinstance(operand, Tensor)]
+    shape = tensors[0].shape
+    for tensor in tensors:
+        run.require_shape(tensor.shape, shape)
+    scalars = tuple(x.at(indices_of(shape)) if isinstance(x, Tensor) else x for x in operands)
+    with run.only_where(not_empty(shape)):
+        return [Tensor(shape, element, _compute(run, operation, scalars))]
+
+
+def _frozen(value: Any) -> Any:
+    return value if isinstance(value, int) else str(value)
+
+
+def _compute(run: Interpreter, operation: Operation, operands: tuple[Term, ...]) -> Term:
+    if operation.name in DIVISIONS:
+        run.require(negation(equal(operands[1], 0)), "divide by zero")
+    # The facts may show what the operands' ranges don't: that none is negative.
+    if operation.name in DIVISIONS or operation.name.endswith("ui"):
+        return compute_integer(operation, operands, run.is_natural) or apply(operation, operands)
+    return apply(operation, operands)
+
+
+@means(*CONSTANTS)
+def _constant(run: Interpreter, op: Op, _: list[Value]) -> list[Value]:
+    return [constant_value(run, op.attributes["value"], run.types[op.results[0]])]
+
+
+def constant_value(run: Interpreter, value: Any, type_: ValueType) -> Value:
+    if isinstance(value, str):
+        raise Undecidable(f"unsupported constant {value[:60]}")
+    sources, element, shape = run.shared.sources, type_.element, type_.shape_with(())
+    if isinstance(value, External):
+        if "__elided__" in value.name:
+            raise Undecidable("an elided constant can't be told from another")
+        source = sources.named(value.name, prod(shape))
+    elif not value.size or not any(value.strides) or value.size == 1:
+        term = constant(value.flat[0] if value.size else np.zeros(()), element)
+        return term if type_.shape is None else Tensor(tuple(map(integer, shape)), element, term)
+    else:
+        source = sources.table(value)
+    tensor = Tensor.flat([*map(integer, shape)], element, lambda at: read(Output(source, element), at))
+    return tensor.term if type_.shape is None else tensor
+
+
+class _Index:
+    """Gives a term the division that affine maps need."""
+
+    def __init__(self, run: Interpreter, term: Term) -> None:
+        self.run, self.term = run, term
+
+    def __add__(self, other: "_Index | int") -> "_Index":
+        return _Index(self.run, self.term + _term(other))
+
+    def __mul__(self, other: "_Index | int") -> "_Index":
+        return _Index(self.run, self.term * _term(other))
+
+    def __sub__(self, other: "_Index | int") -> "_Index":
+        return self + other * -1
+
+    def __floordiv__(self, other: "_Index | int") -> "_Index":
+        return _Index(self.run, floor(self.term, self._divisor(other)))
+
+    def __mod__(self, other: "_Index | int") -> "_Index":
+        return _Index(self.run, mod(self.term, self._divisor(other)))
+
+    def __rsub__(self, other: int) -> "_Index":
+        return self * -1 + other
+
+    def __rfloordiv__(self, other: int) -> "_Index":
+        return _Index(self.run, integer(other)) // self
+
+    def __rmod__(self, other: int) -> "_Index":
+        return _Index(self.run, integer(other)) % self
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def _divisor(self, other: "_Index | int") -> Term:
+        self.run.require(at_least(_term(other), 1), "divide by a number below 1")
+        return _term(other)
+
+
+def _term(index: _Index | int) -> Term:
+    return index.term if isinstance(index, _Index) else integer(index)
+
+
+def apply_map(run: Interpreter, map_: AffineMap, inputs: Sequence[Term]) -> list[Term]:
+    if map_.loops is not None:
+        return [inputs[loop] for loop in map_.loops]
+    return [join_digits(_term(each)) for each in map_.evaluate([_Index(run, term) for term in inputs])]
+
+
+@means("affine.apply", "affine.min", "affine.max")
+def _affine(run: Interpreter, op: Op, operands: list[Term]) -> list[Term]:
+    results = apply_map(run, op.attributes["map"], operands)
+    return [reduce(minimum if op.name == "affine.min" else maximum, results)]
+
+
+def _basis(run: Interpreter, op: Op, dynamic: list[Term], count: int) -> list[Term]:
+    """With a stand-in for the outermost size, which is optional and unused."""
+    basis = run.new_shape(op.attributes["static_basis"], iter(dynamic))
+    return [integer(1), *basis[len(basis) - count + 1 :]][:count]
+
+
+@means("affine.delinearize_index")
+def _delinearize(run: Interpreter, op: Op, operands: list[Term]) -> list[Term]:
+    run.require(not_empty(operands[1:]), "divide by a number below 1")
+    return delinearize(operands[0], _basis(run, op, operands[1:], len(op.results)))
+
+
+@means("affine.linearize_index")
+def _linearize(run: Interpreter, op: Op, operands: list[Term]) -> list[Term]:
+    digits, dynamic = op.segments(operands)
+    return [linearize(digits, _basis(run, op, dynamic, len(digits)))]

@@ -1,0 +1,98 @@
+"""Asks z3 the questions about integers that simplifying leaves open."""
+
+from collections.abc import Collection
+from functools import cached_property
+from math import isinf
+from typing import Any
+
+from iree_reshape.check.failures import Undecidable
+from iree_reshape.check.proof.terms import Kind, Term, by_age, subterms
+
+# z3 counts its steps alike on every machine. The time limit is for those that it does not count.
+_STEPS_PER_QUESTION = 2_000_000
+_MILLISECONDS_PER_QUESTION = 5_000
+_MAX_UNANSWERED = 12
+_SMALL_SIZES = (8, 256, 65_536)
+
+Model = dict[Term, int]
+
+
+class Solver:
+    def __init__(self) -> None:
+        self._translated: dict[Term, Any] = {}
+        self._functions: dict[Any, Any] = {}
+        self._unanswered = 0
+
+    @cached_property
+    def _z3(self) -> Any:
+        import z3  # Late, as many proofs need no solver.
+
+        return z3
+
+    @cached_property
+    def _context(self) -> Any:
+        return self._z3.Context()
+
+    def is_impossible(self, conditions: Collection[Term]) -> bool:
+        """Whether the conditions can't all hold, with their variables in range. False if z3 gives up."""
+        answer = self._solver(conditions).check()
+        self._unanswered += answer == self._z3.unknown
+        if self._unanswered > _MAX_UNANSWERED:
+            raise Undecidable(f"the solver gave up on {_MAX_UNANSWERED} questions about indices")
+        return bool(answer == self._z3.unsat)
+
+    def example(self, conditions: Collection[Term], wanted: Collection[Term]) -> Model | None:
+        """Values of the unknowns under which the conditions hold, with small symbols if possible."""
+        solver = self._solver(conditions, wanted)
+        unknowns = by_age({each for term in (*conditions, *wanted) for each in term.unknowns})
+        symbols = [self._translate(each) for each in unknowns if each.kind is Kind.SYMBOL]
+        for limit in (*_SMALL_SIZES, None):
+            bounds = [self._z3.And(-limit <= each, each <= limit) for each in symbols] if limit else []
+            if solver.check(*bounds) == self._z3.sat:
+                model = solver.model()
+                return {each: model.eval(self._translate(each), True).as_long() for each in unknowns}
+        return None
+
+    def _solver(self, conditions: Collection[Term], others: Collection[Term] = ()) -> Any:
+        solver = self._z3.SimpleSolver(ctx=self._context)
+        solver.set(rlimit=_STEPS_PER_QUESTION, timeout=_MILLISECONDS_PER_QUESTION)
+        for term in by_age(subterms([*conditions, *others])):
+            value = self._translate(term)
+            if term.kind is Kind.VARIABLE:
+                solver.add(value >= 0, value < self._translate(term.extent))
+            elif term.kind in (Kind.SYMBOL, Kind.READ, Kind.APPLY, Kind.UNDEFINED):
+                solver.add(*([] if isinf(term.low) else [value >= term.low]))
+                solver.add(*([] if isinf(term.high) else [value <= term.high]))
+        solver.add(*(self._truth(condition) for condition in by_age(conditions)))
+        return solver
+
+    def _truth(self, condition: Term) -> Any:
+        if condition.kind is not Kind.CASE:
+            return self._translate(condition) >= 1
+        return self._z3.simplify(self._translate(condition) >= 1, push_ite_arith=True, ite_extra_rules=True)
+
+    def _translate(self, term: Term) -> Any:
+        if term not in self._translated:
+            self._translated[term] = self._expression(term, [self._translate(arg) for arg in term.args])
+        return self._translated[term]
+
+    def _expression(self, term: Term, args: list[Any]) -> Any:
+        """A value of any type is an integer here, and a read or a scalar op an unknown function."""
+        z3, sort = self._z3, self._z3.IntSort(self._context)
+        if term.kind is Kind.SUM:
+            total = z3.IntVal(0, self._context)
+            for factors, count in term.products:
+                total += z3.Product([z3.IntVal(count, self._context), *map(self._translate, factors)])
+            return total
+        if term.kind is Kind.FLOOR:
+            return args[0] / args[1]
+        if term.kind is Kind.MOD:
+            return args[0] % args[1]
+        if term.kind is Kind.CASE:
+            return z3.If(args[0] >= 0, args[1], args[2])
+        if term.kind is Kind.VARIABLE or not args:
+            return z3.Const(f"t{term.serial}", sort)
+        key = (term.kind, term.label, len(args))
+        if key not in self._functions:
+            self._functions[key] = z3.Function(f"f{len(self._functions)}", *[sort] * (len(args) + 1))
+        return self._functions[key](*args)

@@ -1,0 +1,81 @@
+"""A tensor as a shape and a term. Reading it at an index substitutes that index, and simplifies."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+
+from iree_reshape.check.elements import Element
+from iree_reshape.check.program import Op
+from iree_reshape.check.proof.conditions import case
+from iree_reshape.check.proof.indices import delinearize, floor, join_digits, linearize, mod
+from iree_reshape.check.proof.scalars import apply
+from iree_reshape.check.proof.sources import read
+from iree_reshape.check.proof.terms import Kind, Term, integer, make, product, remembered, variable
+
+Shape = tuple[Term, ...]
+
+
+def indices_of(shape: Sequence[Term], name: Hashable = "d") -> list[Term]:
+    return [variable((name, position), size) for position, size in enumerate(shape)]
+
+
+@dataclass(eq=False)
+class Tensor:
+    shape: Shape
+    element: Element
+    term: Term  # At `indices_of(shape)`. It means nothing outside the shape.
+    op: Op | None = None  # The one that made it, for messages.
+
+    @staticmethod
+    def of(shape: Sequence[Term], element: Element, at: Callable[[list[Term]], Term]) -> "Tensor":
+        return Tensor(tuple(shape), element, at(indices_of(shape)))
+
+    @staticmethod
+    def flat(shape: Sequence[Term], element: Element, at: Callable[[Term], Term]) -> "Tensor":
+        """From its elements by their row-major address."""
+        return Tensor.of(shape, element, lambda indices: at(linearize(indices, shape)))
+
+    @property
+    def count(self) -> Term:
+        return product(self.shape)
+
+    def at(self, indices: Sequence[Term]) -> Term:
+        return substitute(self.term, dict(zip(indices_of(self.shape), indices, strict=True)))
+
+    def at_address(self, address: Term) -> Term:
+        return self.at(delinearize(address, self.shape))
+
+    def reshaped(self, shape: Sequence[Term]) -> "Tensor":
+        return self if tuple(shape) == self.shape else Tensor.flat(shape, self.element, self.at_address)
+
+
+def substitute(term: Term, values: Mapping[Term, Term]) -> Term:
+    """Replaces variables or symbols, all at once. The extents of other variables stay."""
+    pairs = tuple((old, new) for old, new in values.items() if old is not new and old in term.unknowns)
+    return _substitute(term, pairs) if pairs else term
+
+
+@remembered
+def _substitute(term: Term, pairs: tuple[tuple[Term, Term], ...]) -> Term:
+    kind = term.kind
+    if kind is Kind.VARIABLE or kind is Kind.SYMBOL:
+        return dict(pairs).get(term, term)
+    args = tuple(
+        [
+            _substitute(arg, pairs) if any(old in arg.unknowns for old, _ in pairs) else arg
+            for arg in term.args
+        ]
+    )
+    if kind is Kind.APPLY:
+        return apply(term.label, args)
+    if kind is Kind.READ:
+        return read(term.label, *args)
+    if kind is Kind.CASE:
+        return case(args[0], args[1], args[2], term.label)
+    if kind is Kind.FLOOR or kind is Kind.MOD:
+        return (floor if kind is Kind.FLOOR else mod)(*args)
+    if kind is Kind.EITHER:
+        return make(kind, None, args)
+    new, total = dict(zip(term.args, args, strict=True)), integer(0)
+    for factors, count in term.products:
+        total += product(new[factor] for factor in factors) * count
+    return join_digits(total)
