@@ -12,13 +12,13 @@ import click
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "test"))
 
-from programs.mutants import MUTATIONS, WrongProof, try_proofs  # type: ignore[import-not-found]
+from programs.mutants import MUTATIONS, WrongVerdict, try_proofs  # type: ignore[import-not-found]
 
 
 def try_seed(seed: int, tries: int) -> Counter[str]:
     try:
         return try_proofs(seed, tries)
-    except WrongProof as failure:
+    except WrongVerdict as failure:
         print(failure, flush=True)
         return Counter(["wrong"])
     except Exception as error:
@@ -35,10 +35,10 @@ def main(programs: int, seed: int, tries: int, jobs: int) -> None:
         results = pool.map(partial(try_seed, tries=tries), range(seed, seed + programs))
         with click.progressbar(results, length=programs, file=sys.stderr) as progress:
             counts = sum(progress, Counter[str]())
-    print(f"{counts['proved']} of {counts['proved'] + counts['not proved']} rewrites proved")
+    print(f"{counts['proved']} of {counts['proved'] + counts['undecided']} rewrites proved")
     kinds = ", ".join(f"{kind} {counts[kind]}" for kind in MUTATIONS)
     print(f"{sum(counts[kind] for kind in MUTATIONS)} mutants that the evaluator tells apart: {kinds}")
-    print(f"{counts['wrong']} programs had such a mutant proved")
+    print(f"{counts['wrong']} programs had such a mutant proved, or their rewrite different")
     sys.exit(counts["wrong"] > 0)
 
 

@@ -83,7 +83,8 @@ def _parse_constant(text: str, type_: ValueType, resource: Callable[[str], str])
     if blob := re.match(r"dense_resource<(.*?)> :", text):
         digits = resource(blob[1])[2 * _RESOURCE_HEADER_BYTES :]
         if not digits:
-            return External(text)
+            # A context numbers a name that it already has, as when it parses a second module.
+            return External(re.sub(r"(?<=__elided__)_\d+", "", text))
         values = _from_hex(digits, element)
     elif text.startswith('dense<"0x'):
         values = _from_hex(text.split('"')[1][2:], element)

@@ -65,3 +65,34 @@ def test_check_against_with_given_arguments() -> None:
 def test_error_in_the_other_file_names_that_file() -> None:
     other = write("other.mlir", b"\xef\xbb\xbfnonsense")
     assert error_of(SPLIT_HEADS, f"--check-against={other}").startswith("other.mlir:1:1: error")
+
+
+def test_proved_is_a_field_of_its_own_in_the_report() -> None:
+    run = opt(SPLIT_HEADS, BUBBLE, "--prove", "--report=r.json")
+    assert (run.code, run.err) == (0, "@split_heads: proved\n")
+    (report,) = json.loads(Path("r.json").read_text())["modules"]
+    assert report["proof"] == [{"function": "split_heads", "outcome": "proved", "detail": ""}]
+    assert report["check"] == []
+
+
+def test_check_and_prove_each_give_a_verdict() -> None:
+    lines = opt(SPLIT_HEADS, BUBBLE, "--check", "--prove").err.splitlines()
+    assert [line.split(": ")[1] for line in lines] == ["equal", "proved"]
+
+
+def test_a_disproved_rewrite_names_the_pass() -> None:
+    run = opt(SPLIT_HEADS, PLUGIN, BUBBLE, "--pass=miscompile", "--prove")
+    assert (run.code, run.out) == (1, b"")
+    assert run.err.startswith("@split_heads: different: result 0 at [")
+    assert run.err.endswith("caused by pass 'miscompile' (2 of 2)\n")
+
+
+def test_prove_against_another_file_names_the_unmatched_ops() -> None:
+    double = DOUBLE.replace("i32", "f32").replace("addi", "addf")
+    times = double.replace(
+        "%y = arith.addf %x, %x", "%two = arith.constant 2.0 : f32\n  %y = arith.mulf %x, %two"
+    )
+    run = opt(write("a.mlir", double), f"--check-against={write('b.mlir', times)}", "--prove", "--function=f")
+    assert run.code == 3
+    assert run.err.startswith("@f: undecided: ")
+    assert "one has arith.addf where the other has arith.mulf" in run.err

@@ -9,6 +9,7 @@ from random import Random
 from iree_reshape.check import Checker
 from iree_reshape.check.program import read_program
 from iree_reshape.check.proof.prover import prove
+from iree_reshape.check.proof.verdicts import Prover
 from iree_reshape.driver.pipeline import run_pass
 from iree_reshape.driver.registry import parse_pass
 from programs.generate import from_seed, network
@@ -92,11 +93,15 @@ MUTATIONS = {
 def mutants(text, random, tries):
     """The kind of fault and the module, for each try that gives another valid program."""
     seen = {text}
-    for _ in range(tries):
-        kind = random.choice(list(MUTATIONS))
-        pattern, change = random.choice(MUTATIONS[kind])
-        if not (places := list(re.finditer(pattern, text))):
-            continue
+    choices = [
+        (kind, change, places)
+        for kind, ways in MUTATIONS.items()
+        for pattern, change in ways
+        if (places := list(re.finditer(pattern, text)))
+    ]
+    # Faults in indices get the most tries: they seldom verify, and are the hardest to see.
+    weights = [3 if kind in ("map", "offset", "index op") else 1 for kind, _, _ in choices]
+    for kind, change, places in random.choices(choices, weights, k=tries) if choices else ():
         place = random.choice(places)
         mutant = text[: place.start(1)] + change(random, place[1]) + text[place.end(1) :]
         if mutant not in seen:
@@ -117,8 +122,8 @@ def _is_valid(text):
         os._exit(1)
 
 
-class WrongProof(AssertionError):
-    pass
+class WrongVerdict(AssertionError):
+    """A faulty mutant is proved, or a rewrite of ours is different."""
 
 
 def try_proofs(seed, tries):
@@ -135,7 +140,10 @@ def try_proofs(seed, tries):
     reference, counts = read_program(original), Counter()
     if printed(module) == printed(original):
         return counts
-    counts["not proved" if prove(reference, read_program(module), "main") else "proved"] += 1
+    (verdict,) = Prover(original, function="main").compare(module)
+    if verdict.outcome == "different":
+        raise WrongVerdict(f"seed {seed}: {verdict.detail}\n{program}\n// -----\n{printed(module)}")
+    counts[verdict.outcome] += 1
     checker = Checker(original, function="main", inputs=program.inputs)
     for kind, mutant in mutants(printed(module), random, tries):
         (verdict,) = checker.compare(mutant)
@@ -143,5 +151,5 @@ def try_proofs(seed, tries):
             continue
         counts[kind] += 1
         if prove(reference, read_program(mutant), "main") is None:
-            raise WrongProof(f"seed {seed}: {verdict.detail}\n{program}\n// -----\n{printed(mutant)}")
+            raise WrongVerdict(f"seed {seed}: {verdict.detail}\n{program}\n// -----\n{printed(mutant)}")
     return counts

@@ -6,7 +6,7 @@ requires has to follow from those facts.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from iree_reshape.check.elements import Element, ValueType
@@ -255,8 +255,11 @@ class Interpreter:
         return self.types[value].element
 
     def cut(self, cut: Cut) -> Result:
-        twins = self.shared.twins
-        result = twins.result(cut, self.path, (1 << 2 * self.depth) - 1, self.is_original)
+        twins, outer_scopes = self.shared.twins, (1 << 2 * self.depth) - 1
+        if any(term.scopes > outer_scopes for term in cut.terms):
+            # One level deeper, the names of its own carried values are those of the loop around it.
+            cut = replace(cut, key=(cut.key, self.depth))
+        result = twins.result(cut, self.path, outer_scopes, self.is_original)
         last = result.places[-1]
         if cut.may_fail and not twins.entries[last.source.bit].is_original:
             raise MayFail(cut.op, read(Output(last.source, BOOLEAN), last.address), self.path, "fail")

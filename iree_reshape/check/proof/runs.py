@@ -26,7 +26,9 @@ class Run:
 def variable_globals(program: Program) -> set[str]:
     """A call may find anything in these."""
     ops = (op for function in program.functions.values() for op in function.walk())
-    stored = {op.attributes["global"] for op in ops if op.name == "util.global.store"}
+    ops_on_globals = [op for op in ops if "global" in op.attributes and op.name != "util.global.load"]
+    taken = [op for each in program.initializers for op in each.walk() if op.name == "util.global.address"]
+    stored = {op.attributes["global"] for op in ops_on_globals + taken}
     return stored | {name for name, op in program.globals.items() if not _is_private(op)}
 
 

@@ -66,18 +66,20 @@ def apply(operation: Operation, operands: tuple[Term, ...]) -> Term:
         return apply(operation._replace(name="arith.addf"), (operands[0], negated))
     if name == "arith.extf" and operands[0].kind is Kind.CONSTANT:
         return constant(float(value_of(operands[0])), operation.result)
+    if name == "arith.negf" and _is_negation(operands[0]):
+        return operands[0].args[0]
+    # An attribute may round towards one side, and a narrow float may have no sign.
+    is_odd = name in _ODD and not operation.attributes and operation.result.bits >= 16
     for position, operand in enumerate(operands):
-        if (
-            name in (*_ODD, "arith.negf")
-            and operand.kind is Kind.APPLY
-            and operand.label.name == "arith.negf"
-        ):
-            if name == "arith.negf":
-                return operand.args[0]
+        if is_odd and _is_negation(operand):
             positive = apply(operation, (*operands[:position], *operand.args, *operands[position + 1 :]))
             return arithmetic("arith.negf", operation.result, positive)
     operands = by_age(operands) if name in COMMUTATIVE else operands
     return make(Kind.APPLY, operation, operands, value_range(operation.result))
+
+
+def _is_negation(term: Term) -> bool:
+    return term.kind is Kind.APPLY and term.label.name == "arith.negf" and term.label.result.bits >= 16
 
 
 def compute_integer(

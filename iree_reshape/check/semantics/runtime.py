@@ -73,11 +73,18 @@ def _carry_shape(machine: Machine, op: Op, operands: list[Any]) -> list[Any]:
     return operands[:1]
 
 
+def require_no_byte_offset(op: Op) -> None:
+    # The operands are the buffer, the dims, a fence, and in newer releases an offset.
+    if any(op.attributes["operandSegmentSizes"][3:]):
+        raise Undecidable("unsupported hal.tensor.import with an offset")
+
+
 @evaluates("hal.tensor.import")
 def _import(machine: Machine, op: Op, operands: list[Any]) -> list[Array]:
     target, encoding = machine.types[op.results[0]], op.attributes["target_encoding"]
     if operands[0] is None:
         raise Undecidable("unsupported hal.tensor.import of a buffer that is no argument")
+    require_no_byte_offset(op)
     require_dims(encoding, iter(operands[1:]), operands[0])
     return [_reinterpret(operands[0], encoding, target, take_shape(target, iter(operands[1:])))]
 

@@ -98,7 +98,12 @@ def _online_attention(run: Interpreter, op: Op, operands: list[Value]) -> list[T
     for number in range(it.output, len(operands)):
         consumed = [it.scores, it.read(_VALUE)] if number == it.output else [it.scores]
         old = Series.over([], [it.nest.read(number), it.nest.read(it.output + 1)])
-        key = (op.name, number - it.output, *it.elements[it.output :])
+        key = (
+            op.name,
+            number - it.output,
+            op.attributes.get("decomposition_config"),
+            *it.elements[it.output :],
+        )
         cut = Cut(key, (Series.over(it.keys, consumed), old), op, any_order=True)
         if not set(cut.indices).isdisjoint(it.nest.loops[loop] for loop in it.nest.reduced(number)):
             raise NoFormula

@@ -49,7 +49,8 @@ def _gather(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
 
 def _region(run: Interpreter, op: Op) -> Series:
     """What the op's region makes of any arguments."""
-    with run.loop_body():
+    # It may never run, so what it requires is no fact.
+    with run.loop_body(), run.only_where(run.carried(-1, BOOLEAN)):
         arguments = [
             run.carried(number, run.element(value)) for number, value in enumerate(op.body.arguments)
         ]

@@ -11,7 +11,14 @@ from iree_reshape.check.proof.scalars import INDEX, Operation, apply
 from iree_reshape.check.proof.semantics.movement import Window, reshape
 from iree_reshape.check.proof.tensors import Tensor
 from iree_reshape.check.proof.terms import Term, integer, product
-from iree_reshape.check.semantics.runtime import HANDLES, IDENTITIES, NO_EFFECT, RESHAPES, SHAPE_CARRIERS
+from iree_reshape.check.semantics.runtime import (
+    HANDLES,
+    IDENTITIES,
+    NO_EFFECT,
+    RESHAPES,
+    SHAPE_CARRIERS,
+    require_no_byte_offset,
+)
 
 
 def _with_dims(run: Interpreter, tensor: Tensor, type_: ValueType, dims: Iterator[Term]) -> Tensor:
@@ -50,6 +57,7 @@ def _import(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
     buffer, target, encoding = operands[0], run.types[op.results[0]], op.attributes["target_encoding"]
     if buffer is None or buffer.element != encoding.element:
         raise Undecidable("unsupported hal.tensor.import of a buffer that is no argument of that type")
+    require_no_byte_offset(op)
     _with_dims(run, buffer, encoding, iter(operands[1:]))
     if encoding.text == target.text:
         return [Tensor(buffer.shape, buffer.element, buffer.term)]
