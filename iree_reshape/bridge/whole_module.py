@@ -46,7 +46,7 @@ class GlobalUnitDims:
 
 class WeightLayouts:
     def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
-        return erase_dead(hoist_layouts(module))
+        return erase_dead(hoist_layouts(module, pins.ops))
 
     def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
-        return unhoisted_layouts(module)
+        return unhoisted_layouts(module, pins.ops)

@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from iree_reshape.core.refusal import Refusal, Stuck
+from iree_reshape.core.refusal import Handle, Refusal, Stuck
 from iree_reshape.mlir.attributes import optional_attribute
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.values import body_of
@@ -22,7 +22,14 @@ from iree_reshape.ops import catalog
 from iree_reshape.ops.iree.constant_globals import module_of
 from iree_reshape.ops.iree.globals import count_references
 from iree_reshape.ops.iree.weights import FLOW_CONSTANT, Weights
-from iree_reshape.ops.upstream.layout_chains import Chain, chain_from, clone_chain, fold_chain, signature
+from iree_reshape.ops.upstream.layout_chains import (
+    Chain,
+    chain_from,
+    clone_chain,
+    fold_chain,
+    reshapes_of,
+    signature,
+)
 from iree_reshape.support.symbols import symbol_name
 
 _TWO_LAYOUTS = Refusal("its weight is also read in another layout, and keeping both would take more memory")
@@ -41,10 +48,10 @@ class _LaidOut(NamedTuple):
     refusal: Refusal | None
 
 
-def hoist_layouts(module: ir.Module) -> list[ir.Value]:
+def hoist_layouts(module: ir.Module, pinned: Mapping[Handle, Refusal]) -> list[ir.Value]:
     """Returns the values that have lost their uses."""
     names, unused = _new_names(module), []
-    for sources, chains, global_, stores, refusal in _find(module):
+    for sources, chains, global_, stores, refusal in _find(module, pinned):
         if refusal:
             continue
         chain, type_ = chains[0], chains[0][-1].result.type
@@ -64,24 +71,35 @@ def hoist_layouts(module: ir.Module) -> list[ir.Value]:
             reference = ir.FlatSymbolRefAttr.get(holder.attributes["sym_name"].value)
             name, attributes = catalog.GLOBAL_LOAD, {"global": reference, "is_immutable": ir.UnitAttr.get()}
         for *_, end in chains:
-            end.result.replace_all_uses_with(_create(name, end, attributes, type_).result)
-            unused.append(end.result)
+            unused += _replace(end, name, attributes)
         unused += [source.result for source in sources]
     return unused
 
 
-def unhoisted_layouts(module: ir.Module) -> Iterator[Stuck]:
-    for weight in _find(module):
+def _replace(op: ir.Operation, name: str, attributes: Mapping[str, ir.Attribute]) -> list[ir.Value]:
+    """Returns the values that have lost their uses. A splat also takes in its reshapes, as in every pass."""
+    unused, value = [op.result], attributes.get("value")
+    if isinstance(value, ir.DenseElementsAttr) and value.is_splat:
+        for reshape in reshapes_of(op.result):
+            splat = ir.DenseElementsAttr.get_splat(reshape.result.type, value.get_splat_value())
+            unused += _replace(reshape, name, {"value": splat})
+    op.result.replace_all_uses_with(_create(name, op, attributes, op.result.type).result)
+    return unused
+
+
+def unhoisted_layouts(module: ir.Module, pinned: Mapping[Handle, Refusal]) -> Iterator[Stuck]:
+    for weight in _find(module, pinned):
         ends = (chain[-1] for chain in weight.chains if chain and not _in_initializer(chain[-1]))
         yield from (Stuck(end, end, weight.refusal) for end in ends if weight.refusal)
 
 
-def _find(module: ir.Module) -> list[_LaidOut]:
+def _find(module: ir.Module, pinned: Mapping[Handle, Refusal]) -> list[_LaidOut]:
     weights, found = Weights(module), []
     for key, sources in weights.sources().items():
         chains = [chain_from(use) for source in sources for use in source.result.uses]
         if any(chain and not _in_initializer(chain[0]) for chain in chains):
             refusal = _TWO_LAYOUTS if len(set(map(signature, chains))) > 1 else None
+            refusal = next((pinned[op] for chain in chains for op in chain if op in pinned), refusal)
             found.append(
                 _LaidOut(sources, chains, key if isinstance(key, ir.Operation) else None, [], refusal)
             )

@@ -37,6 +37,10 @@ def chain_from(use: ir.OpOperand) -> Chain:
     return chain
 
 
+def reshapes_of(value: ir.Value) -> list[ir.Operation]:
+    return [op for use in value.uses if (op := use.owner.operation).name in _RESHAPES and _lays_out(op)]
+
+
 def signature(chain: Chain) -> Hashable:
     """Equal for two chains that do the same."""
     return tuple(

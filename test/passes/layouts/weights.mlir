@@ -90,3 +90,36 @@ func.func @mutable_global_is_no_weight(%x: tensor<16x6xf32>, %init: tensor<16x8x
 //  CHECK-NEXT: func.func @mutable_global_is_no_weight
 //       CHECK:   %[[W:.+]] = util.global.load @w
 //       CHECK:   linalg.pack %[[W]]
+
+// -----
+
+// With the transpose gone, IREE would scatter into the global itself.
+util.global private @bias = dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>
+func.func @copy_of_a_destination_stays(%rows: tensor<1xi32>, %update: tensor<1x2xi32>) -> tensor<2x2xi32> {
+  %bias = util.global.load @bias : tensor<2x2xi32>
+  %empty = tensor.empty() : tensor<2x2xi32>
+  // expected-remark @below {{linalg.transpose stays: a change here could make IREE overwrite an argument or a constant}}
+  %copy = linalg.transpose ins(%bias : tensor<2x2xi32>) outs(%empty : tensor<2x2xi32>) permutation = [1, 0]
+  %r = iree_linalg_ext.scatter dimension_map = [0] unique_indices(true)
+      ins(%update, %rows : tensor<1x2xi32>, tensor<1xi32>) outs(%copy : tensor<2x2xi32>) {
+  ^bb0(%new: i32, %old: i32):
+    iree_linalg_ext.yield %new : i32
+  } -> tensor<2x2xi32>
+  return %r : tensor<2x2xi32>
+}
+// CHECK-LABEL: func.func @copy_of_a_destination_stays
+//       CHECK:   %[[COPY:.+]] = linalg.transpose
+//       CHECK:   iree_linalg_ext.scatter {{.*}} outs(%[[COPY]] :
+
+// -----
+
+func.func @folded_splat_takes_in_its_reshape() -> tensor<6xf32> {
+  %splat = arith.constant dense<1.5> : tensor<2x3xf32>
+  %empty = tensor.empty() : tensor<3x2xf32>
+  %copy = linalg.transpose ins(%splat : tensor<2x3xf32>) outs(%empty : tensor<3x2xf32>) permutation = [1, 0]
+  %r = tensor.collapse_shape %copy [[0, 1]] : tensor<3x2xf32> into tensor<6xf32>
+  return %r : tensor<6xf32>
+}
+// CHECK-LABEL: func.func @folded_splat_takes_in_its_reshape
+//  CHECK-NEXT:   %[[SPLAT:.+]] = arith.constant dense<1.500000e+00> : tensor<6xf32>
+//  CHECK-NEXT:   return %[[SPLAT]]
