@@ -67,7 +67,7 @@ class Dataflow:
 
 def returned_values(function: Op) -> list[list[int]]:
     """The operands of each return."""
-    return [block.terminator.operands for block in function.regions[0] if not block.terminator.successors]
+    return [block.terminator.operands for block in function.regions[0] if block.returns]
 
 
 def _reach(nodes: Iterable[Node], edges: dict[Node, list[Node]]) -> set[Node]:

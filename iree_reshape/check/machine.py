@@ -104,7 +104,7 @@ class Machine:
         block = blocks[0]
         while True:
             passed, branch = self.run_block(block, arguments), block.terminator
-            if not branch.successors:
+            if block.returns:
                 return passed
             if branch.name == "cf.br":
                 block, arguments = blocks[branch.successors[0]], passed

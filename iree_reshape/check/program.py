@@ -54,6 +54,11 @@ class Block:
     ops: list[Op]
     terminator: Op
 
+    @property
+    def returns(self) -> bool:
+        """Whether it leaves its region with results."""
+        return not self.terminator.successors and self.terminator.name != "util.unreachable"
+
 
 @dataclass(eq=False)
 class Program:

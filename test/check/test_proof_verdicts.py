@@ -1,10 +1,13 @@
 """What is proved, and what must not be. Each pair differs in one place."""
 
+from pathlib import Path
+
 import pytest
-from recorded import DATA
 from snippets import function, generic, parse, replaced
 
 from iree_reshape import prove
+
+PAIRS = Path(__file__).parent / "data"
 
 
 def verdict(before, after=None):
@@ -40,7 +43,7 @@ def test_a_transpose_may_be_split_into_two():
 
 @pytest.mark.parametrize("limit", [16, 5000, 2**40])
 def test_a_fault_that_needs_a_large_size_is_found(limit):
-    text = replaced((DATA.parent / "check/data/index_modulo.wrong.mlir").read_text(), "i32", "i64")
+    text = replaced((PAIRS / "index_modulo.wrong.mlir").read_text(), "i32", "i64")
     right = replaced(text, "index_cast %k", "index_cast %i")
     found = verdict(right, replaced(text, "constant 16 ", f"constant {limit} "))
     assert found.outcome == "different"
@@ -49,8 +52,14 @@ def test_a_fault_that_needs_a_large_size_is_found(limit):
 
 @pytest.mark.parametrize("name", ["dropped_terms_bf16", "index_modulo", "scatter_order"])
 def test_realistic_mistakes_are_different(name):
-    right, wrong = ((DATA.parent / f"check/data/{name}{end}").read_text() for end in (".mlir", ".wrong.mlir"))
+    right, wrong = ((PAIRS / f"{name}{end}").read_text() for end in (".mlir", ".wrong.mlir"))
     assert verdict(right, wrong).outcome == "different"
+
+
+@pytest.mark.parametrize("path", sorted(PAIRS.glob("*equal/*.mlir")), ids=lambda path: path.stem)
+def test_pairs_at_the_edge_of_what_is_assumed(path):
+    found = verdict(*path.read_text().split("// -----"))
+    assert (found.outcome == "proved") == (path.parent.name == "equal"), found.detail
 
 
 def test_a_rare_value_leaves_it_undecided_and_names_the_ops():

@@ -70,6 +70,11 @@ class Comparer:
         return self._results[key]
 
     def _compare(self, left: Term, right: Term, premises: Premises, is_output: bool) -> Mismatch | None:
+        # A chain of like cases has too many paths to follow each with its premises.
+        if left.kind is right.kind is Kind.CASE and left.args[0] is right.args[0]:
+            pairs = zip(left.args[1:], right.args[1:], strict=True)
+            if not any(self.mismatch(x, y, premises, is_output) for x, y in pairs):
+                return None
         if not (left.is_index and right.is_index):
             if left.kind is Kind.CASE:
                 found = (self.mismatch(x, right, p, is_output) for x, p in self.branches(left, premises))

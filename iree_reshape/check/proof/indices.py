@@ -69,6 +69,8 @@ def mod(value: Term, divisor: Term) -> Term:
     if divisor.high <= 0:
         return integer(0)
     _, rest = split(value, divisor)
+    if divisor.number == 2**64:  # Or the coefficients of a hash would grow with each step.
+        rest = polynomial({x: (count + 2**63) % 2**64 - 2**63 if x else count for x, count in rest.products})
     if _is_below(rest, divisor):
         return rest
     if rest.number == -1 or _is_below(rest + divisor, divisor):

@@ -14,9 +14,10 @@ from iree_reshape.check.failures import Undecidable
 from iree_reshape.check.program import Block, Op, Program
 from iree_reshape.check.proof.comparison import Comparer
 from iree_reshape.check.proof.conditions import all_of, at_least, choose, equal, implication, negation
-from iree_reshape.check.proof.cuts import Cut
+from iree_reshape.check.proof.cuts import Cut, Series
 from iree_reshape.check.proof.facts import Facts, Premises, given
 from iree_reshape.check.proof.scalars import BOOLEAN, select
+from iree_reshape.check.proof.scopes import Scope
 from iree_reshape.check.proof.sources import Output, Sources, read
 from iree_reshape.check.proof.tensors import Shape, Tensor
 from iree_reshape.check.proof.terms import Term, by_age, integer
@@ -26,10 +27,6 @@ Value = Any  # A Term, a Tensor, or None for a handle.
 Meaning = Callable[["Interpreter", Op, list[Value]], Sequence[Value]]
 MEANINGS: dict[str, Meaning] = {}
 STRUCTURED, OPAQUE = "any structured linalg op", "any op without a formula"
-
-# Each level of nesting has two bits in `Term.scopes`: for its loop's position, and for the carried values.
-_MAX_DEPTH = 32
-_CARRIED_BITS = int("10" * _MAX_DEPTH, 2)
 
 
 def means(*names: str) -> Callable[[Meaning], Meaning]:
@@ -74,7 +71,7 @@ class Interpreter:
         self.state = State()
         self.path: Premises = frozenset()  # What holds wherever the current op runs.
         self.loop_indices: Sequence[Term | None] | None = None  # Set inside a region on scalars.
-        self.depth = 0
+        self.scope = Scope()
         self.op = Op("")
         self._running: list[Op | Block] = []
         self._ops_run = 0
@@ -94,14 +91,14 @@ class Interpreter:
             raise Undecidable("unsupported loop of branches")
         with self._inside(blocks[start]):
             passed, branch = self.run_block(blocks[start], arguments), blocks[start].terminator
-            if not branch.successors:
+            if blocks[start].returns:
                 return passed
             if branch.name == "cf.br":
                 return self.run_region(blocks, passed, branch.successors[0])
             if branch.name != "cf.cond_br":
                 raise Undecidable(f"unsupported op {branch.name}")
             (condition,), *choices = branch.segments(passed)
-            ends = (block.terminator for block in blocks if not block.terminator.successors)
+            ends = (block.terminator for block in blocks if block.returns)
             return self.branch(
                 condition,
                 lambda choice: self.run_region(blocks, choices[choice], branch.successors[choice]),
@@ -138,10 +135,9 @@ class Interpreter:
             if type_.shape is not None and self.loop_indices is not None:
                 raise Undecidable(f"unsupported op {op.name} on tensors inside a scalar body")
         operands = [self.values[value] for value in op.operands]
+        meaning = MEANINGS.get(STRUCTURED if op.is_structured else op.name, MEANINGS[OPAQUE])
         try:
-            results = MEANINGS.get(STRUCTURED if op.is_structured else op.name, MEANINGS[OPAQUE])(
-                self, op, operands
-            )
+            results = meaning(self, op, operands)
         except NoFormula:
             self.op = op
             results = MEANINGS[OPAQUE](self, op, operands)
@@ -168,19 +164,17 @@ class Interpreter:
             self.path = outer
 
     @contextmanager
-    def loop_body(self) -> Iterator[int]:
-        """Yields the scope bit for the loop's position. The next bit is for its carried values."""
-        if self.depth == _MAX_DEPTH:
-            raise Undecidable("loops nest too deeply")
-        self.depth += 1
+    def loop_body(self) -> Iterator[Scope]:
+        outer, self.scope = self.scope, Scope(self.scope.depth + 1)
         try:
-            yield 1 << 2 * (self.depth - 1)
+            yield self.scope
         finally:
-            self.depth -= 1
+            self.scope = outer
 
     def carried(self, number: int, element: Element, address: Term | int = 0) -> Term:
-        """What the innermost loop, reduction or combining region holds at some step."""
-        source = self.shared.sources.named("a carried value", (self.depth, number), 2 << 2 * (self.depth - 1))
+        """What the innermost loop holds at some step."""
+        scope = self.scope
+        source = self.shared.sources.named("a carried value", (scope.depth, number), scope.carried_bit)
         return read(Output(source, element), integer(address))
 
     def branch(self, condition: Term, run: Callable[[int], list[Value]], like: Sequence[int]) -> list[Value]:
@@ -214,7 +208,7 @@ class Interpreter:
         fact = implication(self.condition, condition)
         if self.is_original:
             # Loops share the names of their carried values, so a fact about one would speak of all.
-            if not fact.scopes & _CARRIED_BITS:
+            if not self.scope.reads_any_carried(fact):
                 self.shared.facts.add(fact)
         elif fact not in self.shared.facts and not self.shows(condition):
             raise MayFail(self.op, condition, self.path, what)
@@ -255,23 +249,33 @@ class Interpreter:
         return self.types[value].element
 
     def cut(self, cut: Cut) -> Result:
-        twins, outer_scopes = self.shared.twins, (1 << 2 * self.depth) - 1
-        if any(term.scopes > outer_scopes for term in cut.terms):
-            # One level deeper, the names of its own carried values are those of the loop around it.
-            cut = replace(cut, key=(cut.key, self.depth))
-        result = twins.result(cut, self.path, outer_scopes, self.is_original)
-        last = result.places[-1]
-        if cut.may_fail and not twins.entries[last.source.bit].is_original:
-            raise MayFail(cut.op, read(Output(last.source, BOOLEAN), last.address), self.path, "fail")
+        twins, visible = self.shared.twins, self.scope.visible_bits
+        if cut.may_fail:  # Its twin must run whenever it does.
+            cut = replace(cut, series=(*cut.series, Series.over([], [self.condition])))
+        if any(term.scopes & ~visible for term in cut.terms):
+            # It is a loop. Seen from another depth, its names would be those of another loop.
+            cut = replace(cut, key=(cut.key, self.scope.depth))
+        result = twins.result(cut, self.path, visible, self.is_original)
+        if cut.may_fail:
+            always = result.choices[-1]
+            outcome = read(Output(always.source, BOOLEAN), always.address)
+            if not twins.entries[always.source.bit].is_original:
+                raise MayFail(cut.op, outcome, self.path, "fail")
+            # The twin may stand in a loop that carries other values, so the loops must be twins too.
+            if any(map(self.scope.reads_any_carried, cut.terms)):
+                if self.loop_indices is not None:
+                    raise Undecidable(f"unsupported op {cut.op.name} on a carried value in a scalar body")
+                self.scope.risks.append(outcome)
         return result
 
 
 def _select(condition: Term, first: Value, second: Value, type_: ValueType) -> Value:
     if first is second:
         return first
-    if isinstance(first, Term):
+    if isinstance(first, Term) and isinstance(second, Term):
         return select(condition, first, second, type_.element)
-    if first is None or second is None or len(first.shape) != len(second.shape):
+    are_tensors = isinstance(first, Tensor) and isinstance(second, Tensor)
+    if not are_tensors or (first.element, len(first.shape)) != (second.element, len(second.shape)):
         raise Undecidable(f"unsupported choice between values of type {type_.text}")
     shape = [choose(condition, *sizes) for sizes in zip(first.shape, second.shape, strict=True)]
     return Tensor.of(

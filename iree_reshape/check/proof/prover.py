@@ -25,8 +25,9 @@ from iree_reshape.check.proof.terms import Term, term_table
 from iree_reshape.check.proof.twins import Entry, Twins, have_equal_lengths
 from iree_reshape.support.diagnostics import Position
 
-_MAX_RUNS = 4  # Of the original, each with what the one before showed about its sizes.
+_MAX_RERUNS = 3
 _STEPS, _STEPS_PER_OP = 200_000, 20
+_STEPS_PER_QUESTION = 50
 _DRAWS = 8
 _RECURSION_LIMIT, _STACK_BYTES = 200_000, 1 << 29
 
@@ -41,7 +42,7 @@ class Doubt:
     arguments: dict[int, Given] = field(
         default_factory=dict
     )  # Sizes and integers that may show a difference.
-    difference: str | None = None  # One that is confirmed, at those arguments.
+    difference: str | None = None  # What the terms of one element give at those arguments.
 
 
 def prove(original: Program, rewritten: Program, name: str) -> Doubt | None:
@@ -55,6 +56,8 @@ def prove(original: Program, rewritten: Program, name: str) -> Doubt | None:
                 return _Proof(original, rewritten, name, limit).attempt()
         except Undecidable as reason:
             return Doubt(str(reason))
+        except OverflowError:
+            return Doubt("an integer term grows too large")
         except RecursionError:
             return Doubt("a chain of ops is too long")
 
@@ -85,17 +88,20 @@ class _Proof:
     def __init__(self, original: Program, rewritten: Program, name: str, limit: int) -> None:
         self.original, self.rewritten, self.name, self.limit = original, rewritten, name, limit
         self.types = parameter_types(original, original.functions[name])
-        self.sizes, self.solver = Sizes(), Solver()
+        self.sizes, self.solver = Sizes(), Solver(limit // _STEPS_PER_QUESTION)
         self.variable_globals = variable_globals(original) | variable_globals(rewritten)
-        for _ in range(_MAX_RUNS):
-            self.facts, sources = Facts(self.solver), Sources()
-            comparer = Comparer(self.facts, limit)
-            self.shared = Shared(self.facts, sources, comparer, Twins(comparer, sources), limit)
-            self.expected = self._run(original, is_original=True)
-            sizes = dict(self.sizes.values)
+        self._run_original()
+        # Terms are simplified as they are made, so better symbols for the sizes take another run.
+        for _ in range(_MAX_RERUNS):
             if not self.sizes.learn(self.facts.closed):
                 break
-        self.sizes.values = sizes  # The rewrite must get the arguments of that last run.
+            self._run_original()
+
+    def _run_original(self) -> None:
+        self.facts, sources = Facts(self.solver), Sources()
+        comparer = Comparer(self.facts, self.limit)
+        self.shared = Shared(self.facts, sources, comparer, Twins(comparer, sources), self.limit)
+        self.expected = self._run(self.original, is_original=True)
 
     def _run(self, program: Program, is_original: bool) -> Run:
         run = Interpreter(program, self.shared, is_original)

@@ -10,11 +10,12 @@ from iree_reshape.check.failures import Undecidable
 from iree_reshape.check.outputs import Place
 from iree_reshape.check.program import Op, Program
 from iree_reshape.check.proof import semantics
+from iree_reshape.check.proof.conditions import all_of, at_least
 from iree_reshape.check.proof.interpreter import Interpreter, Value
 from iree_reshape.check.proof.sizes import Sizes
 from iree_reshape.check.proof.sources import Output, constant, read, value_range
-from iree_reshape.check.proof.tensors import Tensor
-from iree_reshape.check.proof.terms import Term, integer
+from iree_reshape.check.proof.tensors import Tensor, as_tensor
+from iree_reshape.check.proof.terms import integer
 
 
 @dataclass
@@ -54,7 +55,7 @@ def run_function(
     for number, result in enumerate(run.call(function, arguments)):
         type_ = program.types[returned_values(function)[0][number]]
         if result is not None:
-            outputs[Place("result", number)] = _as_tensor(result, type_)
+            outputs[Place("result", number)] = as_tensor(result, type_.known_element or result.element)
         elif type_.text != "!hal.fence":
             raise Undecidable(f"unsupported type {type_.text} in result {number}")
     for symbol, op in watched.items():
@@ -70,7 +71,11 @@ def run_function(
 def _anything(run: Interpreter, sizes: Sizes, name: str, type_: ValueType) -> Value:
     element = type_.element
     if type_.shape is None and element.kind == "int":
-        return sizes.named((name, None), *value_range(element))
+        low, high = value_range(element)
+        value = sizes.named((name, None), low, high)
+        if high < inf:  # It may have become a term of other sizes, which lacks that range.
+            run.require(all_of([at_least(value, int(low)), at_least(int(high), value)]), "overflow")
+        return value
     dynamic = (sizes.named((name, number), 0, inf) for number in range(len(type_.shape or ())))
     output = Output(run.shared.sources.named(name), element)
     tensor = Tensor.flat(run.new_shape(type_.shape, dynamic), element, lambda at: read(output, at))
@@ -96,13 +101,9 @@ def _contents(declared: Op, value: Value) -> Tensor:
     if isinstance(value, Undecidable):
         raise value
     type_ = declared.attributes["type"]
-    tensor = _as_tensor(value, type_)
+    tensor = as_tensor(value, type_.element)
     sizes = zip(tensor.shape, type_.shape or (), strict=True)
     return tensor.reshaped([size for size, static in sizes if static != 1 or not _is_private(declared)])
-
-
-def _as_tensor(value: Value, type_: ValueType) -> Tensor:
-    return Tensor((), type_.element, value) if isinstance(value, Term) else value
 
 
 def _is_private(declared: Op) -> bool:

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from math import inf, prod
 from typing import Any, NamedTuple, cast
 
 from iree_reshape.check.elements import Element, parse_element
@@ -19,6 +20,8 @@ INDEX = cast(Element, parse_element("index"))
 
 _ODD = ("arith.mulf", "arith.extf", "arith.truncf")  # Negating an operand negates the result exactly.
 _FIRST_UNSIGNED_PREDICATE = 6
+_HASH_CONSTANT = 2**31  # No size is scaled by this much.
+_MAX_FACTORS = 64
 
 
 class Operation(NamedTuple):
@@ -105,14 +108,20 @@ def compute_integer(
     result = _exact(name, values, source.bits, is_natural)
     if result is None:
         return None
-    # What is computed from sizes or data in 64 bits is taken not to overflow.
-    is_open = not result.is_index or result.unknowns != result.variables
-    if operation.result.bits == 64 and is_open:
-        return result if values == list(operands) else case(2**63 - 1 - result, result, result - 2**64)
+    if operation.result.bits == 64 and _is_size_arithmetic(result):
+        read_as_unsigned = values != list(operands)
+        return case(2**63 - 1 - result, result, result - 2**64) if read_as_unsigned else result
     half = 0 if operation.result.bits == 1 else 2 ** (operation.result.bits - 1)
     if -half <= result.low and result.high < max(half, 2):
         return result
     return mod(result + half, integer(2**operation.result.bits)) - half
+
+
+def _is_size_arithmetic(result: Term) -> bool:
+    """Whether it is taken not to overflow: it depends on a size, an argument or data, and is no hash."""
+    symbols = result.unknowns - result.variables
+    is_open = not result.is_index or any(not each.scopes or each.high == inf for each in symbols)
+    return is_open and all(abs(count) < _HASH_CONSTANT for _, count in result.products)
 
 
 def unsigned(value: Term, bits: int) -> Term:
@@ -121,6 +130,8 @@ def unsigned(value: Term, bits: int) -> Term:
 
 def _exact(name: str, values: list[Term], bits: int, is_natural: IsNatural) -> Term | None:
     """The result before it wraps. A divisor is not 0: the interpreter requires that."""
+    if name == "muli" and prod(sum(len(x) for x, _ in value.products) for value in values) > _MAX_FACTORS:
+        return None  # Repeated squaring would make a polynomial explode.
     if name in _TOTAL:
         return _TOTAL[name](*values)
     if len(values) != 2:

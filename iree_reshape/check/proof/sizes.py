@@ -1,6 +1,7 @@
 """Turns the original's demands on its sizes into better symbols, so that most need no solver afterwards.
 
 If it expands `n` into `?x8`, then `n` becomes `8 * m`. If it divides by `n`, then `n` starts at 1.
+The new symbols may cover more sizes than the original accepts, but never fewer.
 """
 
 from collections.abc import Hashable, Iterable
@@ -41,7 +42,7 @@ class Sizes:
         return self.values != before
 
     def _solved(self, test: Term, is_zero: bool) -> dict[Term, Term] | None:
-        """One symbol in terms of the others."""
+        """One symbol in terms of the others. In `n - 8 * (n // 8) = 0`, the quotient gets a new symbol."""
         if not (is_zero or never_negative(-test)):
             return None
         zero = without_remainders(test)

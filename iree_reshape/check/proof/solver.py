@@ -18,7 +18,8 @@ Model = dict[Term, int]
 
 
 class Solver:
-    def __init__(self) -> None:
+    def __init__(self, max_questions: int) -> None:
+        self._max_questions, self._questions = max_questions, 0
         self._translated: dict[Term, Any] = {}
         self._functions: dict[Any, Any] = {}
         self._unanswered = 0
@@ -35,6 +36,9 @@ class Solver:
 
     def is_impossible(self, conditions: Collection[Term]) -> bool:
         """Whether the conditions can't all hold, with their variables in range. False if z3 gives up."""
+        self._questions += 1
+        if self._questions > self._max_questions:
+            raise Undecidable(f"the proof needs more than {self._max_questions:,} questions to the solver")
         answer = self._solver(conditions).check()
         self._unanswered += answer == self._z3.unknown
         if self._unanswered > _MAX_UNANSWERED:
@@ -48,7 +52,10 @@ class Solver:
         symbols = [self._translate(each) for each in unknowns if each.kind is Kind.SYMBOL]
         for limit in (*_SMALL_SIZES, None):
             bounds = [self._z3.And(-limit <= each, each <= limit) for each in symbols] if limit else []
-            if solver.check(*bounds) == self._z3.sat:
+            answer = solver.check(*bounds)
+            if answer == self._z3.unknown:
+                break
+            if answer == self._z3.sat:
                 model = solver.model()
                 return {each: model.eval(self._translate(each), True).as_long() for each in unknowns}
         return None

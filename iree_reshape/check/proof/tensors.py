@@ -15,6 +15,11 @@ Shape = tuple[Term, ...]
 
 
 def indices_of(shape: Sequence[Term], name: Hashable = "d") -> list[Term]:
+    """One variable for each dim, named by `name` and its position.
+
+    All tensors and loop nests share these. That is safe, as a tensor's term holds only its own variables, and
+    reading it replaces them all at once.
+    """
     return [variable((name, position), size) for position, size in enumerate(shape)]
 
 
@@ -46,6 +51,11 @@ class Tensor:
 
     def reshaped(self, shape: Sequence[Term]) -> "Tensor":
         return self if tuple(shape) == self.shape else Tensor.flat(shape, self.element, self.at_address)
+
+
+def as_tensor(value: Tensor | Term, element: Element) -> Tensor:
+    """A scalar gets rank 0."""
+    return value if isinstance(value, Tensor) else Tensor((), element, value)
 
 
 def substitute(term: Term, values: Mapping[Term, Term]) -> Term:

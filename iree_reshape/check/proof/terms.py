@@ -18,6 +18,8 @@ Product = tuple["Term", ...]
 Bound = int | float  # Only the infinities are floats.
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+_MAX_PRODUCTS = 10_000
+
 
 class Kind(Enum):
     SUM = auto()  # The label pairs products with their coefficients. An integer constant is a sum too.
@@ -205,7 +207,8 @@ def polynomial(coefficients: Mapping[Product, int]) -> Term:
 
 
 def _times(left: Bound, right: Bound) -> Bound:
-    return left * right if left and right else 0  # Zero times infinity is zero here.
+    """Zero times infinity is zero here."""
+    return left * right if left and right else 0
 
 
 @remembered
@@ -218,6 +221,8 @@ def _add(left: Term, right: Term) -> Term:
 
 @remembered
 def _multiply(left: Term, right: Term) -> Term:
+    if len(left.products) * len(right.products) > _MAX_PRODUCTS:
+        raise Undecidable("an integer term grows too large")
     total: dict[Product, int] = {}
     for left_factors, left_count in left.products:
         for right_factors, right_count in right.products:

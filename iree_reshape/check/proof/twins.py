@@ -29,7 +29,7 @@ _MAX_GUESSES = 4
 _ZERO_IF_ALL_ARE = ("mulf", "muli", "negf", "extf", "extui", "truncf", "trunci", "sitofp", "uitofp")
 
 
-class Place(NamedTuple):
+class Choice(NamedTuple):
     """Where `condition` holds, a cut point's result is that of `source` at `address`."""
 
     condition: Term
@@ -38,16 +38,22 @@ class Place(NamedTuple):
 
 
 class Result(NamedTuple):
-    places: list[Place]  # The first that applies counts, and the last always does.
+    """The first choice that applies counts, and the last always does.
+
+    An mmt4d over 20 rows in tiles of 16 has two: the original's matmul where `16 * tile + row < 20`, and
+    otherwise a source of its own, for the padding.
+    """
+
+    choices: list[Choice]
 
     def read(self, element: Element, key: Any = None, *position: Term) -> Term:
         """`key` picks one of several results, and `position` an element along the series."""
         values = [
-            read(Output(source, element, key), address, *position) for _, source, address in self.places
+            read(Output(source, element, key), address, *position) for _, source, address in self.choices
         ]
         value = values.pop()
-        for place, other in zip(self.places[-2::-1], reversed(values), strict=True):
-            value = choose(place.condition, other, value, PADDING)
+        for choice, other in zip(self.choices[-2::-1], reversed(values), strict=True):
+            value = choose(choice.condition, other, value, PADDING)
         return value
 
 
@@ -69,26 +75,26 @@ class Twins:
         self._readers: dict[tuple[Hashable, int], list[Entry]] = defaultdict(list)  # Of a source, by number.
 
     def result(self, cut: Cut, premises: Premises, scopes: int, is_original: bool) -> Result:
-        """`scopes` are the bits of the loops around the op."""
+        """`scopes` are the bits of the loops around the op, on which its result may depend."""
         is_natural = partial(self._facts.is_natural, premises=premises)
         cut = cut.in_digits(is_natural)
         trimmed, inside = cut.without_padded_tiles()
         trimmed = self._without_zeros(trimmed.in_digits(is_natural), premises)
-        places = self._places(trimmed, premises, scopes, is_original)
+        choices = self._choices(trimmed, premises, scopes, is_original)
         if inside:
-            places = [place._replace(condition=all_of([*inside, place.condition])) for place in places]
-            places += self._places(cut, premises, scopes, is_original)
-        return Result(places)
+            choices = [choice._replace(condition=all_of([*inside, choice.condition])) for choice in choices]
+            choices += self._choices(cut, premises, scopes, is_original)
+        return Result(choices)
 
-    def _places(self, cut: Cut, premises: Premises, scopes: int, is_original: bool) -> list[Place]:
+    def _choices(self, cut: Cut, premises: Premises, scopes: int, is_original: bool) -> list[Choice]:
         premises = given(premises, not_empty(extents(cut.indices)))
-        entry, places = Entry(cut, self._sources.new(f"the result of {cut.op.name}"), is_original), []
+        entry, choices = Entry(cut, self._sources.new(f"the result of {cut.op.name}"), is_original), []
         for twin in self._candidates(cut):
             outcome = self._match(twin, cut, premises)
-            if isinstance(outcome, Place):
-                places.append(outcome)
+            if isinstance(outcome, Choice):
+                choices.append(outcome)
                 if outcome.condition.number == 1:
-                    return places
+                    return choices
             elif twin.is_original and entry.nearest is None:
                 entry.nearest, entry.mismatch = twin, outcome
         for term in cut.terms:
@@ -98,7 +104,7 @@ class Twins:
             for number in (0, *_numbers(cut.sources)):
                 self._readers[cut.key, number].append(entry)
         address = cut.in_op_indices(linearize(cut.indices, extents(cut.indices)))
-        return [*places, Place(integer(1), entry.source, address)]
+        return [*choices, Choice(integer(1), entry.source, address)]
 
     def _candidates(self, cut: Cut) -> list[Entry]:
         """A rewrite reads no source that the original doesn't, but a slice may make it read fewer."""
@@ -107,10 +113,10 @@ class Twins:
         found.sort(key=lambda entry: (entry.cut.sources.bit_count(), entry.cut.series != cut.series))
         return found[:_MAX_CANDIDATES]
 
-    def _match(self, twin: Entry, cut: Cut, premises: Premises) -> Place | Mismatch | None:
+    def _match(self, twin: Entry, cut: Cut, premises: Premises) -> Choice | Mismatch | None:
         if not self._facts.show(have_equal_lengths(twin.cut, cut), premises):
             return None
-        outcome: Place | Mismatch | None = None
+        outcome: Choice | Mismatch | None = None
         for old, new in _orders(twin.cut, cut):
             for values in _guesses(old, new):
                 values = {index: values.get(index, integer(0)) for index in twin.cut.indices}
@@ -123,13 +129,15 @@ class Twins:
                     continue
                 address = cut.in_op_indices(linearize([*values.values()], extents(values)))
                 if self._facts.show(condition, premises):
-                    return Place(integer(1), twin.source, address)
-                if not isinstance(outcome, Place):
-                    outcome = Place(cut.in_op_indices(condition), twin.source, address)
+                    return Choice(integer(1), twin.source, address)
+                if not isinstance(outcome, Choice):
+                    outcome = Choice(cut.in_op_indices(condition), twin.source, address)
         return outcome
 
     def _mismatch(self, old: Cut, new: Cut, values: dict[Term, Term], premises: Premises) -> Mismatch | None:
         for first, second in zip(old.series, new.series, strict=True):
+            if second.length.number == 0:
+                continue
             terms = first.substituted({**values, first.step: second.step}).terms
             for pair in zip(terms, second.terms, strict=True):
                 if mismatch := self._comparer.mismatch(*pair, given(premises, not_empty([second.length]))):

@@ -19,15 +19,16 @@ class _ProvingJudge(Judge):
         doubt = prove(self.program, candidate, self.name)
         if doubt is None:
             return Verdict(self.name, "proved", "")
-        if doubt.difference:
+        verdict = Judge(replace(subject, given=doubt.arguments), self.seed).compare(candidate)
+        # Terms assume that sizes don't overflow, so the evaluator has the last word wherever it can run.
+        if doubt.difference and verdict.outcome == "undecided" and "size limit" in verdict.detail:
             given = [doubt.arguments.get(number) for number in range(len(subject.types))]
             arguments = [each if each is None or each.values is None else each.values for each in given]
             return Verdict(self.name, "different", doubt.difference + show_sizes(subject.types, arguments))
-        hinted = [replace(subject, given=doubt.arguments)] if doubt.arguments else []
-        for each in (*hinted, subject):
-            verdict = Judge(each, self.seed).compare(candidate)
-            if verdict.outcome == "different":
-                return verdict
+        if verdict.outcome != "different" and (doubt.arguments or subject.given):
+            verdict = Judge(subject, self.seed).compare(candidate)
+        if verdict.outcome == "different":
+            return verdict
         return Verdict(self.name, "undecided", doubt.reason)
 
 

@@ -1,6 +1,8 @@
 """Branches, loops, calls, globals and assertions."""
 
 from collections.abc import Sequence
+from functools import partial
+from math import inf
 
 from iree_reshape.check.attributes import parse_assumptions
 from iree_reshape.check.failures import Undecidable
@@ -11,7 +13,8 @@ from iree_reshape.check.proof.facts import given
 from iree_reshape.check.proof.indices import mod
 from iree_reshape.check.proof.interpreter import Interpreter, NoFormula, State, Value, means
 from iree_reshape.check.proof.scalars import unsigned
-from iree_reshape.check.proof.tensors import Tensor, indices_of, substitute
+from iree_reshape.check.proof.scopes import Scope
+from iree_reshape.check.proof.tensors import Tensor, as_tensor, indices_of, substitute
 from iree_reshape.check.proof.terms import Kind, Term, by_age, integer, symbol
 
 
@@ -29,60 +32,58 @@ def _execute_region(run: Interpreter, op: Op, _: list[Value]) -> list[Value]:
 
 @means("scf.for")
 def _for(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
-    start, stop, step, *initial = operands
+    bounds, initial = operands[:3], operands[3:]
     if "unsignedCmp" in op.attributes or any(run.types[value].is_handle for value in op.results):
         raise NoFormula
-    run.require(at_least(step, 1), "have a step below 1")
-    tensors = [
-        x if isinstance(x, Tensor) else Tensor((), run.element(y), x)
-        for x, y in zip(initial, op.results, strict=True)
-    ]
+    run.require(at_least(bounds[2], 1), "have a step below 1")
+    first = [as_tensor(x, run.element(value)) for x, value in zip(initial, op.results, strict=True)]
     state = State(dict(run.state.globals), dict(run.state.buffers))
     with run.loop_body() as scope:
-        position = symbol(("position", run.depth), scopes=scope)
+        position, is_reached = _position(scope, *bounds)
         held = [
-            Tensor.flat(x.shape, x.element, lambda at: run.carried(number, x.element, at))  # noqa: B023
-            for number, x in enumerate(tensors)
+            Tensor.flat(x.shape, x.element, partial(run.carried, n, x.element)) for n, x in enumerate(first)
         ]
-        is_reached = all_of(
-            [at_least(position, start), at_least(stop - 1, position), equal(mod(position - start, step), 0)]
-        )
         with run.only_where(is_reached):
             yielded = run.run_block(op.body, [position, *_like(held, initial)])
-            if any(
-                isinstance(x, Tensor) and not run.shows(all_of(map(equal, x.shape, y.shape)))
-                for x, y in zip(yielded, held, strict=True)
-            ):
-                raise Undecidable("unsupported scf.for that changes the size of a tensor")
-            updated = [
-                Tensor.of(y.shape, y.element, x.at).term if isinstance(x, Tensor) else x
-                for x, y in zip(yielded, held, strict=True)
-            ]
+            updated = [_next_step(run, *pair) for pair in zip(held, yielded, strict=True)]
     if run.state != state:
         raise Undecidable("unsupported scf.for that stores to a global or an argument")
-    if len(held) == 1 and (
-        term := _written_in_blocks(run, held[0], updated[0], position, operands[:3], scope)
-    ):
+    if len(held) == 1 and (term := _written_in_blocks(run, scope, held[0], updated[0], bounds)):
         return _like([Tensor(held[0].shape, held[0].element, term)], initial)
-    series = [Series.over([], [start, stop, step])]
-    series += [Series.over(indices_of(x.shape), [x.term, y]) for x, y in zip(tensors, updated, strict=True)]
-    result = run.cut(Cut((op.name, *(x.element for x in tensors)), tuple(series), op))
-    results = [
-        Tensor.flat(x.shape, x.element, lambda at: result.read(x.element, number, at))  # noqa: B023
-        for number, x in enumerate(tensors)
-    ]
-    return _like(results, initial)
+    series = [Series.over([], [*bounds, *scope.risks])]
+    series += [Series.over(indices_of(x.shape), [x.term, y]) for x, y in zip(first, updated, strict=True)]
+    key = (op.name, len(scope.risks), *(x.element for x in first))
+    result = run.cut(Cut(key, tuple(series), op, may_fail=bool(scope.risks)))
+    last = [Tensor.flat(x.shape, x.element, partial(result.read, x.element, n)) for n, x in enumerate(first)]
+    return _like(last, initial)
+
+
+def _position(scope: Scope, start: Term, stop: Term, step: Term) -> tuple[Term, Term]:
+    """The loop's position, and the condition that the loop gets there."""
+    is_static = start.number is not None and stop.number is not None and start.number < stop.number
+    low, high = (start.low, stop.high - 1) if is_static else (-inf, inf)
+    position = symbol(("position", scope.depth), low, high, scope.position_bit)
+    on_a_step = equal(mod(position - start, step), 0)
+    return position, all_of([at_least(position, start), at_least(stop - 1, position), on_a_step])
+
+
+def _next_step(run: Interpreter, held: Tensor, yielded: Value) -> Term:
+    tensor = as_tensor(yielded, held.element)
+    if not run.shows(all_of(map(equal, tensor.shape, held.shape))):
+        raise Undecidable("unsupported scf.for that changes the size of a tensor")
+    return tensor.at(indices_of(held.shape))
 
 
 def _like(tensors: Sequence[Tensor], values: Sequence[Value]) -> list[Value]:
+    """With scalars where `values` has them."""
     return [x if isinstance(y, Tensor) else x.term for x, y in zip(tensors, values, strict=True)]
 
 
 def _written_in_blocks(
-    run: Interpreter, held: Tensor, term: Term, position: Term, bounds: Sequence[Term], scope: int
+    run: Interpreter, scope: Scope, held: Tensor, term: Term, bounds: Sequence[Term]
 ) -> Term | None:
     """The result of a loop that writes each element at least once, and always the same value."""
-    start, stop, step = bounds
+    (start, stop, step), (position, _) = bounds, _position(scope, *bounds)
     conditions = []
     while term.kind is Kind.CASE and held.term in term.args[1:]:
         test, then, otherwise = term.args
@@ -90,7 +91,7 @@ def _written_in_blocks(
         term = then if otherwise is held.term else otherwise
     is_written = all_of(conditions)
     # A cut point hides the position from substitution, so the conditions must not read one.
-    if term.scopes >= scope or not is_written.is_index:
+    if scope.risks or scope.varies_in(term) or not is_written.is_index:
         return None
     premises = given(run.path, not_empty(held.shape))
     for index in by_age(is_written.variables):

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 
 from iree_reshape.check.program import Op
-from iree_reshape.check.proof.conditions import all_of, at_least, not_empty, within
+from iree_reshape.check.proof.conditions import all_of, at_least, choose, not_empty, within
 from iree_reshape.check.proof.cuts import Cut, Series
 from iree_reshape.check.proof.indices import linearize
 from iree_reshape.check.proof.interpreter import Interpreter, NoFormula, Value, means
@@ -80,10 +80,15 @@ def _stored(
 def _scatter(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
     updates, whole, unique = operands[0], operands[-1], op.attributes.get("unique_indices", True)
     enabled, place = _looked_up(run, op, operands, whole, updates)
-    if unique:  # Its indices are only known to be unique where it runs.
-        enabled = select(run.condition, enabled, integer(0), BOOLEAN)
-    terms = [linearize(place, whole.shape), enabled]
-    return [_stored(run, op, updates, whole, terms, _region(run, op), unique=unique)]
+    more = [_region(run, op)]
+    if unique:
+        # Equal addresses show equal indices, unless the slices are empty and there is no address.
+        depth = len(op.attributes["dimension_map"])
+        batch_rank = len(updates.shape) - (len(whole.shape) - depth)
+        row = linearize(place[:depth], whole.shape[:depth])
+        rows = Series.over(indices_of(updates.shape[:batch_rank]), [row, enabled])
+        more.append(rows.with_length(choose(not_empty(updates.shape[batch_rank:]), integer(0), rows.length)))
+    return [_stored(run, op, updates, whole, [linearize(place, whole.shape), enabled], *more, unique=unique)]
 
 
 @means("iree_linalg_ext.map_store")

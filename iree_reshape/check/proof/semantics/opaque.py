@@ -1,10 +1,12 @@
 """Any other op that the evaluator knows, such as scf.while. Unchanged, it keeps equal operands equal."""
 
 from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from iree_reshape.check.attributes import External
 from iree_reshape.check.failures import Undecidable
 from iree_reshape.check.machine import SEMANTICS
 from iree_reshape.check.program import CALLS, Op
@@ -12,7 +14,8 @@ from iree_reshape.check.proof.conditions import case
 from iree_reshape.check.proof.cuts import Cut, Series
 from iree_reshape.check.proof.interpreter import OPAQUE, Interpreter, Value, means
 from iree_reshape.check.proof.scalars import INDEX
-from iree_reshape.check.proof.tensors import Tensor, indices_of
+from iree_reshape.check.proof.semantics.scalars import external_name
+from iree_reshape.check.proof.tensors import Tensor, as_tensor, indices_of
 from iree_reshape.check.proof.terms import integer
 
 _WITH_EFFECTS = (*CALLS, "util.global.", "hal.")
@@ -34,16 +37,16 @@ def _opaque(run: Interpreter, op: Op, _: list[Value]) -> list[Value]:
         raise Undecidable(f"unsupported index op in {op.name}")
     if None in inputs or any(type_.is_handle for type_ in types):
         raise Undecidable(f"unsupported op {op.name} on handles")
-    series = [Series.over([], [run.condition])]
+    series = []
     for value in inputs:
-        tensor = value if isinstance(value, Tensor) else Tensor((), INDEX, value)
+        tensor = as_tensor(value, INDEX)
         series += [Series.over([], tensor.shape), Series.over(indices_of(tensor.shape), [tensor.term])]
     result = run.cut(Cut(_structure(run, op, numbers), tuple(series), op, may_fail=True))
     results = []
     for number, type_ in enumerate(types):
         sizes = (result.read(INDEX, (number, dim)) for dim in range(len(type_.shape or ())))
         shape = run.static_shape(type_, [case(size, size, integer(0)) for size in sizes])
-        tensor = Tensor.flat(shape, type_.element, lambda at: result.read(type_.element, number, at))  # noqa: B023
+        tensor = Tensor.flat(shape, type_.element, partial(result.read, type_.element, number))
         results.append(tensor.term if type_.shape is None else tensor)
     return results
 
@@ -67,6 +70,8 @@ def _structure(run: Interpreter, op: Op, numbers: dict[int, int]) -> Hashable:
 
 
 def _frozen(value: Any) -> Hashable:
+    if isinstance(value, External):
+        return external_name(value)
     if isinstance(value, np.ndarray | np.generic):
         return value.shape, (value if any(value.strides) else value.flat[:1]).tobytes()
     return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value

@@ -75,12 +75,12 @@ def _reinterpreted(
     run: Interpreter, tensor: Tensor, source: ValueType, target: ValueType, shape: Sequence[Term]
 ) -> Tensor:
     """An element of a bitcast is a part of one of the source, or is joined from several."""
-    if source.element == target.element:
+    if source.stored == target.stored:
         return reshape(run, tensor, shape)
     old, new = source.stored.bits, target.stored.bits
-    run.require_shape([tensor.count * old], [product(shape) * new])
-    if old % new and new % old:
+    if source.element == target.element or (old % new and new % old):
         raise NoFormula
+    run.require_shape([tensor.count * old], [product(shape) * new])
     count = integer(max(old, new) // min(old, new))
 
     def at(address: Term) -> Term:

@@ -9,7 +9,7 @@ import numpy as np
 
 from iree_reshape.check.affine import AffineMap
 from iree_reshape.check.attributes import External
-from iree_reshape.check.elements import ValueType
+from iree_reshape.check.elements import ValueType, fill_in
 from iree_reshape.check.failures import Undecidable
 from iree_reshape.check.program import CONSTANTS, Op
 from iree_reshape.check.proof.conditions import at_least, equal, negation, not_empty
@@ -63,9 +63,7 @@ def constant_value(run: Interpreter, value: Any, type_: ValueType) -> Value:
         raise Undecidable(f"unsupported constant {value[:60]}")
     sources, element, shape = run.shared.sources, type_.element, type_.shape_with(())
     if isinstance(value, External):
-        if "__elided__" in value.name:
-            raise Undecidable("an elided constant can't be told from another")
-        source = sources.named(value.name, prod(shape))
+        source = sources.named(external_name(value), prod(shape))
     elif not value.size or not any(value.strides) or value.size == 1:
         term = constant(value.flat[0] if value.size else np.zeros(()), element)
         return term if type_.shape is None else Tensor(tuple(map(integer, shape)), element, term)
@@ -73,6 +71,12 @@ def constant_value(run: Interpreter, value: Any, type_: ValueType) -> Value:
         source = sources.table(value)
     tensor = Tensor.flat([*map(integer, shape)], element, lambda at: read(Output(source, element), at))
     return tensor.term if type_.shape is None else tensor
+
+
+def external_name(value: External) -> str:
+    if "__elided__" in value.name:
+        raise Undecidable("an elided constant can't be told from another")
+    return value.name
 
 
 class _Index:
@@ -108,7 +112,8 @@ class _Index:
     __radd__, __rmul__ = __add__, __mul__
 
     def _divisor(self, other: "_Index | int") -> Term:
-        self.run.require(at_least(_term(other), 1), "divide by a number below 1")
+        if not self.run.shows(at_least(_term(other), 1)):
+            raise Undecidable(f"unsupported divisor that may be below 1 in {self.run.op.name}")
         return _term(other)
 
 
@@ -128,19 +133,19 @@ def _affine(run: Interpreter, op: Op, operands: list[Term]) -> list[Term]:
     return [reduce(minimum if op.name == "affine.min" else maximum, results)]
 
 
-def _basis(run: Interpreter, op: Op, dynamic: list[Term], count: int) -> list[Term]:
+def _basis(op: Op, dynamic: list[Term], count: int) -> list[Term]:
     """With a stand-in for the outermost size, which is optional and unused."""
-    basis = run.new_shape(op.attributes["static_basis"], iter(dynamic))
+    basis = [*map(integer, fill_in(op.attributes["static_basis"], dynamic))]
     return [integer(1), *basis[len(basis) - count + 1 :]][:count]
 
 
 @means("affine.delinearize_index")
 def _delinearize(run: Interpreter, op: Op, operands: list[Term]) -> list[Term]:
     run.require(not_empty(operands[1:]), "divide by a number below 1")
-    return delinearize(operands[0], _basis(run, op, operands[1:], len(op.results)))
+    return delinearize(operands[0], _basis(op, operands[1:], len(op.results)))
 
 
 @means("affine.linearize_index")
 def _linearize(run: Interpreter, op: Op, operands: list[Term]) -> list[Term]:
     digits, dynamic = op.segments(operands)
-    return [linearize(digits, _basis(run, op, dynamic, len(digits)))]
+    return [linearize(digits, _basis(op, dynamic, len(digits)))]

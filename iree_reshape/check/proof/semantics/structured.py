@@ -12,6 +12,7 @@ from iree_reshape.check.proof.conditions import not_empty, within
 from iree_reshape.check.proof.cuts import Cut, Series
 from iree_reshape.check.proof.interpreter import STRUCTURED, Interpreter, NoFormula, Value, means
 from iree_reshape.check.proof.scalars import COMMUTATIVE, Operation, apply, arithmetic
+from iree_reshape.check.proof.scopes import Scope
 from iree_reshape.check.proof.semantics.scalars import apply_map
 from iree_reshape.check.proof.sources import constant
 from iree_reshape.check.proof.tensors import Tensor, indices_of, substitute
@@ -103,9 +104,9 @@ def _structured(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]
         held = {x: run.carried(x - outputs[0], operands[x].element) for x in outputs if reduced[x]}
         yielded = run.run_scalars(op.body, [held.get(x, y) for x, y in enumerate(arguments)], nest.loops)
     steps = dict(zip(outputs, yielded, strict=True))
-    if any(steps[number].scopes & scope * 2 for number in outputs if number not in held):
+    if any(scope.is_carried_into(steps[number]) for number in outputs if number not in held):
         raise NoFormula
-    terms = {number: _folded_term(steps[number], value, scope * 2) for number, value in held.items()}
+    terms = {number: _folded_term(steps[number], value, scope) for number, value in held.items()}
     loops = {number: [nest.loops[loop] for loop in reduced[number]] for number in held}
     if all(terms.values()):
         for number, term in terms.items():
@@ -122,11 +123,11 @@ def _structured(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]
     return [nest.written(number, steps[number]) for number in outputs]
 
 
-def _folded_term(step: Term, accumulator: Term, carried: int) -> Term | None:
+def _folded_term(step: Term, accumulator: Term, scope: Scope) -> Term | None:
     """The t of a step `accumulator + t`, or of its like."""
     if step.kind is Kind.APPLY and step.label.name in COMMUTATIVE and accumulator in step.args:
         term = step.args[step.args[0] is accumulator]
-        return None if term.scopes & carried else term
+        return None if scope.is_carried_into(term) else term
     return None
 
 

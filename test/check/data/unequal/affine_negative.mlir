@@ -1,0 +1,22 @@
+// The divisor may be negative.
+func.func @main(%a: index, %n: index) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %m = arith.addi %n, %c0 : index
+  %r = affine.apply affine_map<()[s0, s1] -> (s0 floordiv s1)>()[%a, %m]
+  return %r : index
+}
+
+// -----
+
+func.func @main(%a: index, %n: index) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %m = arith.maxsi %n, %c1 : index
+  %r = affine.apply affine_map<()[s0, s1] -> (s0 floordiv s1)>()[%a, %m]
+  return %r : index
+}

@@ -1,0 +1,10 @@
+// The rewrite never returns.
+util.func public @main(%x: f32) {
+  util.return
+}
+
+// -----
+
+util.func public @main(%x: f32) {
+  util.unreachable "no"
+}
