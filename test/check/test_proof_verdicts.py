@@ -287,6 +287,37 @@ def test_undecided_says_why(body, reason):
     assert reason in found.detail
 
 
+def test_an_output_that_is_only_overwritten_needs_a_step():
+    body = "^bb0(%p: f32, %q: f32): linalg.yield %s : f32"
+    steps = generic("i: i | ", "%y : tensor<?xf32>", "%init : tensor<f32>", body)
+    parameters = "%y: tensor<?xf32>, %init: tensor<f32>, %s: f32"
+    texts = [
+        function(parameters, each, "tensor<f32>") for each in (steps, "%r = tensor.splat %s : tensor<f32>")
+    ]
+    assert verdict(*texts).outcome == "different"
+    assert verdict(*(text.replace("?", "3") for text in texts)).outcome == "proved"
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        ("mulf %x, %one", "proved"),
+        ("mulf %one, %x", "proved"),
+        ("divf %x, %one", "proved"),
+        ("divf %one, %x", "different"),
+    ],
+)
+def test_a_factor_of_one_may_go(step, expected):
+    text = function("%x: f32", f"%one = arith.constant 1.0 : f32\n%r = arith.{step} : f32", "f32")
+    assert outcome(text, "return %r", "return %x") == expected
+
+
+@pytest.mark.parametrize("type_", ["memref<4xf32>", "tensor<*xf32>"])
+def test_an_argument_of_an_unsupported_type_is_named(type_):
+    found = verdict(function(f"%x: {type_}", f"%r = {type_[:6]}.rank %x : {type_}", "index"))
+    assert (found.outcome, found.detail) == ("undecided", f"unsupported type {type_} in {type_[:6]}.rank")
+
+
 def test_a_long_chain_is_proved():
     steps = [f"%x{n + 1} = math.exp %x{n} : tensor<6xf32>" for n in range(2000)]
     expand = (

@@ -129,11 +129,11 @@ class Interpreter:
         if self._ops_run > self.shared.max_ops:
             raise Undecidable(f"calls and branches lead to more than {self.shared.max_ops:,} ops")
         types = [self.types[value] for value in op.results]
-        for type_ in types:
+        for type_ in (*types, *(self.types[value] for value in op.operands)):
             if type_.known_element is None and not type_.is_handle:
                 raise Undecidable(f"unsupported type {type_.text} in {op.name}")
-            if type_.shape is not None and self.loop_indices is not None:
-                raise Undecidable(f"unsupported op {op.name} on tensors inside a scalar body")
+        if self.loop_indices is not None and any(type_.shape is not None for type_ in types):
+            raise Undecidable(f"unsupported op {op.name} on tensors inside a scalar body")
         operands = [self.values[value] for value in op.operands]
         meaning = MEANINGS.get(STRUCTURED if op.is_structured else op.name, MEANINGS[OPAQUE])
         try:

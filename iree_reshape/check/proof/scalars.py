@@ -64,6 +64,10 @@ def apply(operation: Operation, operands: tuple[Term, ...]) -> Term:
         return operands[1]
     if computed := compute_integer(operation, operands):
         return computed
+    if name in ("arith.mulf", "arith.divf") and _is_one(operands[1]):
+        return operands[0]
+    if name == "arith.mulf" and _is_one(operands[0]):
+        return operands[1]
     if name == "arith.subf":
         negated = arithmetic("arith.negf", operation.result, operands[1])
         return apply(operation._replace(name="arith.addf"), (operands[0], negated))
@@ -79,6 +83,10 @@ def apply(operation: Operation, operands: tuple[Term, ...]) -> Term:
             return arithmetic("arith.negf", operation.result, positive)
     operands = by_age(operands) if name in COMMUTATIVE else operands
     return make(Kind.APPLY, operation, operands, value_range(operation.result))
+
+
+def _is_one(term: Term) -> bool:
+    return term.kind is Kind.CONSTANT and value_of(term) == 1
 
 
 def _is_negation(term: Term) -> bool:

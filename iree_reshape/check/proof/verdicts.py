@@ -7,8 +7,8 @@ from iree_reshape.check.judge import Judge, Verdict, show_sizes
 from iree_reshape.check.program import Program
 from iree_reshape.check.proof.prover import prove
 
-# An eighth of what --check allows, as a failed proof of a large model should not take minutes more.
-_MAX_WORK = 2**30
+# Far less than --check allows, as a failed proof of a large model should not take minutes more.
+_MAX_WORK = 2**28
 
 
 class _ProvingJudge(Judge):

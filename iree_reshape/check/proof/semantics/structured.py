@@ -8,8 +8,9 @@ from iree_reshape.check.affine import AffineMap
 from iree_reshape.check.elements import Element
 from iree_reshape.check.failures import Undecidable
 from iree_reshape.check.program import Op
-from iree_reshape.check.proof.conditions import not_empty, within
+from iree_reshape.check.proof.conditions import choose, not_empty, within
 from iree_reshape.check.proof.cuts import Cut, Series
+from iree_reshape.check.proof.digits import extents
 from iree_reshape.check.proof.interpreter import STRUCTURED, Interpreter, NoFormula, Value, means
 from iree_reshape.check.proof.scalars import COMMUTATIVE, Operation, apply, arithmetic
 from iree_reshape.check.proof.scopes import Scope
@@ -91,36 +92,36 @@ def fold_floats(run: Interpreter, name: str, element: Element, loops: Sequence[T
 
 @means(STRUCTURED)
 def _structured(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
-    if not op.results:
-        raise Undecidable(f"unsupported op {op.name} on buffers")
-    nest = Nest(run, op, operands)
-    outputs = range(len(operands) - len(op.results), len(operands))
-    reduced = {number: nest.reduced(number) for number in outputs}
-    kinds = re.findall("parallel|reduction", str(op.attributes.get("iterator_types", "")))
-    if kinds and any(kinds[loop] == "parallel" for loops in reduced.values() for loop in loops):
-        raise NoFormula
+    nest, first = Nest(run, op, operands), len(operands) - len(op.results)
+    outputs = range(first, len(operands))
+    reduced = {x: [nest.loops[loop] for loop in nest.reduced(x)] for x in outputs if nest.reduced(x)}
     arguments = [nest.read(number) for number in range(len(operands))]
     with run.loop_body() as scope, run.only_where(not_empty(nest.sizes)):
-        held = {x: run.carried(x - outputs[0], operands[x].element) for x in outputs if reduced[x]}
+        held = {x: run.carried(x - first, operands[x].element) for x in reduced}
         yielded = run.run_scalars(op.body, [held.get(x, y) for x, y in enumerate(arguments)], nest.loops)
     steps = dict(zip(outputs, yielded, strict=True))
-    if any(scope.is_carried_into(steps[number]) for number in outputs if number not in held):
+    if any(scope.is_carried_into(steps[x]) for x in outputs if x not in reduced):
         raise NoFormula
-    terms = {number: _folded_term(steps[number], value, scope) for number, value in held.items()}
-    loops = {number: [nest.loops[loop] for loop in reduced[number]] for number in held}
-    if all(terms.values()):
-        for number, term in terms.items():
-            assert term
-            steps[number] = fold(run, steps[number].label, arguments[number], loops[number], term)
+    # An output that gets the same value at each step may even be written in parallel.
+    varying = [x for x in reduced if scope.is_carried_into(steps[x]) or steps[x].unknowns & set(reduced[x])]
+    kinds = re.findall("parallel|reduction", str(op.attributes.get("iterator_types", "")))
+    if kinds and any(kinds[loop] == "parallel" for x in varying for loop in nest.reduced(x)):
+        raise NoFormula
+    folded = {x: term for x in varying if (term := _folded_term(steps[x], held[x], scope))}
+    if len(folded) == len(varying):
+        for x, loops in reduced.items():
+            if x in folded:
+                steps[x] = fold(run, steps[x].label, arguments[x], loops, folded[x])
+            else:
+                steps[x] = choose(not_empty(extents(loops)), steps[x], arguments[x])
+    elif all(loops == reduced[varying[0]] for loops in reduced.values()):
+        each_step = Series.over(reduced[varying[0]], (steps[x] for x in reduced))
+        key = ("recurrence", *((x - first, operands[x].element) for x in reduced))
+        result = run.cut(Cut(key, (each_step, Series.over([], (arguments[x] for x in reduced))), op))
+        steps.update({x: result.read(operands[x].element, x - first) for x in reduced})
     else:
-        first, *others = loops.values()
-        if any(other != first for other in others):
-            raise NoFormula
-        series = Series.over(first, (steps[x] for x in held)), Series.over([], (arguments[x] for x in held))
-        key = ("recurrence", *((number - outputs[0], operands[number].element) for number in held))
-        result = run.cut(Cut(key, series, op))
-        steps.update({number: result.read(operands[number].element, number - outputs[0]) for number in held})
-    return [nest.written(number, steps[number]) for number in outputs]
+        raise NoFormula
+    return [nest.written(x, steps[x]) for x in outputs]
 
 
 def _folded_term(step: Term, accumulator: Term, scope: Scope) -> Term | None:
