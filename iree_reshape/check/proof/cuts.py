@@ -18,10 +18,10 @@ from iree_reshape.check.proof.tensors import substitute
 from iree_reshape.check.proof.terms import (
     Kind,
     Term,
+    bottom_up,
     by_age,
     integer,
     product,
-    remembered,
     subterms,
     variable,
 )
@@ -129,12 +129,14 @@ def _path(name: Hashable) -> tuple[int, ...]:
 
 
 def padding_tests(terms: Iterable[Term]) -> tuple[Term, ...]:
-    return by_age(frozenset().union(*map(_padding_tests, terms)))
+    found = (
+        bottom_up(term, _padding_tests, lambda arg: arg.sources & PADDING, _padding_tests) for term in terms
+    )
+    return by_age(frozenset().union(*found))
 
 
-@remembered
-def _padding_tests(term: Term) -> frozenset[Term]:
-    found = frozenset().union(*(_padding_tests(arg) for arg in term.args if arg.sources & PADDING))
+def _padding_tests(term: Term, done: Mapping[Term, frozenset[Term]]) -> frozenset[Term]:
+    found = frozenset().union(*(done.get(arg, ()) for arg in term.args))
     return found | {term.args[0]} if term.kind is Kind.CASE and term.label == PADDING else found
 
 

@@ -17,7 +17,16 @@ from iree_reshape.check.proof.indices import (
     strides,
 )
 from iree_reshape.check.proof.tensors import indices_of, substitute
-from iree_reshape.check.proof.terms import Kind, Term, by_age, integer, product, remembered, subterms
+from iree_reshape.check.proof.terms import (
+    Kind,
+    Term,
+    bottom_up,
+    by_age,
+    integer,
+    product,
+    remembered,
+    subterms,
+)
 
 _TYPICAL_SIZE = 1009
 
@@ -30,10 +39,12 @@ def estimate(size: Term) -> int:
     return sum(count * prod(map(estimate, factors)) for factors, count in size.products)
 
 
-@remembered
-def _divisions(term: Term) -> frozenset[tuple[Term, Term]]:
+_Divisions = frozenset[tuple[Term, Term]]
+
+
+def _divisions(term: Term, done: Mapping[Term, _Divisions]) -> _Divisions:
     """Each variable that is divided, with the divisor."""
-    found = frozenset().union(*(_divisions(arg) for arg in term.args if arg.variables))
+    found = frozenset().union(*(done.get(arg, ()) for arg in term.args))
     if term.kind is Kind.FLOOR or term.kind is Kind.MOD:
         value, divisor = term.args
         if value.kind is Kind.FLOOR:
@@ -45,7 +56,8 @@ def _divisions(term: Term) -> frozenset[tuple[Term, Term]]:
 
 def digits_of(index: Term, terms: Iterable[Term], is_natural: IsNatural = never_negative) -> list[Term]:
     """New variables, the slowest first, whose extents multiply out to that of `index`. Or just `index`."""
-    divisors = {by for term in terms for divided, by in _divisions(term) if divided is index}
+    found = (bottom_up(term, _divisions, lambda arg: arg.variables, _divisions) for term in terms)
+    divisors = {by for divisions in found for divided, by in divisions if divided is index}
     shape, below = [index.extent], integer(1)
     for divisor in sorted(by_age(divisors), key=estimate):
         step, rest = exact_quotient(divisor, below), exact_quotient(index.extent, divisor)

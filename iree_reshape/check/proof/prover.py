@@ -65,7 +65,7 @@ def prove(original: Program, rewritten: Program, name: str) -> Doubt | None:
 
 
 def _with_deep_stack(work: Callable[[], _Result]) -> _Result:
-    """A term is as deep as the model, and is walked by recursion. Only a new thread can have the stack."""
+    """Comparing terms recurses as deeply as they differ. Only a new thread can have the stack."""
     future: Future[_Result] = Future()
 
     def run() -> None:

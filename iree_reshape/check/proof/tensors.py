@@ -9,7 +9,7 @@ from iree_reshape.check.proof.conditions import case
 from iree_reshape.check.proof.indices import delinearize, floor, join_digits, linearize, mod
 from iree_reshape.check.proof.scalars import apply
 from iree_reshape.check.proof.sources import read
-from iree_reshape.check.proof.terms import Kind, Term, integer, make, product, remembered, variable
+from iree_reshape.check.proof.terms import Kind, Term, bottom_up, integer, make, product, variable
 
 Shape = tuple[Term, ...]
 
@@ -60,21 +60,21 @@ def as_tensor(value: Tensor | Term, element: Element) -> Tensor:
 
 def substitute(term: Term, values: Mapping[Term, Term]) -> Term:
     """Replaces variables or symbols, all at once. The extents of other variables stay."""
-    pairs = tuple((old, new) for old, new in values.items() if old is not new and old in term.unknowns)
-    return _substitute(term, pairs) if pairs else term
-
-
-@remembered
-def _substitute(term: Term, pairs: tuple[tuple[Term, Term], ...]) -> Term:
-    kind = term.kind
-    if kind is Kind.VARIABLE or kind is Kind.SYMBOL:
-        return dict(pairs).get(term, term)
-    args = tuple(
-        [
-            _substitute(arg, pairs) if any(old in arg.unknowns for old, _ in pairs) else arg
-            for arg in term.args
-        ]
+    changed = {old: new for old, new in values.items() if old is not new and old in term.unknowns}
+    if not changed:
+        return term
+    return bottom_up(
+        term,
+        tuple(changed.items()),
+        lambda arg: not arg.unknowns.isdisjoint(changed),
+        lambda each, done: changed.get(each) or _rebuilt(each, tuple([done.get(x, x) for x in each.args])),
     )
+
+
+def _rebuilt(term: Term, args: tuple[Term, ...]) -> Term:
+    kind = term.kind
+    if kind is Kind.VARIABLE:
+        return term
     if kind is Kind.APPLY:
         return apply(term.label, args)
     if kind is Kind.READ:

@@ -17,6 +17,7 @@ from iree_reshape.check.failures import Undecidable
 Product = tuple["Term", ...]
 Bound = int | float  # Only the infinities are floats.
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_T = TypeVar("_T")
 
 _MAX_PRODUCTS = 10_000
 
@@ -247,3 +248,27 @@ def subterms(roots: Iterable[Term]) -> Iterator[Term]:
         new = [arg for arg in dict.fromkeys(term.args) if arg not in seen]
         seen.update(new)
         found += new
+
+
+def bottom_up(
+    root: Term,
+    key: Hashable,
+    matters: Callable[[Term], object],
+    compute: Callable[[Term, Mapping[Term, _T]], _T],
+) -> _T:
+    """Computes a value for `root` from those of its arguments that matter. They are remembered under `key`.
+
+    It is a loop, as a term is as deep as the model and some Pythons limit recursion whatever the stack.
+    """
+    done, pending = _results(key), [root]
+    while pending:
+        if missing := [arg for arg in pending[-1].args if arg not in done and matters(arg)]:
+            pending += missing
+        elif (term := pending.pop()) not in done:
+            done[term] = compute(term, done)
+    return done[root]
+
+
+@remembered
+def _results(_: Hashable) -> dict[Term, Any]:
+    return {}
