@@ -358,6 +358,8 @@ class Graph:
     refused: list[Wall] = field(default_factory=list)
     """The walls that have a reason."""
     journal: Journal = field(default_factory=Journal)
+    is_unfinished: bool = False
+    """The plan could go further once its edits are written and the block is read again."""
 
     def operands(self) -> Iterator[Operand]:
         for node in self.nodes:

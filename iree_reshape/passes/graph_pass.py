@@ -19,7 +19,7 @@ from iree_reshape.passes.base import Pass
 from iree_reshape.support.errors import OpFailure
 from iree_reshape.targets.backends import Target
 
-_ROUNDS_WITH_FRAGILE_FACTS = 6
+_ROUNDS_IF_UNSETTLED = 6
 _UNDEFINED = Refusal("its block asserts sizes that contradict each other, so nothing in it was changed")
 
 
@@ -90,13 +90,14 @@ class GraphPass(Pass):
             reader = source.block(block, stage.canonicalizes)
             if reader.sizes.facts.contradictory:
                 break
-            if reader.sizes.facts.is_fragile:
-                rounds = max(rounds, _ROUNDS_WITH_FRAGILE_FACTS)
+            is_fragile = reader.sizes.facts.is_fragile
             if stage.canonicalizes:
                 reader.find_hidden_sizes()
             if stage.inspects:
                 reader.inspect(stage.inspects, weights)
             _plan(stage, reader.graph, block)
+            if is_fragile or reader.graph.is_unfinished:
+                rounds = max(rounds, _ROUNDS_IF_UNSETTLED)
             idle += 1
             # The first write also shortens chains of reshapes. After it, only edits can change anything.
             if idle > 1 and reader.graph.journal.is_blank and not stage.canonicalizes:

@@ -110,6 +110,7 @@ class Splitter:
         self._cuts: dict[Node, dict[int, list[Size]]] = defaultdict(lambda: defaultdict(list))
         self._causes: dict[Node, list[Reshape | None]] = defaultdict(list)
         self._given_up: set[Split] = set()
+        self._past_window: set[Split] = set()
         self._readers_without: dict[tuple[Tensor, Size], set[Operand]] = {}
         self._offered_to_reductions: set[tuple[Tensor, Shape, Size]] = set()
         # Each of an op's operands brings an offer, so a wide concat must not be scanned for each.
@@ -140,6 +141,9 @@ class Splitter:
                 self._given_up.update(accepted)
 
     def apply(self) -> None:
+        # A slice of exactly one group loses that dim, and can then take the larger cut too.
+        for node, loop, _ in self._past_window:
+            self._graph.is_unfinished |= node.window_length(loop) in self._cuts[node][loop]
         for node, causes in self._causes.items():
             if causes:
                 split_loops(self._graph, node, self._cuts[node])
@@ -200,6 +204,7 @@ class Splitter:
                 return _INSIDE_ELEMENT
             needed += split_sizes(described.extents, extents[0], extent, cuts) or [None]
         if None in needed:
+            self._past_window.update([split] if node.window else [])
             return Refusal("its offset or size on that dim is not known to cover whole groups of the split")
         if not all(size and self._graph.sizes.has(size, node.position) for size in needed):
             return Refusal("a size of the split is not known until after it")

@@ -255,3 +255,15 @@ func.func @insert_inside_a_group(%a: tensor<6xf32>, %b: tensor<20xf32>) -> tenso
 }
 // CHECK-LABEL: @insert_inside_a_group(
 // CHECK: tensor.insert_slice %arg0 into %arg1[4] [6]
+
+// -----
+
+// The slice takes the inner split first, and only then fits the outer one.
+func.func @slice_of_one_innermost_group(%a: tensor<2x3x4xf32>) -> tensor<4xf32> {
+  %flat = tensor.collapse_shape %a [[0, 1, 2]] : tensor<2x3x4xf32> into tensor<24xf32>
+  %r = tensor.extract_slice %flat[12] [4] [1] : tensor<24xf32> to tensor<4xf32>
+  return %r : tensor<4xf32>
+}
+// CHECK-LABEL: func.func @slice_of_one_innermost_group
+//  CHECK-NEXT:   %[[R:.+]] = tensor.extract_slice %arg0[1, 0, 0] [1, 1, 4] [1, 1, 1]
+//  CHECK-NEXT:   return %[[R]]
