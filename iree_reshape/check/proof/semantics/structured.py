@@ -26,7 +26,7 @@ class Nest:
     """The loops of an op with indexing maps."""
 
     def __init__(self, run: Interpreter, op: Op, operands: Sequence[Value]) -> None:
-        self.run, self.maps, self.operands = run, op.attributes["indexing_maps"], operands
+        self.maps, self.operands = op.attributes["indexing_maps"], operands
         sizes: dict[int, list[Term]] = {}
         for map_, operand in zip(self.maps, operands, strict=True):
             for result, size in zip(map_.results, operand.shape if map_.results else (), strict=True):
@@ -41,17 +41,17 @@ class Nest:
         for loop, others in sizes.items():
             run.require_shape(others, [self.sizes[loop]] * len(others))
         self.loops = indices_of(self.sizes)
+        with run.only_where(not_empty(self.sizes)):
+            self.places = [apply_map(run, map_, self.loops) for map_ in self.maps]
+            for map_, place, operand in zip(self.maps, self.places, operands, strict=True):
+                for dim, result in enumerate(map_.results):
+                    if result.loop is None:
+                        is_inside = within([place[dim]], [operand.shape[dim]])
+                        run.require(is_inside, "use an index that is out of bounds")
 
     def read(self, number: int) -> Term:
-        operand, map_ = self.operands[number], self.maps[number]
-        if not isinstance(operand, Tensor):
-            return operand
-        with self.run.only_where(not_empty(self.sizes)):
-            indices = apply_map(self.run, map_, self.loops)
-            for result, index, size in zip(map_.results, indices, operand.shape, strict=True):
-                if result.loop is None:
-                    self.run.require(within([index], [size]), "use an index that is out of bounds")
-        return operand.at(indices)
+        operand = self.operands[number]
+        return operand.at(self.places[number]) if isinstance(operand, Tensor) else operand
 
     def reduced(self, number: int) -> list[int]:
         """The loops along which it writes one element of an output again."""
