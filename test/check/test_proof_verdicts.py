@@ -209,6 +209,17 @@ def test_a_loop_over_blocks_must_cover_the_tensor(old, new, expected):
     assert verdict(whole, replaced(BLOCKS, old, new)).outcome == expected
 
 
+@pytest.mark.parametrize(("old", "new"), [("%x[%at]", "%x[%next]"), ("%at = %c0", "%at = %c1")])
+def test_a_loop_may_fail_only_on_the_steps_where_its_twin_does(old, new):
+    body = """%last = scf.for %i = %c0 to %c4 step %c1 iter_args(%at = %c0) -> index {
+        %next = arith.addi %at, %c1 : index
+        %unused = tensor.extract %x[%at] : tensor<4xf32>
+        scf.yield %next : index
+      }
+      %r = arith.negf %x : tensor<4xf32>"""
+    assert outcome(function("%x: tensor<4xf32>", body, "tensor<4xf32>"), old, new) == "different"
+
+
 def test_a_loops_own_value_is_not_that_of_the_loop_around_it():
     def doubling(name, start, doubled):
         return f"""{name} = scf.for %i = %c0 to %c3 step %c1 iter_args(%a = {start}) -> f32 {{

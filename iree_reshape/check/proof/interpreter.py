@@ -206,9 +206,12 @@ class Interpreter:
         if condition.number == 1:
             return
         fact = implication(self.condition, condition)
-        if self.is_original:
-            # Loops share the names of their carried values, so a fact about one would speak of all.
-            if not self.scope.reads_any_carried(fact):
+        # Loops share the names of their carried values, so a fact about one would speak of all.
+        is_carried = self.scope.reads_any_carried(fact)
+        if is_carried and self.loop_indices is None and not fact.variables:
+            self.scope.risks += [] if fact in self.scope.risks or self.shows(condition) else [fact]
+        elif self.is_original:
+            if not is_carried:
                 self.shared.facts.add(fact)
         elif fact not in self.shared.facts and not self.shows(condition):
             raise MayFail(self.op, condition, self.path, what)

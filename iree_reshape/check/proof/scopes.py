@@ -15,7 +15,8 @@ class Scope:
     """The inside of a loop, or at depth 0 that of the function."""
 
     depth: int = 0
-    risks: list[Term] = field(default_factory=list)  # The results of ops that may fail on a carried value.
+    risks: list[Term] = field(default_factory=list)
+    """Terms that decide whether a step fails on its carried values. The loop's twin must have the same."""
 
     @property
     def position_bit(self) -> int:
