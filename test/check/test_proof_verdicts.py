@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from snippets import function, generic, parse, replaced
 
-from iree_reshape import prove
+from iree_reshape import prove, rewrite_text
 
 PAIRS = Path(__file__).parent / "data"
 
@@ -338,3 +338,8 @@ def test_a_long_chain_is_proved():
         verdict(function("%x0: tensor<6xf32>", "\n".join([*steps, expand]), "tensor<2x3xf32>")).outcome
         == "proved"
     )
+
+
+def test_a_scan_along_a_missing_dim_is_left_alone():
+    text = (PAIRS / "unequal/scan_of_missing_dim.mlir").read_text().split("// -----")[1]
+    assert rewrite_text(text, "optimize").passes[0].ops_changed == 0

@@ -90,6 +90,8 @@ def _scan(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     """An inclusive scan starts with the first element, and an exclusive one with the accumulator. The
     accumulator ends as the last output, but IREE leaves it as it was if there is only one."""
     (source, output, accumulator), dim = operands, op.attributes["dimension"]
+    if not 0 <= dim < source.ndim:  # Its verifier misses that.
+        raise Violation(f"a tensor of rank {source.ndim} has no dim {dim}")
     element, terms = machine.element(op.results[0]), np.moveaxis(source, dim, 0)
     _require_equal(source.shape, output.shape)
     _require_equal(terms.shape[1:], accumulator.shape)

@@ -23,8 +23,10 @@ class AlongOneDim(OpFamily):
     own_attributes = frozenset({"dimension"})
     optional_attributes = frozenset({"inclusive", "operandSegmentSizes"})
 
-    def describe(self, op: ir.Operation, sizes: Sizes) -> Nest:
+    def describe(self, op: ir.Operation, sizes: Sizes) -> Nest | Refusal:
         along, every = op.attributes["dimension"].value, tuple(range(shaped_type(op.operands[0]).rank))
+        if along not in every:  # A scan's verifier misses that.
+            return Refusal("it works along a dim that its operand does not have")
         # A scan's accumulator lacks the dim.
         across = every[:along] + every[along + 1 :]
         dims = [every if shaped_type(value).rank == len(every) else across for value in op.operands]

@@ -139,6 +139,8 @@ def _topk(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
 @means("iree_linalg_ext.scan")
 def _scan(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
     (source, output, start), dim = operands, op.attributes["dimension"]
+    if not 0 <= dim < len(source.shape):  # Its verifier misses that.
+        raise NoFormula
     run.require_shape(output.shape, source.shape)
     rows, indices = [*source.shape], indices_of(source.shape)
     del rows[dim], indices[dim]
