@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 from snippets import function, generic, parse, replaced
 
-from iree_reshape import prove, rewrite_text
+from iree_reshape import ir, prove
+from iree_reshape.check.proof.verdicts import Prover
+from iree_reshape.mlir.bindings import nested_ops
+from iree_reshape.passes.optimize import Optimize
 
 PAIRS = Path(__file__).parent / "data"
 
@@ -340,6 +343,24 @@ def test_a_long_chain_is_proved():
     )
 
 
-def test_a_scan_along_a_missing_dim_is_left_alone():
-    text = (PAIRS / "unequal/scan_of_missing_dim.mlir").read_text().split("// -----")[1]
-    assert rewrite_text(text, "optimize").passes[0].ops_changed == 0
+def with_attribute(name, attribute, change):
+    """The module as it is, and with an invalid attribute. IREE's verifier may accept that, or crash on it."""
+    valid, invalid = (parse((PAIRS / name).read_text()) for _ in range(2))
+    (op,) = (op for op in nested_ops(invalid.operation) if attribute in op.attributes)
+    op.attributes[attribute] = ir.Attribute.parse(change(str(op.attributes[attribute])), invalid.context)
+    return valid, invalid
+
+
+def test_an_attention_must_write_inside_its_result():
+    valid, invalid = with_attribute(
+        "attention_one_column.mlir", "indexing_maps", lambda maps: replaced(maps, "(d0, d3)>]", "(d0, 1)>]")
+    )
+    (found,) = Prover(valid).compare(invalid)
+    assert (found.outcome, "out of bounds" in found.detail) == ("different", True)
+
+
+def test_a_scan_along_a_missing_dim_fails_and_is_not_described():
+    valid, invalid = with_attribute("scan.mlir", "dimension", lambda _: "1 : i64")
+    (found,) = Prover(valid).compare(invalid)
+    assert (found.outcome, "has no dim 1" in found.detail) == ("different", True)
+    assert Optimize().run(invalid) == 0

@@ -104,7 +104,8 @@ def mutants(text, random, tries):
     for kind, change, places in random.choices(choices, weights, k=tries) if choices else ():
         place = random.choice(places)
         mutant = text[: place.start(1)] + change(random, place[1]) + text[place.end(1) :]
-        if mutant not in seen:
+        # Attention's verifier takes a constant in a map for a dim, and crashes only now and then.
+        if mutant not in seen and not re.search(r"attention.*-> \([^()]*\b\d+\b[^()]*\)>", mutant):
             seen.add(mutant)
             if _is_valid(mutant):
                 yield kind, parse(mutant)
