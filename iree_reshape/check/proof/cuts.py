@@ -18,8 +18,8 @@ from iree_reshape.check.proof.tensors import substitute
 from iree_reshape.check.proof.terms import (
     Kind,
     Term,
-    bottom_up,
     by_age,
+    collect,
     integer,
     product,
     subterms,
@@ -129,15 +129,11 @@ def _path(name: Hashable) -> tuple[int, ...]:
 
 
 def padding_tests(terms: Iterable[Term]) -> tuple[Term, ...]:
-    found = (
-        bottom_up(term, _padding_tests, lambda arg: arg.sources & PADDING, _padding_tests) for term in terms
-    )
-    return by_age(frozenset().union(*found))
+    return by_age(collect(terms, lambda arg: arg.sources & PADDING, _padding_test))
 
 
-def _padding_tests(term: Term, done: Mapping[Term, frozenset[Term]]) -> frozenset[Term]:
-    found = frozenset().union(*(done.get(arg, ()) for arg in term.args))
-    return found | {term.args[0]} if term.kind is Kind.CASE and term.label == PADDING else found
+def _padding_test(term: Term) -> tuple[Term, ...]:
+    return term.args[:1] if term.kind is Kind.CASE and term.label == PADDING else ()
 
 
 def _tile(test: Term, indices: Sequence[Term]) -> tuple[list[Term], Term] | None:

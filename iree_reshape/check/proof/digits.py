@@ -20,8 +20,8 @@ from iree_reshape.check.proof.tensors import indices_of, substitute
 from iree_reshape.check.proof.terms import (
     Kind,
     Term,
-    bottom_up,
     by_age,
+    collect,
     integer,
     product,
     remembered,
@@ -39,25 +39,21 @@ def estimate(size: Term) -> int:
     return sum(count * prod(map(estimate, factors)) for factors, count in size.products)
 
 
-_Divisions = frozenset[tuple[Term, Term]]
-
-
-def _divisions(term: Term, done: Mapping[Term, _Divisions]) -> _Divisions:
-    """Each variable that is divided, with the divisor."""
-    found = frozenset().union(*(done.get(arg, ()) for arg in term.args))
+def _division(term: Term) -> list[tuple[Term, Term]]:
+    """If it divides a variable: that variable, with the divisor."""
     if term.kind is Kind.FLOOR or term.kind is Kind.MOD:
         value, divisor = term.args
         if value.kind is Kind.FLOOR:
             value, divisor = value.args[0], value.args[1] * divisor
         if value.kind is Kind.VARIABLE and not divisor.variables:
-            return found | {(value, divisor)}
-    return found
+            return [(value, divisor)]
+    return []
 
 
 def digits_of(index: Term, terms: Iterable[Term], is_natural: IsNatural = never_negative) -> list[Term]:
     """New variables, the slowest first, whose extents multiply out to that of `index`. Or just `index`."""
-    found = (bottom_up(term, _divisions, lambda arg: arg.variables, _divisions) for term in terms)
-    divisors = {by for divisions in found for divided, by in divisions if divided is index}
+    divisions = collect(terms, lambda arg: arg.variables, _division)
+    divisors = {by for divided, by in divisions if divided is index}
     shape, below = [index.extent], integer(1)
     for divisor in sorted(by_age(divisors), key=estimate):
         step, rest = exact_quotient(divisor, below), exact_quotient(index.extent, divisor)

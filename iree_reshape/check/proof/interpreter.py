@@ -209,7 +209,8 @@ class Interpreter:
         # Loops share the names of their carried values, so a fact about one would speak of all.
         is_carried = self.scope.reads_any_carried(fact)
         if is_carried and self.loop_indices is None and not fact.variables:
-            self.scope.risks += [] if fact in self.scope.risks or self.shows(condition) else [fact]
+            if fact not in self.scope.risks and not self.shows(condition):
+                self.scope.risks.append(fact)
         elif self.is_original:
             if not is_carried:
                 self.shared.facts.add(fact)

@@ -269,6 +269,17 @@ def bottom_up(
     return done[root]
 
 
+def collect(
+    roots: Iterable[Term], matters: Callable[[Term], object], find: Callable[[Term], Iterable[_T]]
+) -> frozenset[_T]:
+    """All that `find` gives for the roots and their subterms that matter. It is remembered under `find`."""
+
+    def within(term: Term, done: Mapping[Term, frozenset[_T]]) -> frozenset[_T]:
+        return frozenset(find(term)).union(*(done.get(arg, ()) for arg in term.args))
+
+    return frozenset().union(*(bottom_up(root, find, matters, within) for root in roots))
+
+
 @remembered
 def _results(_: Hashable) -> dict[Term, Any]:
     return {}
