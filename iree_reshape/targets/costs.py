@@ -35,6 +35,11 @@ def elements(shape: Shape) -> int:
     return estimate(product(shape))
 
 
+def typical_rows(rows: Size) -> int:
+    """On a CPU, a dynamic batch of dynamic sequences has about as many rows as one dynamic size."""
+    return rows.coefficient * _TYPICAL_DYNAMIC_SIZE if rows.symbols else estimate(rows)
+
+
 def lookup_saves_work(rows_taken: Size, rows: Size) -> bool:
     return estimate(rows_taken) < estimate(rows)
 

@@ -25,7 +25,7 @@ from iree_reshape.planning.layouts.flow import (
 )
 from iree_reshape.planning.layouts.forms import Form, Forms
 from iree_reshape.planning.new_ops import add_fill, add_generic, add_reduction, add_transpose
-from iree_reshape.targets.costs import elements, estimate, has_few_rows, packing_pays
+from iree_reshape.targets.costs import elements, estimate, has_few_rows, packing_pays, typical_rows
 from iree_reshape.targets.cpus import PORTABLE_TILES, Cpu, Tiles
 
 MULTIPLY_ADD = Arithmetic("add", (Input(2), Arithmetic("mul", (Input(0), Input(1)))))
@@ -120,7 +120,8 @@ def _multiply_packed(forms: Forms, node: Node, roles: Contraction, sides: list[_
     tile = Size(tiles.parallel)
     rows = max(sides, key=lambda x: (not x.operand.source.weight, forms.given(x.operand.view) is not None))
     # The kernel reads its right operand again for each tile of the left one, so the smaller goes there.
-    sides = sorted(sides, key=lambda side: -elements(side.operand.shape))
+    sizes = node.loop_sizes()
+    sides = sorted(sides, key=lambda side: -typical_rows(product(sizes[loop] for loop in side.loops)))
     batch = tuple(loop for loop in rows.operand.dims if loop in roles.batch)
     k = tuple(loop for loop in rows.operand.dims if loop in roles.k)
 

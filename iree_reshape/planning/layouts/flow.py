@@ -98,14 +98,21 @@ def carry(forms: Forms, node: Node) -> None:
 def lay_out(forms: Forms, node: Node, order: Dims, tiles: dict[int, Size]) -> None:
     """Every tensor of `node` gets its dims in the `order` of their loops, and `tiles` behind them."""
     graph, sizes = forms.graph, node.loop_sizes()
+    reduces_tiles = bool(tiles) and any(loop.reduction for loop in node.loops)
+    # IREE shares a reduction among threads by its static loops. If it can merge all but the tile's into
+    # dynamic ones, it cuts the tile into vectors of two. It can't, if the result has them in another order.
+    totals_order = sorted(order, key=lambda loop: reduces_tiles and sizes[loop].static is not None)
 
     def tiling_of(tensor: Operand | Tensor) -> Tiling:
-        dims = tuple(tensor.dims.index(loop) for loop in order if loop in tensor.dims)
+        loops = totals_order if tensor is node.inputs[-1] or tensor in node.results else order
+        dims = tuple(tensor.dims.index(loop) for loop in loops if loop in tensor.dims)
         own = {tensor.dims.index(loop): tile for loop, tile in tiles.items() if loop in tensor.dims}
         return forms.tiling(node, tensor.shape, dims, own)
 
     tilings = {tensor: tiling_of(tensor) for tensor in node.tensors()}
     views = {x: forms.get(node, x.view, tilings[x]) for x in node.inputs}
+    for operand in data_inputs(node) if reduces_tiles else ():
+        forms.prefer_unpadded(operand.view, views[operand], tilings[operand])
     for loop, tile in tiles.items():
         resize_loop(graph, node, loop, graph.sizes.tile_count(node.position, sizes[loop], tile).times(tile))
     if tiles:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from iree_reshape.core.edits import replace_uses
 from iree_reshape.core.graph import Graph, Node, Tensor, View
-from iree_reshape.core.nest import Dims
+from iree_reshape.core.nest import Dims, Kind
 from iree_reshape.core.size import ONE, Shape, Size, cuts_of, with_size
 from iree_reshape.core.tiling import Tiling
 from iree_reshape.core.window import Window
@@ -52,6 +52,16 @@ class Forms:
     def give(self, node: Node, result: Tensor, form: Form) -> None:
         """From now on, `form` holds what the readers of `result` read."""
         replace_uses(self.graph, result, self.plain(node, form))
+
+    def prefer_unpadded(self, plain: View, view: View, tiling: Tiling) -> None:
+        """If `view` is a slice that leaves out padding, later readers of `plain` start from it too.
+
+        An elementwise op reads through that slice for free, where an mmt4d would need a copy.
+        """
+        given, node = self.given(plain), view.source.node
+        if given and tiling.tiled and node and node.added and node.kind is Kind.SLICE:
+            self._made[plain.source].append(given)
+            self._given[plain.source] = Form(view, tiling, tiling.tiled[-1])
 
     def tiling(self, node: Node, plain: Shape, order: Dims, tiles: Mapping[int, Size]) -> Tiling:
         """`tiles` has the tile of each tiled dim, from the outermost tile in."""

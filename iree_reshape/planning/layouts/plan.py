@@ -18,11 +18,12 @@ def plan_layouts(graph: Graph, packing: Packing, contractions: bool, convolution
     def is_chosen(node: Node) -> bool:
         return convolutions if is_convolution(node) else contractions and _is_contraction(node)
 
-    # A layout is carried only towards an op that gains from it.
+    # A layout is carried only towards an op that gains from it. A reduction does, as less is left to unpack.
     wanted: set[Node | None] = set()
     for node in reversed(graph.nodes):
         passes_on = can_carry(node) or node.kind is Kind.PAD
-        if is_chosen(node) or (passes_on and any(x.node in wanted for y in node.results for x in readers(y))):
+        gains = is_chosen(node) or (can_carry(node) and any(loop.reduction for loop in node.loops))
+        if gains or (passes_on and any(x.node in wanted for y in node.results for x in readers(y))):
             wanted.add(node)
     forms, stuck = Forms(graph), []
     for node in [node for node in graph.nodes if node in wanted]:

@@ -128,3 +128,30 @@ func.func @no_elements(%a: tensor<8x0xf32>, %b: tensor<0x8xf32>, %c: tensor<8x8x
 }
 // CHECK-LABEL: func.func @no_elements
 //  CHECK-NEXT:   linalg.matmul
+
+// -----
+
+// The kernel reads its right operand again for each tile of the left one.
+func.func @dynamic_batch_of_tokens_counts_as_fewer_than_a_wide_weight(
+    %x: tensor<?x?x4xf32>, %w: tensor<4x512xf32>, %c: tensor<?x?x512xf32>) -> tensor<?x?x512xf32> {
+  %r = linalg.contract indexing_maps = [affine_map<(b, m, n, k) -> (b, m, k)>, affine_map<(b, m, n, k) -> (k, n)>,
+                                        affine_map<(b, m, n, k) -> (b, m, n)>]
+      ins(%x, %w : tensor<?x?x4xf32>, tensor<4x512xf32>) outs(%c : tensor<?x?x512xf32>) -> tensor<?x?x512xf32>
+  return %r : tensor<?x?x512xf32>
+}
+// CHECK-LABEL: func.func @dynamic_batch_of_tokens_counts_as_fewer_than_a_wide_weight
+//       CHECK:   linalg.mmt4d ins({{.+}} : tensor<128x4x4x1xf32>, tensor<?x4x4x1xf32>)
+
+// -----
+
+func.func @only_the_sums_are_unpacked(%a: tensor<16x5xf32>, %b: tensor<5x8xf32>) -> tensor<16xf32> {
+  %zero = arith.constant dense<0.0> : tensor<16x8xf32>
+  %start = arith.constant dense<0.0> : tensor<16xf32>
+  %r = linalg.matmul ins(%a, %b : tensor<16x5xf32>, tensor<5x8xf32>) outs(%zero : tensor<16x8xf32>) -> tensor<16x8xf32>
+  %sums = linalg.reduce {arith.addf} ins(%r : tensor<16x8xf32>) outs(%start : tensor<16xf32>) dimensions = [1]
+  return %sums : tensor<16xf32>
+}
+// CHECK-LABEL: func.func @only_the_sums_are_unpacked
+//       CHECK:   linalg.mmt4d
+//   CHECK-NOT:   tensor<16x8xf32>
+//       CHECK:   return
