@@ -73,14 +73,17 @@ class Optimize(GraphPass):
             Stage(read_caches_in_place),
             # A concat costs a copy for each piece, and fuses with nothing.
             Stage(partial(rewrite_concats, target=target)),
-            Stage(partial(spread_splits, policy=self.refuse, only_to_fuse=True)),
+            Stage(self._uncover_and_fold_transposes),
             Stage(slice_rows_first),
-            # A transpose that a reshape no longer hides needs no copy of its own.
-            Stage(fold_transposes),
             Stage(fold_grouped_heads),
             Stage(cross_with_transposes),
             Stage(fold_into_indices),
         ]
+
+    def _uncover_and_fold_transposes(self, graph: Graph) -> None:
+        """A transpose that a reshape no longer hides needs no copy of its own."""
+        spread_splits(graph, self.refuse, only_to_fuse=True)
+        fold_transposes(graph)
 
     def why(self, graph: Graph, target: Target) -> Iterator[Stuck]:
         yield from stuck_splits(graph, self.refuse, only_to_fuse=True)

@@ -68,6 +68,9 @@ def pack_contraction(forms: Forms, node: Node, packing: Packing) -> Refusal | No
     graph, init = forms.graph, node.inputs[-1].view
     if refusal := why_layout_stays(graph, node):
         return refusal
+    tiles = packing.tiles(node)
+    if isinstance(tiles, Refusal) and not any(operand.source.weight for operand in node.inputs[:2]):
+        return tiles
     with graph.journal.trial() as trial:
         roles = _simplify_loops(graph, node)
         if isinstance(roles, Refusal):
@@ -78,7 +81,6 @@ def pack_contraction(forms: Forms, node: Node, packing: Packing) -> Refusal | No
             for operand, loops in zip(node.inputs, (roles.m, roles.n), strict=False)
         ]
         if not any(has_few_rows(product(sizes[loop] for loop in side.loops[-1:])) for side in sides):
-            tiles = packing.tiles(node)
             if isinstance(tiles, Refusal):
                 return tiles
             total = _multiply_packed(forms, node, roles, sides, tiles)
