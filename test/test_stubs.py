@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from iree.compiler import ir, passmanager, version
+from iree.compiler import ir, passmanager
 from iree.compiler._mlir_libs import _mlir, _mlirDialectsLinalg
 
 ROOT = Path(__file__).parent.parent
@@ -126,7 +126,7 @@ def test_properties_give_what_they_declare():
 
 
 def test_the_other_modules_have_what_is_declared():
-    real = vars(_mlir) | vars(_mlirDialectsLinalg) | vars(passmanager) | vars(version)
+    real = vars(_mlir) | vars(_mlirDialectsLinalg) | vars(passmanager)
     for name, node in read_stub("native.pyi").items():
         assert name in real
         for member, _ in declared(node.body) if isinstance(node, ast.ClassDef) else ():

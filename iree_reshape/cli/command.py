@@ -97,7 +97,10 @@ def _start(settings: Settings) -> int:
     from iree_reshape.mlir import bindings
 
     if settings.version:
-        click.echo(f"{PROGRAM} {__version__}\nIREE {bindings.iree_version()}")
+        release = bindings.iree_version()
+        click.echo(
+            f"{PROGRAM} {__version__}\n" + (f"IREE {release}" if release else "stock MLIR, without IREE")
+        )
         return 0
     bindings.stop_importing_dialect_modules()
     for plugin in plugins:

@@ -1,7 +1,8 @@
-"""The only module that imports MLIR. What few runs need is imported when it is called."""
+"""All that is taken from MLIR. What few runs need is imported when it is called."""
 
 from typing import TYPE_CHECKING
 
+from iree_reshape.mlir.packages import HAS_IREE, bindings_module, load_ir
 from iree_reshape.support.diagnostics import Diagnostic, Position
 
 # IREE's wheel has no stubs for these, so type checkers get ours.
@@ -10,9 +11,10 @@ if TYPE_CHECKING:
     from iree_reshape.mlir.stubs.native import globals as _mlir_globals
     from iree_reshape.mlir.stubs.native import register_dialect, register_operation
 else:
-    from iree.compiler import ir
-    from iree.compiler._mlir_libs._mlir import globals as _mlir_globals
-    from iree.compiler._mlir_libs._mlir import register_dialect, register_operation
+    ir = load_ir()
+    _native = bindings_module("_mlir_libs._mlir")
+    _mlir_globals = _native.globals
+    register_dialect, register_operation = _native.register_dialect, _native.register_operation
 
 __all__ = ["ir", "linalg_indexing_maps", "register_dialect", "register_operation"]
 
@@ -23,7 +25,7 @@ def linalg_indexing_maps(op: ir.Operation) -> ir.ArrayAttr | None:
     if TYPE_CHECKING:
         from iree_reshape.mlir.stubs.native import get_indexing_maps
     else:
-        from iree.compiler._mlir_libs._mlirDialectsLinalg import get_indexing_maps
+        get_indexing_maps = bindings_module("_mlir_libs._mlirDialectsLinalg").get_indexing_maps
 
     return get_indexing_maps(op)
 
@@ -55,21 +57,16 @@ def run_native_pass(name: str, module: ir.Module) -> None:
     if TYPE_CHECKING:
         from iree_reshape.mlir.stubs.native import PassManager
     else:
-        from iree.compiler.passmanager import PassManager
+        PassManager = bindings_module("passmanager").PassManager
 
     manager = PassManager.parse(f"builtin.module({name})", module.context)
     manager.enable_verifier(False)
     manager.run(module.operation)
 
 
-def iree_version() -> str:
-    """The release of the bindings, such as `3.14.0`."""
-    if TYPE_CHECKING:
-        from iree_reshape.mlir.stubs.native import VERSION
-    else:
-        from iree.compiler.version import VERSION
-
-    return str(VERSION).partition("rc")[0]
+def iree_version() -> str | None:
+    """The release of the bindings, such as `3.14.0`. None for a stock build."""
+    return bindings_module("version").VERSION.partition("rc")[0] if HAS_IREE else None
 
 
 def stop_importing_dialect_modules() -> None:

@@ -35,12 +35,18 @@ def _not_mlir(source: Source, evidence: str) -> InputError:
 
 
 def _advice(source: Source, error: Diagnostic) -> str | None:
-    from iree_reshape.reading.releases import release_advice
+    from iree_reshape.reading.releases import release_advice, stock_advice
 
-    if advice := release_advice(source.data, error.message, iree_version()):
+    release = iree_version()
+    if (
+        advice := release_advice(source.data, error.message, release)
+        if release
+        else stock_advice(error.message)
+    ):
         return advice
     if source.is_bytecode:
-        return f"the bytecode may be cut short, or written by another IREE release than {iree_version()}"
+        installed = f"IREE release than {release}" if release else "release of MLIR"
+        return f"the bytecode may be cut short, or written by another {installed}"
     # MLIR blames the end of the last whole token, which may be a line above the last.
     near_end = error.position and error.position.line >= source.data.rstrip().count(b"\n")
     if near_end and is_left_open(source):

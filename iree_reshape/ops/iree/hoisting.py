@@ -17,6 +17,7 @@ from typing import NamedTuple
 from iree_reshape.core.refusal import Handle, Refusal, Stuck
 from iree_reshape.mlir.attributes import optional_attribute
 from iree_reshape.mlir.bindings import ir, nested_ops
+from iree_reshape.mlir.packages import HAS_IREE
 from iree_reshape.mlir.values import body_of
 from iree_reshape.ops import catalog
 from iree_reshape.ops.iree.constant_globals import module_of
@@ -57,6 +58,8 @@ def hoist_layouts(module: ir.Module, pinned: Mapping[Handle, Refusal]) -> list[i
         chain, type_ = chains[0], chains[0][-1].result.type
         value = optional_attribute(global_, "initial_value") if global_ else sources[0].attributes["value"]
         folded = None if value is None else fold_chain(value, chain)
+        if folded is None and not HAS_IREE:
+            continue  # Stock MLIR has no initializers.
         if folded is not None and not global_:
             name, attributes = catalog.CONSTANT, {"value": folded}
         else:

@@ -30,11 +30,10 @@ class Weights:
     def key(self, op: ir.Operation) -> Hashable | None:
         """None unless `op` gives a weight."""
         if op.name in (catalog.CONSTANT, FLOW_CONSTANT):
-            return (
-                (module_of(op), op.attributes["value"])
-                if isinstance(op.result.type, ir.RankedTensorType)
-                else None
-            )
+            # Complex numbers are never laid out, and LLVM 22's bindings can't hand over such a constant.
+            type_ = op.result.type
+            if isinstance(type_, ir.RankedTensorType) and not isinstance(type_.element_type, ir.ComplexType):
+                return module_of(op), op.attributes["value"]
         return self.global_of(op) if op.name == catalog.GLOBAL_LOAD else None
 
     def global_of(self, access: ir.Operation) -> ir.Operation | None:
