@@ -4,21 +4,23 @@ import atexit
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import click
 
-from iree_reshape.cli.console import show, show_error
+from iree_reshape.cli.console import show_error, show_usage_error
 from iree_reshape.cli.files import check_writable
 from iree_reshape.cli.settings import PROGRAM, Settings
+from iree_reshape.cli.spellings import PASS_AS_FLAG, normalize, options_by_name
 from iree_reshape.driver.plugins import find_plugins
-from iree_reshape.support.diagnostics import Diagnostic
-from iree_reshape.support.errors import UsageError
+from iree_reshape.support.errors import UsageError, did_you_mean
 from iree_reshape.version import __version__
 
 flag = partial(click.option, is_flag=True)
 path = partial(click.option, metavar="FILE")
+limit = partial(click.option, type=click.IntRange(0, 2**63 - 1), metavar="N")
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -27,6 +29,7 @@ path = partial(click.option, metavar="FILE")
 @click.option(
     "--pass", "passes", multiple=True, metavar="PASS", help="Run NAME or 'NAME{OPTION=VALUE ...}'. Repeats."
 )
+@click.option("--pass-pipeline", metavar="PIPELINE", help="Run 'builtin.module(any(NAME,NAME{OPTION}))'.")
 @flag("--list-passes", help="Show the passes and their options.")
 @path("--load-plugin", "plugins", multiple=True, help="Load passes, policies or ops from Python. Repeats.")
 @flag("--explain", help="Say why each reshape stayed, and which option would move it.")
@@ -47,11 +50,23 @@ path = partial(click.option, metavar="FILE")
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Draw arguments from this seed.")
 @flag("--emit-bytecode", help="Write bytecode, not text.")
 @flag("--split-input-file", help="Treat the parts between '// -----' lines as separate inputs.")
-@flag("--verify-diagnostics", help="Compare diagnostics with the input's expected-... comments.")
+@click.option(
+    "--verify-diagnostics",
+    type=click.Choice(["all", "only-expected", "true", "false"]),
+    is_flag=False,
+    flag_value="all",
+    callback=lambda _context, _option, value: {"true": "all", "false": None}.get(value, value),
+    metavar="[=only-expected]",
+    help="Compare diagnostics with the input's expected-... comments.",
+)
+@flag("--verify-each", expose_value=False, help="Verify the IR after each pass, which is always done.")
 @flag("--allow-unregistered-dialect", help="Accept ops of dialects that IREE does not know.")
 @flag("--mlir-print-local-scope", help="Print maps and attributes in place, without aliases.")
 @flag("--mlir-print-op-generic", help="Print ops in the generic form.")
 @flag("--mlir-print-debuginfo", help="Print locations.")
+@limit("--mlir-elide-elementsattrs-if-larger", help="Leave out constants with more than N elements.")
+@limit("--mlir-elide-resource-strings-if-larger", help="Leave out resources with more than N characters.")
+@flag("--mlir-disable-threading", help="Have MLIR use one thread.")
 @flag("--mlir-print-ir-after-all", help="Print the IR to stderr after each pass.")
 @flag("--mlir-timing", help="Print the time of each step.")
 @flag("--traceback", help="Show Python's traceback with an error.")
@@ -60,6 +75,7 @@ def command(**flags: Any) -> int:
     """Rewrite shapes and layouts in MLIR, so that a model compiled by IREE runs faster.
 
     INPUT is MLIR text or bytecode; '-' or nothing reads stdin. With no pass it is verified and printed.
+    As with iree-opt, a pass may also be given as a flag: --cse, --bubble-up-expand=multi-use.
 
     \b
       iree-reshape-opt model.mlir --pass=bubble-up-expand --explain -o out.mlir
@@ -75,14 +91,10 @@ def command(**flags: Any) -> int:
 
 
 def run_command(words: Sequence[str]) -> int:
-    # iree-opt also takes long flags with one dash, and -o=FILE.
-    long_flags = {name for parameter in command.params for name in parameter.opts}
-    words = [f"-{word}" if f"-{word}".partition("=")[0] in long_flags else word for word in words]
-    words = [part for word in words for part in (word.split("=", 1) if word.startswith("-o=") else [word])]
     try:
-        return command.main(words, PROGRAM, standalone_mode=False)
-    except click.ClickException as error:
-        show(Diagnostic("error", error.format_message()))
+        return command.main(normalize(words, command), PROGRAM, standalone_mode=False)
+    except (click.ClickException, UsageError) as error:
+        show_usage_error(error)
         return 1
 
 
@@ -105,6 +117,9 @@ def _start(settings: Settings) -> int:
     bindings.stop_importing_dialect_modules()
     for plugin in plugins:
         plugin.load()
+    settings = replace(settings, passes=tuple(map(_known_pass, settings.passes)))
+    if settings.passes and settings.pass_pipeline is not None:
+        raise UsageError("give either --pass-pipeline or single passes")
     if settings.list_passes:
         click.echo(describe_passes())
         return 0
@@ -112,6 +127,19 @@ def _start(settings: Settings) -> int:
     if not plugins:
         atexit.register(_exit_without_teardown, code)
     return code
+
+
+def _known_pass(spec: str) -> str:
+    """Only now that the plugins are loaded can a misspelt flag be told from a pass."""
+    from iree_reshape.driver.iree_passes import counterpart_advice
+    from iree_reshape.driver.registry import pass_names
+
+    flag, known = spec.partition("{")[0], [PASS_AS_FLAG + name for name in pass_names()]
+    if flag.startswith(PASS_AS_FLAG) and flag not in known:
+        advice = counterpart_advice(flag.removeprefix(PASS_AS_FLAG))
+        advice = advice or did_you_mean(flag, [*options_by_name(command), *known])
+        raise UsageError(f"no such option or pass '{flag}'; {advice}")
+    return spec.removeprefix(PASS_AS_FLAG)
 
 
 def _exit_without_teardown(code: int) -> None:

@@ -42,6 +42,12 @@ def show_error(error: BaseException, source: Source | None = None, *, with_trace
         show(Diagnostic("note", "this is an internal error; run again with --traceback to see where"))
 
 
+def show_usage_error(error: click.ClickException | ReshapeError) -> None:
+    show(
+        Diagnostic("error", error.format_message() if isinstance(error, click.ClickException) else str(error))
+    )
+
+
 def _excerpt(source: Source, position: Position) -> str:
     line = source.line(position.line)
     if not line:

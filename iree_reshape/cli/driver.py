@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from iree_reshape.cli.console import say, show, show_error
-from iree_reshape.cli.files import writing
+from iree_reshape.cli.files import is_stream, writing
 from iree_reshape.cli.settings import Settings
 from iree_reshape.cli.tables import grouped_remarks, stats_table, timing_table
+from iree_reshape.driver.anchors import Anchored, parse_pipeline, selects_module
 from iree_reshape.driver.pipeline import PassResult, run_and_explain, run_pass
 from iree_reshape.driver.registry import parse_pass
 from iree_reshape.mlir.bindings import ir
@@ -42,28 +43,39 @@ class _Part:
     before: list["Dataflow"] = field(default_factory=list)
     after: list["Dataflow"] = field(default_factory=list)
 
+    @property
+    def outcomes(self) -> set[str]:
+        return {verdict.outcome for each in self.verdicts.values() for verdict in each}
+
+    @property
+    def succeeded(self) -> bool:
+        return not self.failed and "different" not in self.outcomes
+
 
 class Driver:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.passes = [parse_pass(spec) for spec in settings.passes]
+        self.steps = [Anchored(parse_pass(spec)) for spec in settings.passes]
+        if settings.pass_pipeline is not None:
+            self.steps = parse_pipeline(settings.pass_pipeline)
         self.seconds: dict[str, float] = defaultdict(float)
 
     def run(self) -> int:
         """Returns the exit code."""
         # The input's bytes are freed here, before printing needs as much memory again.
         parts = [self._process(source) for source in self._read()]
-        if any(part.failed for part in parts):
+        if not any(part.failed for part in parts):
+            self._write_report_and_graph(parts)
+        good = sum(part.succeeded for part in parts)
+        # A stream gets the parts that succeeded. A file stays as it is, since it may be the input.
+        if good == len(parts) or (good and is_stream(self.settings.output)):
+            with self._timed("Output"), writing(self.settings.output) as file:
+                self._write_modules(parts, file)
+        if good < len(parts):
             return FAILURE
-        self._write_report_and_graph(parts)
-        outcomes = {verdict.outcome for part in parts for each in part.verdicts.values() for verdict in each}
-        if "different" in outcomes:
-            return FAILURE
-        with self._timed("Output"), writing(self.settings.output) as file:
-            self._write_modules(parts, file)
         if self.settings.mlir_timing:
             say(timing_table(self.seconds))
-        return UNDECIDED if "undecided" in outcomes else SUCCESS
+        return UNDECIDED if any("undecided" in part.outcomes for part in parts) else SUCCESS
 
     def _read(self) -> list[Source]:
         source = Source.read(self.settings.input)
@@ -81,7 +93,8 @@ class Driver:
         if self.settings.verify_diagnostics:
             from iree_reshape.cli.expectations import mismatches
 
-            for problem in mismatches(source, part.held_for_verifying):
+            only_expected = self.settings.verify_diagnostics == "only-expected"
+            for problem in mismatches(source, part.held_for_verifying, only_expected):
                 show(problem, source)
                 part.failed = True
         return part
@@ -101,12 +114,13 @@ class Driver:
             with self._timed("Check"):
                 checks = checks_for(module, settings)
 
-        results = [result for pass_ in self.passes if (result := self._run_pass(pass_, module, source, part))]
+        passes = [step.pass_ for step in self.steps if self._applies(step, module)]
+        results = [result for pass_ in passes if (result := self._run_pass(pass_, module, source, part))]
 
         if settings.wants_verdicts:
             with self._timed("Check"):
                 for name, check in checks.items():
-                    part.verdicts[name] = check.judge(module, self.passes, lambda: self._parse(source))
+                    part.verdicts[name] = check.judge(module, passes, lambda: self._parse(source))
         if settings.graph:
             remarks = [remark for result in results for remark in result.remarks]
             part.after = read_dataflow(module, settings.function, remarks)
@@ -117,7 +131,21 @@ class Driver:
         part.module = module
 
     def _parse(self, source: Source) -> ir.Module:
-        return parse(source, allow_unregistered_dialects=self.settings.allow_unregistered_dialect)
+        settings = self.settings
+        return parse(
+            source,
+            allow_unregistered_dialects=settings.allow_unregistered_dialect,
+            threads=not settings.mlir_disable_threading,
+        )
+
+    def _applies(self, step: Anchored, module: ir.Module) -> bool:
+        applies = selects_module(step, module)
+        if not applies:
+            message = (
+                f"pass '{step.pass_.name}' is skipped: its anchor '{step.anchors[-1]}' selects no function"
+            )
+            show(Diagnostic("warning", message))
+        return applies
 
     def _run_pass(self, pass_: Pass, module: ir.Module, source: Source, part: _Part) -> PassResult | None:
         """The result is worked out only if a flag shows it."""
@@ -160,7 +188,7 @@ class Driver:
         for number, part in enumerate(parts):
             if number:
                 file.write(SPLIT_MARKER + b"\n")
-            if part.module is None:
+            if part.module is None or not part.succeeded:
                 continue
             if self.settings.emit_bytecode:
                 part.module.operation.write_bytecode(file)
@@ -171,12 +199,14 @@ class Driver:
                 part.module.operation.print(file=file, binary=True, **self._print_options())
                 file.write(b"\n")
 
-    def _print_options(self) -> dict[str, bool]:
+    def _print_options(self) -> dict[str, Any]:
         return {
             "assume_verified": True,
             "use_local_scope": self.settings.mlir_print_local_scope,
             "print_generic_op_form": self.settings.mlir_print_op_generic,
             "enable_debug_info": self.settings.mlir_print_debuginfo,
+            "large_elements_limit": self.settings.mlir_elide_elementsattrs_if_larger,
+            "large_resource_limit": self.settings.mlir_elide_resource_strings_if_larger,
         }
 
     @contextmanager

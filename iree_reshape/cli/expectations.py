@@ -10,7 +10,7 @@ from iree_reshape.support.errors import InputError
 
 _COMMENT = re.compile(
     r"expected-(?P<severity>error|warning|remark|note)(?P<regex>-re)?"
-    r" *(?:@(?P<target>[+-]\d+|above|below))? *\{\{(?P<text>.*)\}\}"
+    r" *(?:@(?P<target>[+-]\d+|above|below|unknown))? *\{\{(?P<text>.*)\}\}"
 )
 
 
@@ -18,36 +18,37 @@ _COMMENT = re.compile(
 class _Expectation:
     comment: Position
     severity: str
-    line: int
+    line: int | None
+    """None for a diagnostic without a position."""
     text: str
     pattern: re.Pattern[str]
 
-    def matches(self, diagnostic: Diagnostic) -> bool:
+    def matches(self, diagnostic: Diagnostic, position: Position | None) -> bool:
+        wanted = None if self.line is None else (self.comment.file, self.line)
         return (
             diagnostic.severity == self.severity
-            and diagnostic.position is not None
-            and diagnostic.position.line == self.line
+            and (position and (position.file, position.line)) == wanted
             and self.pattern.search(diagnostic.message) is not None
         )
 
 
-def mismatches(source: Source, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
+def mismatches(source: Source, diagnostics: Sequence[Diagnostic], only_expected: bool) -> list[Diagnostic]:
     """An error for each diagnostic that no comment expects, and for each comment that none meets.
 
-    Notes may be expected, but need not be.
+    As in iree-opt, a diagnostic meets only the first comment that fits it. Notes need not be expected.
     """
-    expectations = list(_read(source))
-    unexpected = [
-        Diagnostic("error", f"unexpected {found.severity}: {found.message}", found.position)
-        for found in diagnostics
-        if found.severity != "note" and not any(wanted.matches(found) for wanted in expectations)
-    ]
-    missing = [
+    expectations, met, unexpected = list(_read(source)), set(), []
+    for found in diagnostics:
+        position = source.locate(found.position)
+        if first := next((wanted for wanted in expectations if wanted.matches(found, position)), None):
+            met.add(first)
+        elif found.severity != "note" and not only_expected:
+            unexpected.append(Diagnostic("error", f"unexpected {found.severity}: {found.message}", position))
+    return unexpected + [
         Diagnostic("error", f'expected {wanted.severity} "{wanted.text}" was not produced', wanted.comment)
         for wanted in expectations
-        if not any(wanted.matches(found) for found in diagnostics)
+        if wanted not in met
     ]
-    return unexpected + missing
 
 
 def _read(source: Source) -> Iterator[_Expectation]:
@@ -55,13 +56,14 @@ def _read(source: Source) -> Iterator[_Expectation]:
     comments = {n: match for n, line in enumerate(lines, 1) if (match := _COMMENT.search(line))}
     for number, match in comments.items():
         comment = Position(source.name, number, match.start() + 1)
+        line = number
         if step := {"above": -1, "below": 1}.get(match["target"]):
-            line = number
             while line in comments:
                 line += step
-        else:
-            line = number + int(match["target"] or 0)
-        yield _Expectation(comment, match["severity"], line, match["text"], _pattern(match, comment))
+        elif match["target"] not in (None, "unknown"):
+            line += int(match["target"])
+        place = None if match["target"] == "unknown" else line
+        yield _Expectation(comment, match["severity"], place, match["text"], _pattern(match, comment))
 
 
 def _pattern(match: re.Match[str], comment: Position) -> re.Pattern[str]:

@@ -32,6 +32,11 @@ def check_writable(name: str) -> None:
         raise UsageError(f"cannot write '{name}': permission denied")
 
 
+def is_stream(name: str) -> bool:
+    """Whether writing to it replaces no file."""
+    return _descriptor(name) is not None or (os.path.exists(name) and not os.path.isfile(name))
+
+
 @contextmanager
 def writing(name: str) -> Iterator[BinaryIO]:
     """Opens `name`, or stdout for `-`."""
@@ -39,7 +44,7 @@ def writing(name: str) -> Iterator[BinaryIO]:
         if (descriptor := _descriptor(name)) is not None:
             with open(descriptor, "wb", closefd=False) as file:
                 yield file
-        elif os.path.exists(name) and not os.path.isfile(name):
+        elif is_stream(name):
             with open(name, "wb") as file:  # A device or a pipe can't be replaced.
                 yield file
         else:

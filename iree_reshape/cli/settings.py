@@ -9,32 +9,36 @@ PROGRAM = "iree-reshape-opt"
 class Settings:
     """One field for each flag; `command.py` describes them."""
 
-    input: str
-    output: str
-    passes: tuple[str, ...]
-    list_passes: bool
-    plugins: tuple[str, ...]
-    split_input_file: bool
-    verify_diagnostics: bool
-    allow_unregistered_dialect: bool
-    emit_bytecode: bool
-    mlir_print_local_scope: bool
-    mlir_print_op_generic: bool
-    mlir_print_debuginfo: bool
-    mlir_print_ir_after_all: bool
-    mlir_timing: bool
-    explain: bool
-    stats: bool
-    report: str | None
-    graph: str | None
-    check: bool
-    prove: bool
-    check_against: str | None
-    function: str | None
-    arguments: tuple[str, ...]
-    seed: int
-    traceback: bool
-    version: bool
+    input: str = "-"
+    output: str = "-"
+    passes: tuple[str, ...] = ()
+    pass_pipeline: str | None = None
+    list_passes: bool = False
+    plugins: tuple[str, ...] = ()
+    split_input_file: bool = False
+    verify_diagnostics: str | None = None
+    allow_unregistered_dialect: bool = False
+    emit_bytecode: bool = False
+    mlir_print_local_scope: bool = False
+    mlir_print_op_generic: bool = False
+    mlir_print_debuginfo: bool = False
+    mlir_elide_elementsattrs_if_larger: int | None = None
+    mlir_elide_resource_strings_if_larger: int | None = None
+    mlir_disable_threading: bool = False
+    mlir_print_ir_after_all: bool = False
+    mlir_timing: bool = False
+    explain: bool = False
+    stats: bool = False
+    report: str | None = None
+    graph: str | None = None
+    check: bool = False
+    prove: bool = False
+    check_against: str | None = None
+    function: str | None = None
+    arguments: tuple[str, ...] = ()
+    seed: int = 0
+    traceback: bool = False
+    version: bool = False
 
     @property
     def wants_remarks(self) -> bool:

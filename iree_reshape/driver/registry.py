@@ -5,6 +5,7 @@ import importlib
 import re
 from typing import Any, TypeVar
 
+from iree_reshape.driver.iree_passes import counterpart_advice
 from iree_reshape.passes.base import Pass
 from iree_reshape.support.errors import UsageError, did_you_mean
 
@@ -55,7 +56,8 @@ def find_pass(name: str) -> type[Pass]:
     if name in _registered:
         return _registered[name]
     if name not in _BUILT_IN:
-        raise UsageError(f"unknown pass '{name}'; {did_you_mean(name, pass_names())}")
+        advice = counterpart_advice(name) or did_you_mean(name, pass_names())
+        raise UsageError(f"unknown pass '{name}'; {advice}")
     module = importlib.import_module(f"iree_reshape.passes.{_BUILT_IN[name]}")
     return getattr(module, name.title().replace("-", ""))
 

@@ -7,7 +7,7 @@ from iree_reshape.support.diagnostics import Diagnostic
 from iree_reshape.support.errors import InputError
 
 
-def parse(source: Source, *, allow_unregistered_dialects: bool = False) -> ir.Module:
+def parse(source: Source, *, allow_unregistered_dialects: bool = False, threads: bool = True) -> ir.Module:
     """The verified module in `source`, in a context of its own."""
     if not source.is_bytecode:
         # MLIR's lexer takes NUL for a space, so a file of zeros would pass as an empty module.
@@ -16,6 +16,8 @@ def parse(source: Source, *, allow_unregistered_dialects: bool = False) -> ir.Mo
         check_nesting(source)
     context = ir.Context()
     context.allow_unregistered_dialects = allow_unregistered_dialects
+    if not threads:
+        context.enable_multithreading(False)
     try:
         # Only parseFile puts the file's name into the locations of the ops.
         if source.is_whole_file:

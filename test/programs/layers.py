@@ -91,7 +91,7 @@ def linear(builder, source, width=None):
     (result,) = producers.generic(builder, loops, [k], inputs, [(init, [*rows, n])], body)
     if element == "i8":
         result = elementwise(builder, [_whole(result)], lambda x: f"arith.sitofp {x} : i32 to f32")
-    return scaled(builder, result, depth**-0.5 / (128 * 16 if element == "i8" else 1))
+    return scaled(builder, result, max(depth, 1) ** -0.5 / (128 * 16 if element == "i8" else 1))
 
 
 def bias(builder, source, position=-1):
