@@ -32,10 +32,12 @@ limit = partial(click.option, type=click.IntRange(0, 2**63 - 1), metavar="N")
 @click.option("--pass-pipeline", metavar="PIPELINE", help="Run 'builtin.module(any(NAME,NAME{OPTION}))'.")
 @flag("--list-passes", help="Show the passes and their options.")
 @path("--load-plugin", "plugins", multiple=True, help="Load passes, policies or ops from Python. Repeats.")
-@flag("--explain", help="Say why each reshape stayed, and which option would move it.")
-@flag("--stats", help="Print a table for each pass.")
+@flag("--explain", help="Say why each reshape and copy stayed, the largest first.")
+@flag("--stats", help="Print what each pass saved, in bytes moved and operations.")
 @path("--report", help="Write statistics, remarks, contractions and verdicts as JSON.")
 @path("--graph", help="Draw the dataflow before and after, as .dot or .svg.")
+@click.option("--around", metavar="PLACE", help="Draw only what is near LINE, FILE:LINE or remark:NUMBER.")
+@limit("--around-depth", default=Settings.around_depth, help="Draw ops up to N steps away. Default: 3.")
 @flag("--check", help="Run the program before and after the passes, and compare the results.")
 @flag("--prove", help="Show the results equal for all values and sizes, without running the program.")
 @path("--check-against", help="Compare the input's results with this file's. With --prove, by a proof.")
@@ -104,7 +106,7 @@ def _start(settings: Settings) -> int:
     if not plugins:
         _import_bindings_without_numpy()
 
-    from iree_reshape.cli.driver import Driver
+    from iree_reshape.cli.driver import run
     from iree_reshape.cli.tables import describe_passes
     from iree_reshape.mlir import bindings
 
@@ -123,7 +125,7 @@ def _start(settings: Settings) -> int:
     if settings.list_passes:
         click.echo(describe_passes())
         return 0
-    code = Driver(settings).run()
+    code = run(settings)
     if not plugins:
         atexit.register(_exit_without_teardown, code)
     return code
@@ -168,6 +170,8 @@ def _check_flags(settings: Settings) -> None:
         )
     if settings.function and not (settings.wants_verdicts or settings.graph):
         raise UsageError("--function needs --check, --check-against, --prove or --graph")
+    if settings.around and not settings.graph:
+        raise UsageError("--around needs --graph")
     if settings.check and settings.check_against:
         raise UsageError("give either --check or --check-against")
     if settings.split_input_file and (settings.emit_bytecode or settings.check_against):

@@ -1,13 +1,16 @@
 """Everything that goes to stderr."""
 
+import os
 import sys
+from contextlib import suppress
+from functools import cache
 
 import click
 
 from iree_reshape.cli.settings import PROGRAM
-from iree_reshape.reading.source import Source
+from iree_reshape.reading.source import IN_MEMORY, Source
 from iree_reshape.support.diagnostics import Diagnostic, Position
-from iree_reshape.support.errors import InternalError, ReshapeError
+from iree_reshape.support.errors import InputError, InternalError, ReshapeError
 
 # Bytes shown on each side of the column: one line can hold all of a model's weights.
 _REACH = 120
@@ -19,10 +22,12 @@ def say(text: str) -> None:
 
 
 def show(diagnostic: Diagnostic, source: Source | None = None) -> None:
-    """Prints `file:line:col: error: ...`, and the line itself if it is in `source`."""
+    """Prints `file:line:col: error: ...`, and the line itself if it is in `source` or in a file at hand."""
     position = source.locate(diagnostic.position) if source else diagnostic.position
     say(f"{position or PROGRAM}: {diagnostic.severity}: {diagnostic.message}")
-    if not source or not position or position.file != source.name:
+    if position and not (source and position.file == source.name):
+        source = _file_named(position.file)
+    if not source or not position:
         return
     # That note comes with the op's own text, right below an error that showed the line.
     if not diagnostic.message.startswith("see current operation") and (excerpt := _excerpt(source, position)):
@@ -48,6 +53,13 @@ def show_usage_error(error: click.ClickException | ReshapeError) -> None:
     )
 
 
+@cache
+def _file_named(name: str) -> Source | None:
+    with suppress(InputError):
+        return Source.read(name) if name != IN_MEMORY and os.path.isfile(name) else None
+    return None
+
+
 def _excerpt(source: Source, position: Position) -> str:
     line = source.line(position.line)
     if not line:
@@ -56,7 +68,8 @@ def _excerpt(source: Source, position: Position) -> str:
     start, end = max(column - _REACH, 0), column + _REACH
     before = ("..." if start else "") + _printable(line[start:column])
     after = _printable(line[column:end]) + ("..." if end < len(line) else "")
-    return f"{before}{after}\n{' ' * len(before)}^"
+    # Python's frames have no column.
+    return before + after + f"\n{' ' * len(before)}^" * bool(position.column)
 
 
 def _printable(data: bytes) -> str:

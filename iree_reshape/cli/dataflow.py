@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Literal
 
 from iree_reshape.driver.remarks import Remark, by_op
@@ -26,6 +27,9 @@ class Node:
     title: str
     detail: str = ""
     remark: Remark | None = None
+    position: Position | None = None
+    frames: tuple[Position, ...] = ()
+    """Every position in its location, those of callers too."""
 
 
 @dataclass
@@ -35,6 +39,8 @@ class Dataflow:
     function: str
     nodes: list[Node] = field(default_factory=list)
     edges: list[tuple[int, int, str]] = field(default_factory=list)
+    centre: frozenset[int] = frozenset()
+    """The nodes that --around asked for."""
 
     def add(self, node: Node) -> int:
         self.nodes.append(node)
@@ -91,7 +97,8 @@ def _read_function(function: ir.Operation, remark_on: Callable[[ir.Operation], R
         node = None if holder is None else op_nodes.get(holder)
         if node is None:
             kind: Literal["op", "reshape"] = "reshape" if op.name in reshapes.COUNTED else "op"
-            node = op_nodes[op] = flow.add(Node(kind, op.name, _detail(op), remark_on(op)))
+            places = Position.of(op.location), tuple(Position.all_in(op.location))
+            node = op_nodes[op] = flow.add(Node(kind, op.name, _detail(op), remark_on(op), *places))
         for value in inputs:
             if value not in node_of and (title := _input_title(value)):
                 node_of[value] = flow.add(Node("input", title))
@@ -133,5 +140,8 @@ def _detail(op: ir.Operation) -> str:
         names = list(dict.fromkeys(inner.name.rpartition(".")[2] for inner in nested_ops(op)[1:-1]))
         words.append(" ".join([*names[:3], "..."] if len(names) > 4 else names) or "copy")
     if position := Position.of(op.location):
-        words.append(f"line {position.line}")
+        is_python = position.file.endswith(".py")
+        words.append(
+            f"{PurePath(position.file).name}:{position.line}" if is_python else f"line {position.line}"
+        )
     return ", ".join(words)

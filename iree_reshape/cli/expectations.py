@@ -1,7 +1,7 @@
 """--verify-diagnostics: compares diagnostics with `expected-error @+1 {{text}}` comments."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from iree_reshape.reading.source import Source
@@ -32,17 +32,18 @@ class _Expectation:
         )
 
 
-def mismatches(source: Source, diagnostics: Sequence[Diagnostic], only_expected: bool) -> list[Diagnostic]:
+def mismatches(source: Source, diagnostics: Mapping[Diagnostic, bool]) -> list[Diagnostic]:
     """An error for each diagnostic that no comment expects, and for each comment that none meets.
 
-    As in iree-opt, a diagnostic meets only the first comment that fits it. Notes need not be expected.
+    `diagnostics` says of each whether it must be expected. As in iree-opt, it meets only the first comment
+    that fits it.
     """
     expectations, met, unexpected = list(_read(source)), set(), []
-    for found in diagnostics:
+    for found, must_be_expected in diagnostics.items():
         position = source.locate(found.position)
         if first := next((wanted for wanted in expectations if wanted.matches(found, position)), None):
             met.add(first)
-        elif found.severity != "note" and not only_expected:
+        elif must_be_expected:
             unexpected.append(Diagnostic("error", f"unexpected {found.severity}: {found.message}", position))
     return unexpected + [
         Diagnostic("error", f'expected {wanted.severity} "{wanted.text}" was not produced', wanted.comment)

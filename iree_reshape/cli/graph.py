@@ -8,6 +8,7 @@ import graphviz
 from iree_reshape.cli.console import show
 from iree_reshape.cli.dataflow import Dataflow, Node
 from iree_reshape.cli.files import writing
+from iree_reshape.cli.units import in_bytes
 from iree_reshape.support.diagnostics import Diagnostic
 from iree_reshape.support.errors import UsageError
 
@@ -21,6 +22,7 @@ _STYLES = {
     "reshape": {"fillcolor": "#fff1c2", "color": "#c9a227"},
     "stuck": {"fillcolor": "#ffdcd7", "color": "#c0392b", "penwidth": "2"},
 }
+_CENTRE = {"color": "black", "penwidth": "3"}
 
 
 def write_graph(path: str, before: Sequence[Dataflow], after: Sequence[Dataflow]) -> None:
@@ -35,7 +37,7 @@ def write_graph(path: str, before: Sequence[Dataflow], after: Sequence[Dataflow]
             cluster.attr(label=side, fontsize="16", color="#999999")
             _draw_side(cluster, side, flows)
     if (most := max(sum(len(flow.nodes) for flow in flows) for flows in (before, after))) > MAX_NODES:
-        message = f"the graph shows the first {MAX_NODES} of {most} nodes; --function picks one function"
+        message = f"the graph shows the first {MAX_NODES} of {most} nodes; pick a part with --around"
         show(Diagnostic("warning", message))
     picture = _render(graph) if path.endswith(".svg") else graph.source.encode()
     with writing(path) as file:
@@ -51,8 +53,9 @@ def _draw_side(graph: graphviz.Digraph, side: str, flows: Sequence[Dataflow]) ->
             cut = f" (the first {len(nodes)} of {len(flow.nodes)} nodes)" * (len(nodes) < len(flow.nodes))
             cluster.attr(label=_plain(f"@{flow.function}{cut}"), fontsize="12", color="#dddddd")
             for index, node in enumerate(nodes):
+                style = _STYLES["stuck" if node.remark else node.kind]
                 cluster.node(
-                    f"{prefix}_{index}", _label(node), _STYLES["stuck" if node.remark else node.kind]
+                    f"{prefix}_{index}", _label(node), style | _CENTRE if index in flow.centre else style
                 )
             for producer, consumer, shape in flow.edges:
                 if max(producer, consumer) < len(nodes):
@@ -63,6 +66,7 @@ def _label(node: Node) -> str:
     lines = [node.title, node.detail]
     if remark := node.remark:
         lines += [f"{remark.verdict.removeprefix('is ')}:", *textwrap.wrap(remark.reason, 40), remark.remedy]
+        lines += [f"moves {in_bytes(remark.bytes_moved)}"] if remark.bytes_moved else []
     return _plain(*filter(None, lines))
 
 

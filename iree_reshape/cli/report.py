@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from iree_reshape.bridge.workload import Workload
 from iree_reshape.cli.files import writing
 from iree_reshape.driver.pipeline import PassResult
 from iree_reshape.driver.remarks import Remark, group_by_cause
@@ -38,25 +39,31 @@ def module_report(
     module: ir.Module,
     source: Source,
     results: Sequence[PassResult],
+    workloads: Sequence[Workload],
     verdicts: Mapping[str, Sequence["Verdict"]],
 ) -> Json:
     return {
         "input": source.name,
-        "passes": [_pass(result, source) for result in results],
+        "passes": [_pass(*each, source) for each in zip(results, workloads, workloads[1:], strict=False)],
         "contractions": _contractions(module, source),
         **{name: [asdict(verdict) for verdict in verdicts.get(name, ())] for name in ("check", "proof")},
     }
 
 
-def _pass(result: PassResult, source: Source) -> Json:
+def _pass(result: PassResult, before: Workload, after: Workload, source: Source) -> Json:
     return {
         "name": result.name,
         "reshapes_before": result.reshapes_before,
         "reshapes_after": result.reshapes_after,
+        "bytes_moved_before": before.bytes_moved,
+        "bytes_moved_after": after.bytes_moved,
+        "operations_before": before.operations,
+        "operations_after": after.operations,
         "ops_changed": result.ops_changed,
         "seconds": round(result.seconds, 6),
         "refusals": [_cause(group) for group in group_by_cause(result.remarks)],
         "remarks": [_remark(remark, source) for remark in result.remarks],
+        "copies": [_copy(remark, source) for remark in _by_bytes(result.remarks)],
     }
 
 
@@ -79,6 +86,16 @@ def _remark(remark: Remark, source: Source) -> Json:
         "reason": remark.reason,
         "lifted_by": remark.lifted_by,
     }
+
+
+def _by_bytes(remarks: Sequence[Remark]) -> list[Remark]:
+    one_for_each_op = {remark.op_id: remark for remark in remarks if remark.moved}
+    return sorted(one_for_each_op.values(), key=lambda remark: -remark.bytes_moved)
+
+
+def _copy(remark: Remark, source: Source) -> Json:
+    assert remark.moved is not None
+    return _remark(remark, source) | remark.moved._asdict()
 
 
 def _contractions(module: ir.Module, source: Source) -> list[Json]:

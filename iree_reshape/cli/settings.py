@@ -1,8 +1,10 @@
 """What the command line asked for."""
 
 from dataclasses import dataclass
+from typing import Any
 
 PROGRAM = "iree-reshape-opt"
+SUCCESS, FAILURE, UNDECIDED = 0, 1, 3
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Settings:
     stats: bool = False
     report: str | None = None
     graph: str | None = None
+    around: str | None = None
+    around_depth: int = 3
     check: bool = False
     prove: bool = False
     check_against: str | None = None
@@ -47,3 +51,18 @@ class Settings:
     @property
     def wants_verdicts(self) -> bool:
         return bool(self.check or self.check_against or self.prove)
+
+    @property
+    def wants_workloads(self) -> bool:
+        return bool(self.stats or self.report)
+
+    @property
+    def print_options(self) -> dict[str, Any]:
+        return {
+            "assume_verified": True,
+            "use_local_scope": self.mlir_print_local_scope,
+            "print_generic_op_form": self.mlir_print_op_generic,
+            "enable_debug_info": self.mlir_print_debuginfo,
+            "large_elements_limit": self.mlir_elide_elementsattrs_if_larger,
+            "large_resource_limit": self.mlir_elide_resource_strings_if_larger,
+        }

@@ -1,17 +1,15 @@
-"""The text of --list-passes, --explain, --stats and --mlir-timing."""
+"""The text of --list-passes, --stats and --mlir-timing."""
 
 import inspect
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
+from iree_reshape.bridge.workload import Workload
+from iree_reshape.cli.units import with_prefix
 from iree_reshape.driver.pipeline import PassResult
 from iree_reshape.driver.registry import find_pass, format_value, options_of, pass_names
-from iree_reshape.driver.remarks import Remark, group_by_cause
-from iree_reshape.support.diagnostics import Diagnostic
-
-# A cause with more remarks than this is shown once, with a count.
-MAX_UNGROUPED = 5
-_LINES_LISTED = 8
+from iree_reshape.driver.remarks import group_by_cause
+from iree_reshape.targets.costs import TYPICAL_DYNAMIC_SIZE
 
 
 def describe_passes() -> str:
@@ -26,25 +24,7 @@ def describe_passes() -> str:
     return "\n".join(lines)
 
 
-def grouped_remarks(remarks: Sequence[Remark]) -> list[Diagnostic]:
-    """The remarks in program order, with each common cause only at its first place."""
-    shown: dict[int, list[Diagnostic]] = {}
-    for group in group_by_cause(remarks):
-        if len(group) <= MAX_UNGROUPED:
-            shown |= {id(remark): [remark.diagnostic] for remark in group}
-        else:
-            shown[id(group[0])] = [group[0].diagnostic, Diagnostic("note", _more_like(group))]
-    return [diagnostic for remark in remarks for diagnostic in shown.get(id(remark), [])]
-
-
-def _more_like(group: Sequence[Remark]) -> str:
-    lines = sorted({remark.position.line for remark in group[1:] if remark.position})
-    listed = [*map(str, lines[:_LINES_LISTED]), *(["..."] if len(lines) > _LINES_LISTED else [])]
-    places = f" (line{'s' * (len(lines) > 1)} {', '.join(listed)})" if lines else ""
-    return f"{len(group) - 1} more with the same cause{places}; --report lists them all"
-
-
-def stats_table(result: PassResult) -> str:
+def stats_table(result: PassResult, before: Workload, after: Workload) -> str:
     rows = [
         ("reshapes before", result.reshapes_before),
         ("reshapes after", result.reshapes_after),
@@ -52,12 +32,23 @@ def stats_table(result: PassResult) -> str:
         ("time in ms", round(result.seconds * 1000)),
         ("refusals", len(result.remarks)),
     ]
-    lines = [result.name, *(f"  {label:16}{value:7}" for label, value in rows)]
+    guessed = f", if each dynamic size is {TYPICAL_DYNAMIC_SIZE}" * (before.is_dynamic or after.is_dynamic)
+    lines = [
+        result.name,
+        f"  bytes moved     {_saving(before.bytes_moved, after.bytes_moved, 'B')}{guessed}",
+        f"  operations      {_saving(before.operations, after.operations, '')}{guessed}",
+        *(f"  {label:16}{value:7}" for label, value in rows),
+    ]
     for group in group_by_cause(result.remarks):
         first = group[0]
         lift = f"; {first.remedy}" if first.remedy else ""
         lines.append(f"  {len(group):7}  {first.blocker or first.op}: {first.reason}{lift}")
     return "\n".join(lines)
+
+
+def _saving(before: int, after: int, unit: str) -> str:
+    change = f"{'saved' if after <= before else 'added'} {with_prefix(abs(before - after), unit)}"
+    return f"{with_prefix(before, unit)} -> {with_prefix(after, unit)}, {change}"
 
 
 def timing_table(seconds: Mapping[str, float]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from iree_reshape.bridge.workload import Workload, measure
 from iree_reshape.driver.remarks import Remark, remark_of
 from iree_reshape.mlir.bindings import ir, mlir_diagnostics, nested_ops
 from iree_reshape.ops.upstream import reshapes
@@ -47,8 +48,20 @@ def run_and_explain(pass_: Pass, module: ir.Module) -> PassResult:
     before = _count_reshapes(module)
     changed, seconds = run_pass(pass_, module)
     with _inside(pass_, module):
-        remarks = tuple(remark_of(stuck, pass_.name) for stuck in pass_.explain(module))
+        remarks = _remarks(pass_, module)
     return PassResult(pass_.name, changed, before, _count_reshapes(module), remarks, seconds)
+
+
+def _remarks(pass_: Pass, module: ir.Module) -> tuple[Remark, ...]:
+    found, lists_copies = list(pass_.explain(module)), pass_.explains_every_copy
+    workload = measure(module) if found or lists_copies else Workload()
+    explained = {id(moved) for stuck in found if (moved := workload.moved_by.get(stuck.op.operation))}
+    others = [x for x in workload.copies if lists_copies and id(workload.moved_by[x.op]) not in explained]
+    return tuple(
+        remark_of(stuck, pass_.name, workload.moved_by.get(stuck.op.operation), is_general=is_general)
+        for stucks, is_general in ((found, False), (others, True))
+        for stuck in stucks
+    )
 
 
 def _count_reshapes(module: ir.Module) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from iree_reshape.bridge.workload import Moved
 from iree_reshape.core.refusal import Stuck
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.support.diagnostics import Diagnostic, Position
@@ -24,7 +25,15 @@ class Remark:
     reason: str
     lifted_by: str | None
     # Tells apart the ops that share a position, without keeping a handle that a later pass may free.
-    _op_hash: int = field(default=0, repr=False, compare=False)
+    op_id: int = field(default=0, repr=False, compare=False)
+    moved: Moved | None = field(default=None, compare=False)
+    # No rewrite tried to remove the op, so this only says what it is for.
+    is_general: bool = field(default=False, repr=False, compare=False)
+
+    @property
+    def bytes_moved(self) -> int:
+        """What `op` is expected to copy in each call."""
+        return self.moved.bytes if self.moved else 0
 
     @property
     def verdict(self) -> str:
@@ -54,7 +63,7 @@ class Remark:
         return str(self.diagnostic)
 
 
-def remark_of(stuck: Stuck, pass_name: str) -> Remark:
+def remark_of(stuck: Stuck, pass_name: str, moved: Moved | None, is_general: bool) -> Remark:
     op, blocker = stuck.op.operation, stuck.blocker.operation
     by_other = blocker != op
     return Remark(
@@ -65,13 +74,15 @@ def remark_of(stuck: Stuck, pass_name: str) -> Remark:
         blocker_position=Position.of(blocker.location) if by_other else None,
         reason=stuck.refusal.reason,
         lifted_by=stuck.refusal.lifted_by,
-        _op_hash=hash(op),
+        op_id=hash(op),
+        moved=moved,
+        is_general=is_general,
     )
 
 
 def by_op(remarks: Iterable[Remark]) -> Callable[[ir.Operation], Remark | None]:
     """A look-up of the last remark on an op, if it is still the op that the remark was made on."""
-    latest = {remark._op_hash: remark for remark in remarks}
+    latest = {remark.op_id: remark for remark in remarks}
 
     def find(op: ir.Operation) -> Remark | None:
         remark = latest.get(hash(op))

@@ -6,6 +6,7 @@ An op that is not listed is a wall that is never erased, and whose regions are l
 from functools import cache
 
 from iree_reshape.core.graph import WallKind
+from iree_reshape.mlir.bindings import ir
 
 MODULE = "builtin.module"
 INITIALIZER = "util.initializer"
@@ -38,6 +39,19 @@ PURE = (
 )
 """They have no effect but their results."""
 
+COPIES = {
+    "tensor.extract_slice": ("slice", None),
+    "tensor.insert_slice": ("insert", 0),
+    "tensor.concat": ("concat", None),
+    "tensor.pad": ("pad", None),
+    "linalg.pack": ("pack", 0),
+    "linalg.unpack": ("unpack", None),
+    "linalg.transpose": ("transpose", None),
+    "flow.tensor.slice": ("slice", None),
+    "flow.tensor.clone": ("copy", None),
+}
+"""For where they are walls: what --explain calls each, and the operand that it moves, if not its result."""
+
 _WALLS = {
     WallKind.BOUNDARY: (CONSTANT, *RETURNS, "util.global.", "hal.", "flow.tensor.constant", *MARKERS),
     WallKind.COMPUTE: ("linalg.", "iree_linalg_ext.", "iree_encoding."),
@@ -50,3 +64,9 @@ def wall_kind(name: str) -> WallKind:
     if name == EXTRACT:
         return WallKind.EXTRACT
     return next((kind for kind, names in _WALLS.items() if name.startswith(names)), WallKind.OTHER)
+
+
+def in_initializer(op: ir.Operation | None) -> bool:
+    while op is not None and op.name != INITIALIZER:
+        op = op.parent
+    return op is not None

@@ -20,6 +20,8 @@ class Pass:
     """A frozen dataclass whose fields are its options and whose docstring is its help."""
 
     name: ClassVar[str]
+    explains_every_copy: ClassVar[bool] = False
+    """Whether the copies that `explain` does not name get a remark too."""
 
     def run(self, module: ir.Module) -> int:
         """Rewrites `module` in place, and returns how many ops it changed."""

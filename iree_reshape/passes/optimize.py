@@ -38,6 +38,7 @@ class Optimize(GraphPass):
     """Make the rewrites that shorten the run time of the compiled module, and no others."""
 
     name = "optimize"
+    explains_every_copy = True
     max_rounds = 8
     before_stages = (ScalarShapes(), GlobalUnitDims(every=False))
 

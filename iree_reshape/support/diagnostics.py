@@ -8,6 +8,12 @@ from typing import Literal
 Severity = Literal["error", "warning", "remark", "note"]
 
 _FILE_LOCATION = re.compile(r'"((?:[^"\\]|\\.)*)":(\d+):(\d+)')
+# The installed frameworks and exporters, PyTorch's sources wherever they lie, and generated Python code.
+_FRAMEWORK = re.compile(
+    r"(?:^|-packages[/\\])(?:torch|torch_mlir|torch_xla|iree|shark_turbine|jax|jaxlib|flax|equinox|haiku"
+    r"|tensorflow|keras|onnx|onnxscript|einops)[/\\]"
+    r"|(?:^|[/\\])(?:torch[/\\](?:_\w+|nn|fx|export|utils)|iree[/\\]turbine)[/\\]|^<(?!stdin>)"
+)
 _ESCAPE = re.compile(rb"\\([0-9A-F]{2}|.)")
 
 
@@ -21,13 +27,18 @@ class Position:
 
     @staticmethod
     def of(location: object) -> "Position | None":
-        """The first file position inside an MLIR location, however it is named, fused or nested."""
+        """The line of the user's model: the innermost frame that is no framework's, or else the first."""
+        found = Position.all_in(location)
+        return next((x for x in found if not _FRAMEWORK.search(x.file)), found[0] if found else None)
+
+    @staticmethod
+    def all_in(location: object) -> list["Position"]:
+        """However they are named, fused or nested. A callee comes before its caller."""
         # The accessors of locations differ between IREE releases; their printed form does not.
-        match = _FILE_LOCATION.search(str(location))
-        if not match:
-            return None
-        file = _ESCAPE.sub(_unescape, match[1].encode())
-        return Position(os.fsdecode(file), int(match[2]), int(match[3]))
+        return [
+            Position(os.fsdecode(_ESCAPE.sub(_unescape, file.encode())), int(line), int(column))
+            for file, line, column in _FILE_LOCATION.findall(str(location))
+        ]
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}" if self.line else self.file

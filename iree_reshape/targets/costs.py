@@ -1,9 +1,14 @@
 """What things cost, where a rewrite trades one kind of work for another. See docs/benchmarks.md."""
 
+from collections.abc import Callable
+from math import prod
+
+from iree_reshape.core.graph import Node
+from iree_reshape.core.nest import Kind
 from iree_reshape.core.size import Shape, Size, product
 
 # What a dynamic size counts as, where it is compared with a static one.
-_TYPICAL_DYNAMIC_SIZE = 256
+TYPICAL_DYNAMIC_SIZE = 256
 # A gather is vectorized along elements that lie side by side. With fewer, it is slower than a copy.
 _CONTIGUOUS_ELEMENTS = 8
 # Below this many elements, starting a dispatch costs more than any way of reading them.
@@ -12,6 +17,8 @@ _FEW_ROWS = 8
 # Below this, the dispatches that a layout adds cost more than it saves.
 _MULTIPLY_ADDS_TO_PACK = 2**19
 _MAX_PATCH_BYTES = 2**28
+# A maximum, an exponential, a sum and a scaling.
+_SOFTMAX_OPERATIONS = 4
 
 MAX_SCORE_BYTES = 2**27
 """A decomposed attention holds its scores twice: as they are, and as their exponentials."""
@@ -27,7 +34,7 @@ def estimate(size: Size) -> int:
     return (
         size.static
         if size.static is not None
-        else size.coefficient * _TYPICAL_DYNAMIC_SIZE ** len(size.symbols)
+        else size.coefficient * TYPICAL_DYNAMIC_SIZE ** len(size.symbols)
     )
 
 
@@ -37,7 +44,7 @@ def elements(shape: Shape) -> int:
 
 def typical_rows(rows: Size) -> int:
     """On a CPU, a dynamic batch of dynamic sequences has about as many rows as one dynamic size."""
-    return rows.coefficient * _TYPICAL_DYNAMIC_SIZE if rows.symbols else estimate(rows)
+    return rows.coefficient * TYPICAL_DYNAMIC_SIZE if rows.symbols else estimate(rows)
 
 
 def lookup_saves_work(rows_taken: Size, rows: Size) -> bool:
@@ -60,3 +67,20 @@ def packing_pays(loop_sizes: Shape) -> bool:
 
 def patches_fit(shape: Shape, bits: int) -> bool:
     return elements(shape) * bits // 8 <= _MAX_PATCH_BYTES
+
+
+def operations(node: Node, typical: Callable[[Size], int]) -> int:
+    """One for each run of an op's body, and two for a multiply-add. An op that only moves data has none."""
+    sizes = zip(node.loops, node.loop_sizes(), strict=True)
+    loops = [(loop.role, typical(size)) for loop, size in sizes if loop.access is None]
+
+    def iterations(*left_out: str) -> int:
+        return prod(size for role, size in loops if role not in left_out)
+
+    kind = node.traits.kind
+    if kind is Kind.ATTENTION:
+        return 2 * (iterations("n") + iterations("k1")) + _SOFTMAX_OPERATIONS * iterations("n", "k1")
+    if kind is Kind.SOFTMAX:
+        return _SOFTMAX_OPERATIONS * iterations()
+    computes = kind in (Kind.LINALG, Kind.OTHER) and not node.traits.copies
+    return (1 + node.traits.multiply_adds) * iterations() if computes else 0

@@ -92,7 +92,7 @@ def _replace(op: ir.Operation, name: str, attributes: Mapping[str, ir.Attribute]
 
 def unhoisted_layouts(module: ir.Module, pinned: Mapping[Handle, Refusal]) -> Iterator[Stuck]:
     for weight in _find(module, pinned):
-        ends = (chain[-1] for chain in weight.chains if chain and not _in_initializer(chain[-1]))
+        ends = (chain[-1] for chain in weight.chains if chain and not catalog.in_initializer(chain[-1]))
         yield from (Stuck(end, end, weight.refusal) for end in ends if weight.refusal)
 
 
@@ -100,7 +100,7 @@ def _find(module: ir.Module, pinned: Mapping[Handle, Refusal]) -> list[_LaidOut]
     weights, found = Weights(module), []
     for key, sources in weights.sources().items():
         chains = [chain_from(use) for source in sources for use in source.result.uses]
-        if any(chain and not _in_initializer(chain[0]) for chain in chains):
+        if any(chain and not catalog.in_initializer(chain[0]) for chain in chains):
             refusal = _TWO_LAYOUTS if len(set(map(signature, chains))) > 1 else None
             refusal = next((pinned[op] for chain in chains for op in chain if op in pinned), refusal)
             found.append(
@@ -127,7 +127,7 @@ def _why_not_retyped(weight: _LaidOut, references: Mapping[str, int]) -> Refusal
     )
     values = [*(load.result for load in weight.sources), *(store.operands[0] for store in weight.stores)]
     if initial is None:
-        is_set_once = len(weight.stores) == 1 and _in_initializer(weight.stores[0])
+        is_set_once = len(weight.stores) == 1 and catalog.in_initializer(weight.stores[0])
     else:
         is_set_once = not weight.stores and (
             _is_dense(initial) or str(initial).startswith("#flow.parameter.")
@@ -138,12 +138,6 @@ def _why_not_retyped(weight: _LaidOut, references: Mapping[str, int]) -> Refusal
 
 def _is_dense(value: ir.Attribute) -> bool:
     return isinstance(value, ir.DenseElementsAttr | ir.DenseResourceElementsAttr)
-
-
-def _in_initializer(op: ir.Operation | None) -> bool:
-    while op is not None and op.name != catalog.INITIALIZER:
-        op = op.parent
-    return op is not None
 
 
 def _new_names(module: ir.Module) -> Iterator[str]:

@@ -1,0 +1,164 @@
+"""Takes one module through the passes, and shows and keeps what the flags ask for."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from iree_reshape.bridge.workload import Workload, measure
+from iree_reshape.cli.console import say, show, show_error
+from iree_reshape.cli.explaining import explanation, sized
+from iree_reshape.cli.settings import Settings
+from iree_reshape.cli.tables import stats_table
+from iree_reshape.driver.anchors import Anchored, parse_pipeline, selects_module
+from iree_reshape.driver.pipeline import PassResult, run_and_explain, run_pass
+from iree_reshape.driver.registry import parse_pass
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.passes.base import Pass
+from iree_reshape.reading.frontends import frontend_warnings
+from iree_reshape.reading.parse import parse
+from iree_reshape.reading.source import Source
+from iree_reshape.support.diagnostics import Diagnostic
+from iree_reshape.support.errors import InputError, ReshapeError
+
+if TYPE_CHECKING:
+    from iree_reshape.check import Verdict
+    from iree_reshape.cli.dataflow import Dataflow
+
+_SMALL_INPUT_BYTES = 8 << 20
+
+
+@dataclass
+class Part:
+    """What became of the input, or of one part of a split input."""
+
+    module: ir.Module | None = None
+    failed: bool = False
+    is_small: bool = False
+    results: list[PassResult] = field(default_factory=list)
+    workloads: list[Workload] = field(default_factory=list)  # Before the first pass, and after each.
+    verdicts: dict[str, list["Verdict"]] = field(default_factory=dict)  # By their field in the report.
+    held_for_verifying: dict[Diagnostic, bool] = field(default_factory=dict)  # Whether it must be expected.
+    report: dict[str, Any] = field(default_factory=dict)
+    before: list["Dataflow"] = field(default_factory=list)
+    after: list["Dataflow"] = field(default_factory=list)
+
+    @property
+    def outcomes(self) -> set[str]:
+        return {verdict.outcome for each in self.verdicts.values() for verdict in each}
+
+    @property
+    def succeeded(self) -> bool:
+        return not self.failed and "different" not in self.outcomes
+
+
+class Rewriter:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.steps = [Anchored(parse_pass(spec)) for spec in settings.passes]
+        if settings.pass_pipeline is not None:
+            self.steps = parse_pipeline(settings.pass_pipeline)
+        self.seconds: dict[str, float] = defaultdict(float)
+
+    def process(self, source: Source) -> Part:
+        """An error is shown here, and makes the part fail."""
+        part = Part(is_small=len(source.data) < _SMALL_INPUT_BYTES)
+        try:
+            self._rewrite(source, part)
+        except ReshapeError as error:
+            if not (self.settings.verify_diagnostics and isinstance(error, InputError)):
+                show_error(error, source, with_traceback=self.settings.traceback)
+                return Part(failed=True)
+            self._emit(error.diagnostics, source, part)
+        if mode := self.settings.verify_diagnostics:
+            from iree_reshape.cli.expectations import mismatches
+
+            held = {x: must and mode != "only-expected" for x, must in part.held_for_verifying.items()}
+            for problem in mismatches(source, held):
+                show(problem, source)
+                part.failed = True
+        return part
+
+    @contextmanager
+    def timed(self, step: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds[step] += time.perf_counter() - start
+
+    def _rewrite(self, source: Source, part: Part) -> None:
+        settings = self.settings
+        with self.timed("Parser"):
+            module = self._parse(source)
+        self._emit(frontend_warnings(module), source, part)
+        passes = [step.pass_ for step in self.steps if _applies(step, module)]
+        if settings.graph:
+            from iree_reshape.cli.dataflow import read_dataflow
+
+            part.before = read_dataflow(module, settings.function)
+        if settings.wants_verdicts:
+            from iree_reshape.cli.checking import checks_for
+
+            with self.timed("Check"):
+                checks = checks_for(module, settings)
+        if passes and settings.wants_workloads:
+            part.workloads.append(measure(module))
+
+        for pass_ in passes:
+            self._run_pass(pass_, module, source, part)
+
+        if settings.wants_verdicts:
+            with self.timed("Check"):
+                for name, check in checks.items():
+                    part.verdicts[name] = check.judge(module, passes, lambda: self._parse(source))
+        if settings.graph:
+            remarks = [remark for result in part.results for remark in result.remarks]
+            part.after = read_dataflow(module, settings.function, remarks)
+        if settings.report:
+            from iree_reshape.cli.report import module_report
+
+            part.report = module_report(module, source, part.results, part.workloads, part.verdicts)
+        part.module = module
+
+    def _parse(self, source: Source) -> ir.Module:
+        return parse(
+            source,
+            allow_unregistered_dialects=self.settings.allow_unregistered_dialect,
+            threads=not self.settings.mlir_disable_threading,
+        )
+
+    def _run_pass(self, pass_: Pass, module: ir.Module, source: Source, part: Part) -> None:
+        """The result is worked out only if a flag shows it."""
+        settings = self.settings
+        with self.timed(pass_.name):
+            if settings.wants_remarks:
+                part.results.append(run_and_explain(pass_, module))
+            else:
+                run_pass(pass_, module)
+        if settings.mlir_print_ir_after_all:
+            say(f"// -----// IR Dump After {pass_.name} //----- //")
+            say(module.operation.get_asm(**settings.print_options))
+        if settings.explain and settings.verify_diagnostics:
+            part.held_for_verifying |= {sized(x): not x.is_general for x in part.results[-1].remarks}
+        elif settings.explain:
+            self._emit(explanation(part.results[-1].remarks), source, part)
+        if settings.wants_workloads:
+            part.workloads.append(measure(module))
+        if settings.stats:
+            say(stats_table(part.results[-1], *part.workloads[-2:]))
+
+    def _emit(self, diagnostics: Iterable[Diagnostic], source: Source, part: Part) -> None:
+        for diagnostic in diagnostics:
+            if self.settings.verify_diagnostics:
+                part.held_for_verifying[diagnostic] = diagnostic.severity != "note"
+            else:
+                show(diagnostic, source)
+
+
+def _applies(step: Anchored, module: ir.Module) -> bool:
+    applies = selects_module(step, module)
+    if not applies:
+        reason = f"its anchor '{step.anchors[-1]}' selects no function"
+        show(Diagnostic("warning", f"pass '{step.pass_.name}' is skipped: {reason}"))
+    return applies
