@@ -31,10 +31,12 @@ class Style:
     indices: Pattern = "random"
 
 
+# For deep or narrow-typed programs. It seldom masks an attention's whole row.
+SMALL_VALUES = Style(2, -0.2, 0.2, 0.97)
 STYLES = (
     Style(0, -1.0, 1.0, 0.7),
     Style(1, 0.03, 1.0, 0.5),  # For roots and logarithms.
-    Style(2, -0.2, 0.2, 0.97),  # For deep or narrow-typed programs. It seldom masks an attention's whole row.
+    SMALL_VALUES,
     Style(3, -8.0, 8.0, 0.03, coarse=True),  # For ties, thresholds and conversions to integers.
 )
 _COARSE_INTEGERS = (-2, 4)
@@ -86,9 +88,9 @@ class ArgumentSource:
     def draw(self, style: Style) -> list[Any]:
         if (total := self.element_count) > MAX_ELEMENTS:
             raise OverLimit(f"the arguments have {total:,} elements, over the size limit of {MAX_ELEMENTS:,}")
-        return [self._draw_one(position, style) for position in range(len(self.types))]
+        return [self.draw_one(position, style) for position in range(len(self.types))]
 
-    def _draw_one(self, position: int, style: Style) -> Any:
+    def draw_one(self, position: int, style: Style) -> Any:
         type_, symbol, shape = self.types[position], self.chooser.symbols[position], self._shape(position)
         if type_.is_handle:
             return None

@@ -33,7 +33,7 @@ class Checker:
         progress: Callable[[str], None] | None = None,
     ) -> None:
         program = read_program(reference)
-        names = program.public_functions() if function is None else [_find_function(program, function)]
+        names = program.public_functions() if function is None else [find_function(program, function)]
         if inputs and not names:
             raise UsageError("--input was given, but there is no public function; name one with --function")
         self._judges = []
@@ -65,7 +65,7 @@ class Checker:
 def evaluate(module: ir.Module, function: str, arguments: Sequence[Any]) -> list[Any]:
     """The results of one call. Fences take no argument. Raises Violation or Undecidable."""
     program = read_program(module)
-    name = _find_function(program, function)
+    name = find_function(program, function)
     types = parameter_types(program, program.functions[name])
     wanted = sum(not type_.is_handle for type_ in types)
     if len(arguments) != wanted:
@@ -82,7 +82,7 @@ def evaluate(module: ir.Module, function: str, arguments: Sequence[Any]) -> list
     return [None if result is None else np.array(result) for result in Machine(program).run(name, values)]
 
 
-def _find_function(program: Program, name: str) -> str:
+def find_function(program: Program, name: str) -> str:
     name = symbol_name(name)
     if name not in program.functions:
         known = ", ".join(f"@{known}" for known in program.functions) or "none"

@@ -43,14 +43,16 @@ def _imported_type(program: Program, function: Op, value: int, callers: frozense
     return None
 
 
-def bind_inputs(name: str, types: Sequence[ValueType], inputs: Sequence[str]) -> dict[int, Given]:
+def bind_inputs(
+    name: str, types: Sequence[ValueType], inputs: Sequence[str], may_be_fewer: bool = False
+) -> dict[int, Given]:
     """The supplied arguments by position. Fences and other handles take no input."""
     positions = [i for i, type_ in enumerate(types) if not type_.is_handle or "hal.buffer" in type_.text]
     supplied = list(_load_arrays(inputs))
-    if len(supplied) != len(positions):
+    if len(supplied) > len(positions) or (len(supplied) < len(positions) and not may_be_fewer):
         raise UsageError(f"@{name} takes {len(positions)} argument(s), but --input gives {len(supplied)}")
     given = {}
-    for position, (text, array) in zip(positions, supplied, strict=True):
+    for position, (text, array) in zip(positions, supplied, strict=False):
         type_ = types[position]
         if type_.known_element is None:
             continue  # Unused, or reported as unsupported when the function is checked.

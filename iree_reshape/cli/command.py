@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from iree_reshape.cli.console import show_error, show_usage_error
-from iree_reshape.cli.files import check_writable
+from iree_reshape.cli.files import check_outputs
 from iree_reshape.cli.settings import PROGRAM, Settings
 from iree_reshape.cli.spellings import PASS_AS_FLAG, normalize, options_by_name
 from iree_reshape.driver.plugins import find_plugins
@@ -111,11 +111,7 @@ def _start(settings: Settings) -> int:
     from iree_reshape.mlir import bindings
 
     if settings.version:
-        release = bindings.iree_version()
-        click.echo(
-            f"{PROGRAM} {__version__}\n" + (f"IREE {release}" if release else "stock MLIR, without IREE")
-        )
-        return 0
+        return show_version(PROGRAM)
     bindings.stop_importing_dialect_modules()
     for plugin in plugins:
         plugin.load()
@@ -170,21 +166,26 @@ def _check_flags(settings: Settings) -> None:
         )
     if settings.function and not (settings.wants_verdicts or settings.graph):
         raise UsageError("--function needs --check, --check-against, --prove or --graph")
-    if settings.around and not settings.graph:
-        raise UsageError("--around needs --graph")
     if settings.check and settings.check_against:
         raise UsageError("give either --check or --check-against")
     if settings.split_input_file and (settings.emit_bytecode or settings.check_against):
         raise UsageError("--split-input-file does not work with --emit-bytecode or --check-against")
+    check_graph_flags(settings)
+    check_outputs(
+        settings, [settings.input, settings.check_against, *settings.plugins], may_replace_input=True
+    )
+
+
+def check_graph_flags(settings: Settings) -> None:
+    if settings.around and not settings.graph:
+        raise UsageError("--around needs --graph")
     if settings.graph and not settings.graph.endswith((".dot", ".svg")):
         raise UsageError(f"--graph takes a file that ends in .dot or .svg, not '{settings.graph}'")
-    check_writable(settings.output)
-    taken = [settings.input, settings.output, settings.check_against, *settings.plugins]
-    for name, file in ("--report", settings.report), ("--graph", settings.graph):
-        if not file:
-            continue
-        check_writable(file)
-        others = [os.path.realpath(other) for other in taken if other and other != "-"]
-        if os.path.realpath(file) in others or file == settings.output:
-            raise UsageError(f"{name} would overwrite '{file}', which this run also reads or writes")
-        taken.append(file)
+
+
+def show_version(program: str) -> int:
+    from iree_reshape.mlir.bindings import iree_version
+
+    release = iree_version()
+    click.echo(f"{program} {__version__}\n" + (f"IREE {release}" if release else "stock MLIR, without IREE"))
+    return 0

@@ -17,14 +17,20 @@ _REACH = 120
 _ERASE_LINE = "\r\x1b[K"
 
 
+program = PROGRAM
+"""Stands before a message that has no position."""
+_status = ""
+
+
 def say(text: str) -> None:
+    show_progress("")
     click.echo(text, err=True)
 
 
 def show(diagnostic: Diagnostic, source: Source | None = None) -> None:
     """Prints `file:line:col: error: ...`, and the line itself if it is in `source` or in a file at hand."""
     position = source.locate(diagnostic.position) if source else diagnostic.position
-    say(f"{position or PROGRAM}: {diagnostic.severity}: {diagnostic.message}")
+    say(f"{position or program}: {diagnostic.severity}: {diagnostic.message}")
     if position and not (source and position.file == source.name):
         source = _file_named(position.file)
     if not source or not position:
@@ -79,5 +85,7 @@ def _printable(data: bytes) -> str:
 
 def show_progress(message: str) -> None:
     """Replaces the status line on a terminal. An empty message clears it."""
-    if sys.stderr and sys.stderr.isatty():
+    global _status
+    if message != _status and sys.stderr and sys.stderr.isatty():
+        _status = message
         click.echo(_ERASE_LINE + message, err=True, nl=False)

@@ -4,19 +4,32 @@ import os
 import shutil
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from iree_reshape.cli.settings import Settings
 from iree_reshape.support.errors import UsageError
 
 _FATAL_SIGNALS = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGALRM", "SIGUSR1", "SIGUSR2", "SIGXCPU")
 _MAX_LINKS = 40
 
 
-def check_writable(name: str) -> None:
+def check_outputs(settings: Settings, read: Iterable[str | None], may_replace_input: bool) -> None:
     """Finds the usual mistakes before a long run, not after it."""
+    taken = {os.path.realpath(file) for file in read if file and file != "-"}
+    for flag, file in ("-o", settings.output), ("--report", settings.report), ("--graph", settings.graph):
+        if file is None or (not file and flag != "-o"):
+            continue
+        _check_writable(file)
+        path = file if file == "-" else os.path.realpath(file)
+        if path in taken and not (flag == "-o" and may_replace_input):
+            raise UsageError(f"{flag} would overwrite '{file}', which this run also reads or writes")
+        taken.add(path)
+
+
+def _check_writable(name: str) -> None:
     path = Path(name)
     if name == "-":
         if sys.stdout is None:

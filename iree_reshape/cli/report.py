@@ -24,12 +24,13 @@ REPORT_VERSION = 1
 Json = dict[str, Any]
 
 
-def write_report(path: str, modules: Sequence[Json]) -> None:
+def write_report(path: str, modules: Sequence[Json], **more: Json) -> None:
     report = {
         "version": REPORT_VERSION,
         "tool_version": __version__,
         "iree_version": iree_version(),
         "modules": modules,
+        **more,
     }
     with writing(path) as file:
         file.write(json.dumps(report, indent=2).encode() + b"\n")

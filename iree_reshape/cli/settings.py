@@ -1,9 +1,12 @@
 """What the command line asked for."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-PROGRAM = "iree-reshape-opt"
+if TYPE_CHECKING:
+    from iree_reshape.compiling.flags import Flags
+
+PROGRAM, COMPILE_PROGRAM = "iree-reshape-opt", "iree-reshape-compile"
 SUCCESS, FAILURE, UNDECIDED = 0, 1, 3
 
 
@@ -66,3 +69,14 @@ class Settings:
             "large_elements_limit": self.mlir_elide_elementsattrs_if_larger,
             "large_resource_limit": self.mlir_elide_resource_strings_if_larger,
         }
+
+
+@dataclass(frozen=True)
+class CompileSettings:
+    """`compile_command.py` describes them."""
+
+    rewriting: Settings
+    flags: "Flags"
+    compare: bool
+    parameters: tuple[str, ...]
+    device: str | None

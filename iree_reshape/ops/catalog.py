@@ -27,6 +27,9 @@ CONTAINERS = (MODULE, *FUNCTIONS, "scf.")
 MARKERS = ("flow.tensor.tie_shape", "iree_tensor_ext.compute_barrier.")
 """Each result is an operand under another name."""
 
+WRITES_ARGUMENTS = (ALIAS, "iree.abi.output")
+"""The op and the attribute with which a function puts a result into one of its arguments."""
+
 SCALAR_ARITHMETIC = ("arith.", "affine.", ASSUME)
 
 PURE = (

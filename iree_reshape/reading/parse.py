@@ -9,10 +9,8 @@ from iree_reshape.support.errors import InputError
 
 def parse(source: Source, *, allow_unregistered_dialects: bool = False, threads: bool = True) -> ir.Module:
     """The verified module in `source`, in a context of its own."""
+    check_is_mlir(source)
     if not source.is_bytecode:
-        # MLIR's lexer takes NUL for a space, so a file of zeros would pass as an empty module.
-        if b"\0" in source.data:
-            raise _not_mlir(source, "it holds NUL bytes, as binaries and UTF-16 do")
         check_nesting(source)
     context = ir.Context()
     context.allow_unregistered_dialects = allow_unregistered_dialects
@@ -30,6 +28,15 @@ def parse(source: Source, *, allow_unregistered_dialects: bool = False, threads:
     except (RuntimeError, UnicodeError):
         # The bindings can't hand over an error that quotes bytes which are not UTF-8.
         raise _not_mlir(source, "it has a name or a string in another encoding") from None
+
+
+def check_is_mlir(source: Source) -> None:
+    # MLIR's lexer takes NUL for a space, so a file of zeros would pass as an empty module.
+    if source.is_bytecode or b"\0" not in source.data:
+        return
+    if source.name.endswith(".onnx"):
+        raise _not_mlir(source, "import it first, with 'iree-import-onnx MODEL.onnx -o MODEL.mlir'")
+    raise _not_mlir(source, "it holds NUL bytes, as binaries and UTF-16 do")
 
 
 def _not_mlir(source: Source, evidence: str) -> InputError:

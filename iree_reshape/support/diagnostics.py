@@ -36,12 +36,17 @@ class Position:
         """However they are named, fused or nested. A callee comes before its caller."""
         # The accessors of locations differ between IREE releases; their printed form does not.
         return [
-            Position(os.fsdecode(_ESCAPE.sub(_unescape, file.encode())), int(line), int(column))
+            Position(unescape(file), int(line), int(column))
             for file, line, column in _FILE_LOCATION.findall(str(location))
         ]
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+
+
+def unescape(text: str) -> str:
+    """What stands between the quotes of a string that MLIR has printed."""
+    return os.fsdecode(_ESCAPE.sub(_unescape, text.encode()))
 
 
 def _unescape(escape: re.Match[bytes]) -> bytes:

@@ -51,6 +51,18 @@ class SizeChooser:
         self.previous = sizes or {}
         return sizes
 
+    def near(self, shapes: Sequence[Sequence[int]]) -> Sizes | None:
+        """Sizes as near to these shapes of the arguments as the function allows."""
+        tensors = (pair for pair in zip(self.symbols, shapes, strict=True) if isinstance(pair[0], Shape))
+        aims = {
+            x: aim
+            for dims, shape in tensors
+            for x, aim in zip(dims, shape, strict=True)
+            if isinstance(x, Term)
+        }
+        solvers = self._solvers([apply(operator.le, 1, size) for size in self.system.dynamic_sizes])
+        return self._solve(solvers, set(), aims=aims)
+
     def extremes(self, ordinary: Sizes) -> Iterator[Iterator[Sizes]]:
         """For each extreme case, sizes that show it: the best first, then cheaper ones.
 

@@ -11,6 +11,7 @@ from iree_reshape.targets.cpus import AARCH64
 
 # The bindings have no class for these attributes. A device that is only promised or aliased has no name.
 _BACKEND = re.compile(r'#hal\.executable\.target<"([^"]*)"|#hal\.device\.(?:alias|promise|ordinal)<')
+_DEVICE = re.compile(r'#hal\.device\.target<"([^"]*)"')
 _EXECUTABLE = "#hal.executable.target<"
 _FEATURES = re.compile(r'cpu_features = "([^"]*)"')
 _AARCH64_TRIPLE = re.compile(r'target_triple = "(?:aarch64|arm64)')
@@ -22,6 +23,12 @@ def read_target(module: ir.Module) -> Target:
         [backend for device in devices for backend in _BACKEND.findall(device) or [""]],
         [_cpu_features(text) for device in devices for text in device.split(_EXECUTABLE)[1:]],
     )
+
+
+def runtime_driver(module: ir.Module) -> str | None:
+    """The driver of IREE's runtime for the module's first device."""
+    names = _DEVICE.findall("".join(_devices(module.operation)))
+    return names[0].replace("local", "local-task") if names else None
 
 
 def _cpu_features(executable: str) -> frozenset[str]:

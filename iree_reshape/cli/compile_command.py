@@ -1,0 +1,145 @@
+"""The flags of iree-reshape-compile. All that it does not know are iree-compile's."""
+
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import click
+
+from iree_reshape.cli import command as opt
+from iree_reshape.cli import console
+from iree_reshape.cli.console import show_error, show_usage_error
+from iree_reshape.cli.files import check_outputs
+from iree_reshape.cli.settings import COMPILE_PROGRAM, FAILURE, SUCCESS, CompileSettings, Settings
+from iree_reshape.cli.spellings import options_by_name, respell, with_value
+from iree_reshape.compiling.compiler import find_tool
+from iree_reshape.compiling.flags import expand_response_file, split_inputs
+from iree_reshape.driver.plugins import find_plugins
+from iree_reshape.mlir.packages import is_installed
+from iree_reshape.support.errors import UsageError
+
+_AS_FOR_OPT = (
+    "-o", "--explain", "--stats", "--report", "--graph", "--around", "--around-depth", "--load-plugin",
+    "--traceback", "--version",
+)  # fmt: skip
+_REMAINING = "--"
+
+
+@click.command(context_settings=opt.command.context_settings)
+@click.argument("words", nargs=-1, metavar="INPUT [FLAGS OF IREE-COMPILE]...")
+@opt.flag("--compare", help="Also build without the tool, run both, and compare results, time and memory.")
+@click.option(
+    "--input",
+    "arguments",
+    multiple=True,
+    metavar="VALUE",
+    help="The next argument for --compare: 2x8xf32, @file.npy or 5. Repeats; the rest are drawn.",
+)
+@click.option(
+    "--parameters",
+    multiple=True,
+    metavar="[SCOPE=]FILE",
+    help="Weights for --compare. Repeats; the rest are drawn.",
+)
+@click.option("--function", metavar="NAME", help="Compare, prove or draw only this function.")
+@click.option("--device", metavar="URI", help="Compare on this device, such as local-sync or cuda://1.")
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Draw from this seed.")
+@opt.flag("--prove", help="Show each rewrite equal to its input, for all values and sizes.")
+@click.option(
+    "--pass", "passes", multiple=True, metavar="PASS", help="Run this in place of optimize. Repeats."
+)
+def command(
+    words: tuple[str, ...], compare: bool, parameters: tuple[str, ...], device: str | None, **flags: Any
+) -> int:
+    """Compile a model as iree-compile does, and rewrite it on the way so that it runs faster.
+
+    INPUT and all other flags are those of iree-compile; see its --help.
+
+    \b
+      iree-reshape-compile model.mlir --iree-hal-target-device=local \\
+        --iree-hal-local-target-device-backends=llvm-cpu --iree-llvmcpu-target-cpu=host -o model.vmfb
+
+    Exits with 0 on success, 1 on an error or a difference, and 3 when a comparison or a proof is undecided.
+    """
+    settings = Settings(**flags)
+    try:
+        inputs, iree_flags = split_inputs(words)
+        if settings.version:
+            return opt.show_version(COMPILE_PROGRAM)
+        if len(inputs) != 1:
+            return _without_one_input(inputs, words)
+        settings = replace(settings, input=inputs[0], passes=settings.passes or ("optimize",))
+        return _start(CompileSettings(settings, iree_flags, compare, parameters, device))
+    except (Exception, SystemExit) as error:  # A plugin's sys.exit(0) must not pass for success.
+        show_error(error, with_traceback=settings.traceback)
+        return FAILURE
+
+
+command.params += [options_by_name(opt.command)[name] for name in _AS_FOR_OPT]
+
+
+def run_command(words: Sequence[str]) -> int:
+    console.program = COMPILE_PROGRAM
+    try:
+        return command.main(_ours_first(iter(words)), COMPILE_PROGRAM, standalone_mode=False)
+    except (click.ClickException, UsageError) as error:
+        show_usage_error(error)
+        return FAILURE
+
+
+def _ours_first(rest: Iterator[str]) -> list[str]:
+    """Behind them, click takes every word for an argument."""
+    options, ours, theirs, expanded = options_by_name(command), [], [], set()
+    while (word := next(rest, None)) is not None:
+        if word == _REMAINING:
+            theirs += [word, *rest]
+        elif word.startswith("@") and word not in expanded:
+            expanded.add(word)
+            rest = chain(expand_response_file(word), rest)
+        elif (spelled := respell(word, options)) is not None:
+            ours += with_value(spelled, options, rest)
+        else:
+            theirs.append(word)
+    return [*ours, *[_REMAINING] * bool(theirs), *theirs]
+
+
+def _without_one_input(inputs: Sequence[str], words: Sequence[str]) -> int:
+    if inputs:
+        raise UsageError(f"give one input, not '{inputs[0]}' and '{inputs[1]}'")
+    if not any("-list-" in word or "-help-" in word for word in words):
+        raise UsageError("give an input file, or '-' for standard input")
+    return FAILURE if subprocess.call([find_tool("iree-compile"), *words]) else SUCCESS
+
+
+def _start(settings: CompileSettings) -> int:
+    from iree_reshape.cli.compile_driver import Build
+    from iree_reshape.mlir.bindings import stop_importing_dialect_modules
+
+    _check_flags(settings)
+    stop_importing_dialect_modules()
+    for plugin in find_plugins(settings.rewriting.plugins):
+        plugin.load()
+    return Build(settings).run()
+
+
+def _check_flags(settings: CompileSettings) -> None:
+    rewriting, flags = settings.rewriting, settings.flags
+    if not settings.compare and (rewriting.arguments or settings.parameters or settings.device):
+        raise UsageError("--input, --parameters and --device are for --compare; the input file needs no flag")
+    if not flags.phases_to_optimize and (settings.compare or rewriting.prove or rewriting.wants_remarks):
+        raise UsageError(
+            "with these flags nothing is rewritten, so there is nothing to compare, prove or explain"
+        )
+    if settings.compare and not flags.builds_module:
+        raise UsageError("--compare needs a module to run, so no --compile-to and no other --output-format")
+    if settings.compare and not is_installed("iree.runtime"):
+        from iree_reshape.mlir.bindings import iree_version
+
+        raise UsageError(
+            f"--compare needs IREE's runtime; run 'pip install iree-base-runtime=={iree_version()}'"
+        )
+    read = [rewriting.input, *rewriting.plugins, *(spec.rpartition("=")[2] for spec in settings.parameters)]
+    check_outputs(rewriting, read, may_replace_input=False)
+    opt.check_graph_flags(rewriting)

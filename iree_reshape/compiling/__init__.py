@@ -1,0 +1,1 @@
+"""Drives iree-compile and IREE's runtime, for iree-reshape-compile."""

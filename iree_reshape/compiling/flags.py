@@ -1,0 +1,119 @@
+"""What has to be known about the flags of iree-compile, to run it in several steps."""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from iree_reshape.compiling.compiler import flags_with_values
+from iree_reshape.support.errors import UsageError, did_you_mean
+
+PHASES = (
+    "start", "input", "abi", "preprocessing", "global-optimization", "dispatch-creation", "flow", "stream",
+    "executable-sources", "executable-configurations", "executable-targets", "hal", "vm", "end",
+)  # fmt: skip
+# The first sees slices and transposes before IREE fuses them into other ops. The second knows the target.
+_PHASES_TO_OPTIMIZE = ("input", "global-optimization")
+
+_IMPORTS = ("iree-parameter-import", "iree-opt-import-parameters")
+_EXPORTS = ("iree-parameter-export", "iree-opt-export-parameters")
+_WRITES_ON_THE_SIDE = re.compile(r"dump|print-|splat(-parameters)?$|listing|reproducer|timing|statistics")
+
+
+@dataclass(frozen=True)
+class Flags:
+    words: tuple[str, ...]
+    """Each is `--name` or `--name=value`."""
+
+    def value(self, name: str, default: str = "") -> str:
+        return [default, *self._values([name])][-1]
+
+    def is_on(self, name: str) -> bool:
+        return self.value(name, "false").lower() not in ("false", "0")
+
+    def without(self, *names: str) -> "Flags":
+        return Flags(tuple(word for word in self.words if _name(word) not in names))
+
+    @property
+    def phases(self) -> tuple[str, str]:
+        """The last that the input has been through, and the last to run."""
+        ends = self.value("compile-from", PHASES[0]), self.value("compile-to", PHASES[-1])
+        for phase in ends:
+            if phase not in PHASES:
+                raise UsageError(f"iree-compile has no phase '{phase}'; {did_you_mean(phase, PHASES)}")
+        if PHASES.index(ends[0]) >= PHASES.index(ends[1]) and "start" not in ends:
+            raise UsageError(f"--compile-from={ends[0]} must come before --compile-to={ends[1]}")
+        return ends
+
+    @property
+    def phases_to_optimize(self) -> list[str]:
+        if self.value("compile-mode", "std") != "std" or self.is_on("split-input-file"):
+            return []
+        first, last = map(PHASES.index, self.phases)
+        return [phase for phase in _PHASES_TO_OPTIMIZE if first <= PHASES.index(phase) <= last]
+
+    @property
+    def builds_module(self) -> bool:
+        """One that the runtime can load, and that a terminal can't show."""
+        return self.phases[1] == "end" and self.value("output-format", "vm-bytecode") == "vm-bytecode"
+
+    @property
+    def parameter_files(self) -> list[str]:
+        """Those that the compiler reads or writes, each as `[SCOPE=]FILE`."""
+        return list(self._values([*_IMPORTS, *_EXPORTS]))
+
+    def between(self, first: str, last: str) -> list[str]:
+        """For one step of a build. All but the last pass on bytecode."""
+        others, phases = (
+            self.without("compile-from", "compile-to"),
+            [f"--compile-from={first}", f"--compile-to={last}"],
+        )
+        if last in self.phases_to_optimize:
+            return [
+                *others.without("output-format", "emit-mlir-bytecode").words,
+                *phases,
+                "--emit-mlir-bytecode",
+            ]
+        return [*others.words, *phases]
+
+    def for_second_build(self, folder: Path) -> "Flags":
+        """Flags that overwrite none of the files that these write."""
+        words = []
+        for word in self.words:
+            if _name(word) in _EXPORTS:
+                words.append(f"{word.rpartition('=')[0]}={folder / 'exported.irpa'}")
+            elif not _WRITES_ON_THE_SIDE.search(_name(word)):
+                words.append(word)
+        return replace(self, words=tuple(words))
+
+    def _values(self, names: list[str]) -> Iterator[str]:
+        return (word.partition("=")[2] for word in self.words if _name(word) in names)
+
+
+def _name(word: str) -> str:
+    return word.lstrip("-").partition("=")[0]
+
+
+def expand_response_file(word: str) -> list[str]:
+    """As for any LLVM tool, `@FILE` stands for the words in that file."""
+    try:
+        return shlex.split(Path(word[1:]).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"cannot read the flags in '{word[1:]}': {error}") from None
+
+
+def split_inputs(words: Iterable[str]) -> tuple[list[str], Flags]:
+    """The input files among the words of an iree-compile command, and its flags."""
+    inputs: list[str] = []
+    flags: list[str] = []
+    previous = ""
+    for word in words:
+        if word.startswith("-") and word != "-" and previous != "--":
+            flags += [word] * (word != "--")
+        elif previous.startswith("-") and "=" not in previous and _name(previous) in flags_with_values():
+            flags[-1] += f"={word}"
+        else:
+            inputs.append(word)
+        previous = word
+    return inputs, Flags(tuple(flags))

@@ -1,0 +1,83 @@
+"""Finds the parameters that a module needs, and draws those that no file holds."""
+
+import math
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+from iree import runtime
+
+from iree_reshape.check.elements import Array, ValueType, parse_type
+from iree_reshape.compiling.buffers import to_bytes
+from iree_reshape.support.diagnostics import unescape
+from iree_reshape.support.errors import UsageError
+
+_STRING = r'"((?:[^"\\]|\\.)*)"'
+_PARAMETER = re.compile(rf"#\w+\.parameter\.named<(?:{_STRING}::)?{_STRING}[^>]*> : (tensor<\S*>)")
+
+Files = dict[str, list[str]]
+"""By scope."""
+Needed = Mapping[tuple[str, str], ValueType]
+"""By scope and key."""
+
+
+def needed_parameters(text: str) -> Needed:
+    found = _PARAMETER.findall(text)
+    return {(unescape(scope), unescape(key)): parse_type(type_) for scope, key, type_ in found}
+
+
+def by_scope(specs: Iterable[str]) -> Files:
+    """Each is `[SCOPE=]FILE`, as for iree-run-module."""
+    files = defaultdict(list)
+    for spec in specs:
+        scope, equals, file = spec.partition("=")
+        is_scoped = equals and not os.path.exists(spec)
+        files[scope if is_scoped else ""].append(file if is_scoped else spec)
+    return files
+
+
+def missing_parameters(needed: Needed, files: Files) -> Needed:
+    held = set()
+    for scope, file in ((scope, file) for scope, each in files.items() for file in each):
+        index = runtime.ParameterIndex()
+        try:
+            index.load(file)
+        except (RuntimeError, ValueError, IndexError, OSError) as error:
+            raise UsageError(f"cannot read the parameters in '{file}': {error}") from None
+        held |= {(scope, key) for key, _ in index.items()}
+    missing = {name: type_ for name, type_ in needed.items() if name not in held}
+    unused = {key: scope for scope, key in held - needed.keys()}
+    for scope, key in missing:
+        if key in unused:
+            spec = f"{scope}={files[unused[key]][0]}".removeprefix("=")
+            raise UsageError(f"the model looks for '{key}' in the scope '{scope}'; give --parameters={spec}")
+    return missing
+
+
+def draw_parameters(missing: Needed, seed: int, folder: Path) -> list[str]:
+    """Writes a file for each scope, and returns them as `SCOPE=FILE`."""
+    random, indices = (
+        np.random.default_rng(seed),
+        defaultdict[str, runtime.ParameterIndex](runtime.ParameterIndex),
+    )
+    for (scope, key), type_ in missing.items():
+        indices[scope].add_buffer(key, to_bytes(_draw(random, key, type_), type_))
+    files = {scope: folder / f"drawn{number}.irpa" for number, scope in enumerate(indices)}
+    for scope, index in indices.items():
+        index.create_archive_file(str(files[scope]))
+    return [f"{scope}={file}" for scope, file in files.items()]
+
+
+def _draw(random: np.random.Generator, key: str, type_: ValueType) -> Array:
+    """Activations then stay near 1, so that a wrong layout shows in the results."""
+    shape, element = type_.shape_with(()), type_.element
+    if element.kind == "int":
+        return element.cast(random.integers(2, size=shape, dtype=np.int8))
+    noise = random.standard_normal(shape, dtype=np.float32)
+    if len(shape) > 1:
+        return element.cast(noise / math.sqrt(math.prod(shape[1:]) or 1))
+    # A norm's scale or variance must stay positive.
+    return element.cast(0.1 * noise + (not key.endswith(("bias", "mean"))))
