@@ -127,9 +127,10 @@ class Build:
 
         self._start_step("compiling with IREE alone")
         flags, output = self._flags.for_second_build(scratch), scratch / "alone.vmfb"
-        alone: Built | str = Built(output, flags.parameter_files)
+        alone: Built | str
         try:
             _run_on("iree-compile", source, list(flags.words), output)
+            alone = Built(output, flags.parameter_files)
         except CompilerError as error:
             alone = next((line for line in error.printed.splitlines() if "error: " in line), str(error))
         self._start_step("running both")
@@ -162,8 +163,7 @@ class Build:
 
     def _write_report_and_graph(self, source: Source, comparison: "Comparison | None") -> None:
         settings = self._settings.rewriting
-        if any(part.after for part in self._parts.values()):
-            write_graph_of(list(self._parts.values()), settings)
+        write_graph_of(list(self._parts.values())[-1:], settings)
         if settings.report:
             from iree_reshape.cli.report import write_report
 

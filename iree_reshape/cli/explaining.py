@@ -62,4 +62,6 @@ def _more_like(first: Remark, others: Sequence[Remark]) -> str:
     names = [str(line) if name == file else f"{name}:{line}" for name, line in places]
     listed = [*names[:_LINES_LISTED], *["..."] * (len(names) > _LINES_LISTED)]
     where = f" (line{'s' * (len(names) > 1)} {', '.join(listed)})" if names else ""
+    if all(other.position == first.position for other in others):
+        where = ", on the same line"
     return f"{len(others)} more with the same cause{where}; --report lists them all"

@@ -1,5 +1,6 @@
 """--graph: draws dataflow with Graphviz."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 
@@ -65,7 +66,8 @@ def _draw_side(graph: graphviz.Digraph, side: str, flows: Sequence[Dataflow]) ->
 def _label(node: Node) -> str:
     lines = [node.title, node.detail]
     if remark := node.remark:
-        lines += [f"{remark.verdict.removeprefix('is ')}:", *textwrap.wrap(remark.reason, 40), remark.remedy]
+        verdict = re.sub(r" at .*[/\\]", " at ", remark.verdict.removeprefix("is "))
+        lines += [f"{verdict}:", *textwrap.wrap(remark.reason, 40), remark.remedy]
         lines += [f"moves {in_bytes(remark.bytes_moved)}"] if remark.bytes_moved else []
     return _plain(*filter(None, lines))
 

@@ -31,12 +31,13 @@ def describe_passes() -> str:
 
 
 def stats_table(result: PassResult, before: Workload, after: Workload) -> str:
+    refusals = [remark for remark in result.remarks if not remark.is_general]
     rows = [
         ("reshapes before", result.reshapes_before),
         ("reshapes after", result.reshapes_after),
         ("ops changed", result.ops_changed),
         ("time in ms", round(result.seconds * 1000)),
-        ("refusals", len(result.remarks)),
+        ("refusals", len(refusals)),
     ]
     guessed = f", if each dynamic size is {TYPICAL_DYNAMIC_SIZE}" * (before.is_dynamic or after.is_dynamic)
     lines = [
@@ -45,7 +46,7 @@ def stats_table(result: PassResult, before: Workload, after: Workload) -> str:
         f"  operations      {_saving(before.operations, after.operations, '')}{guessed}",
         *(f"  {label:16}{value:7}" for label, value in rows),
     ]
-    for group in group_by_cause(result.remarks):
+    for group in group_by_cause(refusals):
         first = group[0]
         lift = f"; {first.remedy}" if first.remedy else ""
         lines.append(f"  {len(group):7}  {first.blocker or first.op}: {first.reason}{lift}")

@@ -8,11 +8,13 @@ from iree_reshape.check.checker import find_function
 from iree_reshape.check.indices import IntegerRange
 from iree_reshape.check.inputs import bind_inputs, parameter_types
 from iree_reshape.check.program import Program
-from iree_reshape.compiling.buffers import to_value
+from iree_reshape.compiling.buffers import PLACEHOLDER, to_value
 from iree_reshape.compiling.runner import Value
 from iree_reshape.support.errors import UsageError
 
 _DRAWN_SIZE = 64
+_UNUSED = "!hal.buffer_view"
+"""The type of an argument that is never imported as a tensor."""
 
 
 class Arguments(NamedTuple):
@@ -35,7 +37,7 @@ def choose_function(program: Program, name: str | None) -> str:
 def draw_arguments(program: Program, name: str, inputs: Sequence[str], seed: int) -> Arguments:
     function = program.functions[name]
     types = parameter_types(program, function)
-    if handles := [type_.text for type_ in types if type_.known_element is None]:
+    if handles := [type_.text for type_ in types if not type_.known_element and type_.text != _UNUSED]:
         raise UsageError(f"--compare can't call @{name}, which takes a {handles[0]}")
     given = bind_inputs(name, types, inputs, may_be_fewer=True)
     source = ArgumentSource(program, function, types, given, seed)
@@ -45,13 +47,13 @@ def draw_arguments(program: Program, name: str, inputs: Sequence[str], seed: int
     source.resize(sizes)
     # Nothing says how large an index may be, and these two also make a mask.
     source.ranges = {n: IntegerRange(x.element.bits, 0, (2,)) for n, x in enumerate(types) if x.holds("int")}
-    arrays = [source.draw_one(position, SMALL_VALUES) for position in range(len(types))]
-    drawn = [
-        "x".join([*map(str, array.shape), type_.element.name])
-        for position, (array, type_) in enumerate(zip(arrays, types, strict=True))
-        if position not in source.fixed
-    ]
-    return Arguments(list(map(to_value, arrays, types)), drawn)
+    arguments = Arguments([], [])
+    for position, type_ in enumerate(types):
+        array = source.draw_one(position, SMALL_VALUES)
+        arguments.values.append(PLACEHOLDER if type_.is_handle else to_value(array, type_))
+        if position not in source.fixed and not type_.is_handle:
+            arguments.drawn.append("x".join([*map(str, array.shape), type_.element.name]))
+    return arguments
 
 
 def _wanted_shape(shape: Sequence[int | None], given: Sequence[Sequence[int]]) -> Sequence[int]:

@@ -19,6 +19,8 @@ _HAL_ELEMENTS = {
 }
 _ELEMENTS = {hal: name for name, hal in _HAL_ELEMENTS.items()}
 
+PLACEHOLDER = Buffer((), "INT_8", np.zeros(1, np.uint8))
+
 
 def to_bytes(array: Array, type_: ValueType) -> Array:
     return np.array(type_.stored.to_bytes(array))

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -51,7 +51,9 @@ class Flags:
         if self.value("compile-mode", "std") != "std" or self.is_on("split-input-file"):
             return []
         first, last = map(PHASES.index, self.phases)
-        return [phase for phase in _PHASES_TO_OPTIMIZE if first <= PHASES.index(phase) <= last]
+        phases = [phase for phase in _PHASES_TO_OPTIMIZE if first <= PHASES.index(phase) <= last]
+        # IREE exports the weights that it has hoisted, and hoists none whose transpose was folded before.
+        return phases[-1:] if any(self._values(_EXPORTS)) else phases
 
     @property
     def builds_module(self) -> bool:
@@ -61,7 +63,8 @@ class Flags:
     @property
     def parameter_files(self) -> list[str]:
         """Those that the compiler reads or writes, each as `[SCOPE=]FILE`."""
-        return list(self._values([*_IMPORTS, *_EXPORTS]))
+        # IREE writes no file if there is nothing to export.
+        return [x for x in self._values([*_IMPORTS, *_EXPORTS]) if Path(x.rpartition("=")[2]).exists()]
 
     def between(self, first: str, last: str) -> list[str]:
         """For one step of a build. All but the last pass on bytecode."""
@@ -87,7 +90,7 @@ class Flags:
                 words.append(word)
         return replace(self, words=tuple(words))
 
-    def _values(self, names: list[str]) -> Iterator[str]:
+    def _values(self, names: Collection[str]) -> Iterator[str]:
         return (word.partition("=")[2] for word in self.words if _name(word) in names)
 
 

@@ -10,7 +10,7 @@ from iree_reshape.core.size import ONE
 from iree_reshape.core.traits import only_copies
 from iree_reshape.core.window import windows_of
 from iree_reshape.planning.stuck import is_boundary, reshape_at
-from iree_reshape.planning.transposes import why_not_folded
+from iree_reshape.planning.transposes import NO_MAPS, why_not_folded
 from iree_reshape.targets.fusion import Fusion, fusion
 
 _KINDS = {
@@ -75,8 +75,10 @@ def _why_kept(node: Node, kind: str, uses: list[Operand]) -> tuple[Operand | Non
     if kind in ("slice", "broadcast"):
         is_view = kind == "slice" and _is_contiguous(node)
         uses = [use for use in uses if not (use.node and (is_view or use.is_direct))]
-        if not uses:
-            return None, _IN_PLACE
+    elif kind in ("transpose", "copy"):
+        uses = [use for use in uses if why_not_folded(use)]
+    if not uses:
+        return None, _IN_PLACE
     reader = next((use for use in uses if not is_boundary(use.wall)), None)
     return (reader, _why_needed(kind, reader)) if reader else (None, _LEAVES)
 
@@ -91,7 +93,7 @@ def _why_needed(kind: str, reader: Operand) -> Refusal:
         return Refusal("it reads the padding from memory")
     if not reader.is_direct:
         return _RESHAPED
-    return why_not_folded(reader) or Refusal("it can't read the copy's input in its place")
+    return why_not_folded(reader) or NO_MAPS
 
 
 def _is_contiguous(slice_: Node) -> bool:

@@ -8,10 +8,11 @@ from typing import Literal
 Severity = Literal["error", "warning", "remark", "note"]
 
 _FILE_LOCATION = re.compile(r'"((?:[^"\\]|\\.)*)":(\d+):(\d+)')
-# The installed frameworks and exporters, PyTorch's sources wherever they lie, and generated Python code.
+# The installed frameworks and exporters, less the models that come with one; PyTorch's sources wherever
+# they lie; and generated Python code.
 _FRAMEWORK = re.compile(
     r"(?:^|-packages[/\\])(?:torch|torch_mlir|torch_xla|iree|shark_turbine|jax|jaxlib|flax|equinox|haiku"
-    r"|tensorflow|keras|onnx|onnxscript|einops)[/\\]"
+    r"|tensorflow|keras|onnx|onnxscript|einops|transformers(?![/\\]models))[/\\]"
     r"|(?:^|[/\\])(?:torch[/\\](?:_\w+|nn|fx|export|utils)|iree[/\\]turbine)[/\\]|^<(?!stdin>)"
 )
 _ESCAPE = re.compile(rb"\\([0-9A-F]{2}|.)")

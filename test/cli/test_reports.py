@@ -88,7 +88,7 @@ def test_graph_of_one_function() -> None:
 def test_names_stay_plain_text_in_the_picture() -> None:
     text = SPLIT_HEADS.read_text().replace("@split_heads", r'@"<b>é&amp;\\N\22</b>"')
     output_of("--graph=g.svg", stdin=text.encode())
-    assert r'@<b>é&amp;\N"</b>' in [element.text for element in ElementTree.parse("g.svg").iter()]
+    assert r"@<b>é&amp;\\N\22</b>" in [element.text for element in ElementTree.parse("g.svg").iter()]
 
 
 def test_svg_without_graphviz() -> None:

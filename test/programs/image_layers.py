@@ -56,7 +56,7 @@ class Images:
             result = _named(builder, f"conv_{name}", [image, layers.weight(builder, sizes)], dims, steps)
         else:
             result = self._grouped(builder, image, dims, access, window, groups)
-        return layers.scaled(builder, result, max(depth * prod(window.values()), 1) ** -0.5)
+        return layers.scaled(builder, result, (depth * prod(window.values())) ** -0.5)
 
     def _grouped(self, builder, image, dims, access, window, groups):
         at, depth = self.channels, image.shape[self.channels] // groups

@@ -91,7 +91,7 @@ def linear(builder, source, width=None):
     (result,) = producers.generic(builder, loops, [k], inputs, [(init, [*rows, n])], body)
     if element == "i8":
         result = elementwise(builder, [_whole(result)], lambda x: f"arith.sitofp {x} : i32 to f32")
-    return scaled(builder, result, max(depth, 1) ** -0.5 / (128 * 16 if element == "i8" else 1))
+    return scaled(builder, result, depth**-0.5 / (128 * 16 if element == "i8" else 1))
 
 
 def bias(builder, source, position=-1):
@@ -128,7 +128,7 @@ def softmax(builder, source):
 
 def columns(builder, source):
     width = source.dims[-1].size
-    kept = builder.choose.between(width // 2, width)
+    kept = builder.choose.between(max(width // 2, 1), width)
     return take(builder, source, source.rank - 1, builder.choose.between(0, width - kept), Dim(kept))
 
 

@@ -1,0 +1,93 @@
+// RUN: %opt %s --split-input-file --pass=optimize --explain --verify-diagnostics -o /dev/null
+
+// A copy that no rewrite tried to remove may be expected, but need not be.
+
+func.func @returned_transpose(%x: tensor<100x30xf32>) -> tensor<30x100xf32> {
+  %init = tensor.empty() : tensor<30x100xf32>
+  // expected-remark @below {{its result is returned or stored, so it has to be written out [optimize] (moves 12 kB: 1 transpose of 30x100xf32)}}
+  %r = linalg.transpose ins(%x : tensor<100x30xf32>) outs(%init : tensor<30x100xf32>) permutation = [1, 0]
+  return %r : tensor<30x100xf32>
+}
+
+// -----
+
+func.func @slice_that_is_read_in_place(%x: tensor<8x8xf16>) -> tensor<8x3xf16> {
+  // expected-remark @below {{IREE reads it in place [optimize] (moves 0 B: 1 slice of 8x3xf16)}}
+  %s = tensor.extract_slice %x[0, 2] [8, 3] [1, 1] : tensor<8x8xf16> to tensor<8x3xf16>
+  %init = tensor.empty() : tensor<8x3xf16>
+  %r = linalg.map {arith.negf} ins(%s : tensor<8x3xf16>) outs(%init : tensor<8x3xf16>)
+  return %r : tensor<8x3xf16>
+}
+
+// -----
+
+func.func @returned_slice(%x: tensor<8x8xi4>) -> tensor<8x4xi4> {
+  // expected-remark @below {{(moves 16 B: 1 slice of 8x4xi4)}}
+  %s = tensor.extract_slice %x[0, 2] [8, 4] [1, 1] : tensor<8x8xi4> to tensor<8x4xi4>
+  return %s : tensor<8x4xi4>
+}
+
+// -----
+
+func.func @dynamic_concat(%a: tensor<?x4xf32>, %b: tensor<1x4xf32>) -> tensor<?x4xf32> {
+  // expected-remark @below {{(moves about 4.11 kB: 1 concat of ?x4xf32)}}
+  %r = tensor.concat dim(0) %a, %b : (tensor<?x4xf32>, tensor<1x4xf32>) -> tensor<?x4xf32>
+  return %r : tensor<?x4xf32>
+}
+
+// -----
+
+func.func @insert_moves_only_its_piece(%cache: tensor<1000x4xf32>, %row: tensor<1x4xf32>, %i: index) -> tensor<1000x4xf32> {
+  // expected-remark @below {{(moves 16 B: 1 insert of}}
+  %r = tensor.insert_slice %row into %cache[%i, 0] [1, 4] [1, 1] : tensor<1x4xf32> into tensor<1000x4xf32>
+  return %r : tensor<1000x4xf32>
+}
+
+// -----
+
+func.func @pad_before_a_convolution(%x: tensor<8xf32>, %w: tensor<3xf32>, %init: tensor<8xf32>) -> tensor<8xf32> {
+  %zero = arith.constant 0.0 : f32
+  // expected-remark @below {{is stopped by linalg.conv_1d on line 55: it reads the padding from memory [optimize] (moves 40 B: 1 pad of 10xf32)}}
+  %p = tensor.pad %x low[1] high[1] {
+  ^bb0(%i: index):
+    tensor.yield %zero : f32
+  } : tensor<8xf32> to tensor<10xf32>
+  %r = linalg.conv_1d ins(%p, %w : tensor<10xf32>, tensor<3xf32>) outs(%init : tensor<8xf32>) -> tensor<8xf32>
+  return %r : tensor<8xf32>
+}
+
+// -----
+
+util.global private @device = #hal.device.target<"local", [
+    #hal.executable.target<"llvm-cpu", "elf", {cpu_features = "+avx512f"}>]> : !hal.device
+func.func @packs(%a: tensor<100x128xf32>, %b: tensor<128x64xf32>) -> tensor<100x64xf32> {
+  %zero = arith.constant dense<0.0> : tensor<100x64xf32>
+  // expected-remark @below {{in tiles that the op above does not give [optimize] (moves 51.2 kB: 1 pack of 100x128xf32)}}
+  // expected-remark @below {{(moves 32.8 kB: 1 pack of 128x64xf32)}}
+  // expected-remark @below {{(moves 25.6 kB: 1 unpack of 100x64xf32)}}
+  %r = linalg.matmul ins(%a, %b : tensor<100x128xf32>, tensor<128x64xf32>) outs(%zero : tensor<100x64xf32>) -> tensor<100x64xf32>
+  return %r : tensor<100x64xf32>
+}
+
+// -----
+
+func.func @copy_in_a_loop_counts_for_each_step(%x: tensor<10x10xf32>) -> tensor<10x10xf32> {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %c9 = arith.constant 9 : index
+  %r = scf.for %i = %c0 to %c9 step %c2 iter_args(%y = %x) -> tensor<10x10xf32> {
+    %init = tensor.empty() : tensor<10x10xf32>
+    // expected-remark @below {{(moves 2 kB: 1 transpose of 10x10xf32)}}
+    %t = linalg.transpose ins(%y : tensor<10x10xf32>) outs(%init : tensor<10x10xf32>) permutation = [1, 0]
+    scf.yield %t : tensor<10x10xf32>
+  }
+  return %r : tensor<10x10xf32>
+}
+
+// -----
+
+util.func @copy_that_no_rule_describes(%x: tensor<8xi1>) -> tensor<8xi1> {
+  // expected-remark @below {{no rule describes it [optimize] (moves 8 B: 1 copy of 8xi1)}}
+  %r = flow.tensor.clone %x : tensor<8xi1>
+  util.return %r : tensor<8xi1>
+}
