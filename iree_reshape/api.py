@@ -52,7 +52,7 @@ def rewrite_module(module: ir.Module, passes: Passes) -> Result:
     """
     pipeline = _resolve(passes)
     if not isinstance(module, ir.Module):
-        raise UsageError(f"expected an iree.compiler.ir.Module, not {type(module).__name__}")
+        raise UsageError(f"expected an {ir.__name__}.Module, not {type(module).__name__}")
     return _run(_verified(module), pipeline)
 
 

@@ -23,7 +23,7 @@ from pathlib import Path
 
 import pytest
 
-from iree_reshape.cli.command import command
+from iree_reshape.cli import command, compile_command
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -106,7 +106,10 @@ def test_python(page: Path) -> None:
     assert_shows("...".join(["", *(block.text for block in blocks("output", [page])), ""]), printed)
 
 
-def test_every_flag_is_described() -> None:
-    manual = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
-    flags = {flag for parameter in command.params for flag in parameter.opts if flag.startswith("-")}
+@pytest.mark.parametrize(
+    ("page", "module"), [("command-line.md", command), ("iree-compile.md", compile_command)]
+)
+def test_every_flag_is_described(page: str, module: object) -> None:
+    manual = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    flags = {flag for parameter in module.command.params for flag in parameter.opts if flag.startswith("-")}
     assert flags <= set(re.findall(r"`(-[a-z-]+)", manual))

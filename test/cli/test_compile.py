@@ -159,17 +159,19 @@ def test_when_results_are_equal(old: list[float], new: list[float], outcome: str
 
 def test_the_exported_parameters_are_those_of_iree_alone() -> None:
     values = np.arange(128 * 128, dtype=np.float32).tobytes().hex()
-    text = f"""util.global private @w = dense<"0x{values}"> : tensor<128x128xf32>
-    func.func @main(%x: tensor<64x128xf32>) -> tensor<64x128xf32> {{
-      %w = util.global.load @w : tensor<128x128xf32>
-      %e = tensor.empty() : tensor<128x128xf32>
-      %t = linalg.transpose ins(%w : tensor<128x128xf32>) outs(%e : tensor<128x128xf32>) permutation = [1, 0]
-      %r = stablehlo.dot %x, %t : (tensor<64x128xf32>, tensor<128x128xf32>) -> tensor<64x128xf32>
+    text = f"""func.func @main(%x: tensor<64x128xf32>) -> tensor<64x128xf32> {{
+      %w = arith.constant dense_resource<w> : tensor<128x128xf32>
+      %t = math.sqrt %w : tensor<128x128xf32>
+      %z = arith.constant dense<0.0> : tensor<64x128xf32>
+      %r = linalg.matmul ins(%x, %t : tensor<64x128xf32>, tensor<128x128xf32>) outs(%z : tensor<64x128xf32>)
+          -> tensor<64x128xf32>
       return %r : tensor<64x128xf32>
-    }}"""
+    }}
+    {{-# dialect_resources: {{ builtin: {{ w: "0x04000000{values}" }} }} #-}}"""
     file, export = write("in.mlir", text), "--iree-opt-export-parameters=model="
     assert compared(file, f"{export}ours.irpa")[1]["outcome"] == "equal"
     subprocess.run([SCRIPTS / "iree-compile", file, *CPU, f"{export}theirs.irpa", "-o", "x.vmfb"], check=True)
+    assert [x["phase"] for x in json.loads(Path("r.json").read_text())["modules"]] == ["global-optimization"]
     assert Path("ours.irpa").read_bytes() == Path("theirs.irpa").read_bytes()
 
 
