@@ -69,7 +69,8 @@ class _BlockMeter:
         for op in self._reader.ops:
             if op.name in COPIES and op not in described and len(op.results):
                 kind, operand = COPIES[op.name]
-                value = op.result if operand is None else op.operands[operand]
+                tensors = [value for value in op.operands if isinstance(value.type, ir.ShapedType)]
+                value = op.result if operand is None else tensors[operand]
                 if element := sizes.element(value):
                     tensor = Tensor(value, sizes.shape(value), element)
                     self._add(Copy(kind, tensor.view, False, Stuck(op, op, refusals.get(op) or UNDESCRIBED)))

@@ -29,7 +29,9 @@ limit = partial(click.option, type=click.IntRange(0, 2**63 - 1), metavar="N")
 @click.option(
     "--pass", "passes", multiple=True, metavar="PASS", help="Run NAME or 'NAME{OPTION=VALUE ...}'. Repeats."
 )
-@click.option("--pass-pipeline", metavar="PIPELINE", help="Run 'builtin.module(any(NAME,NAME{OPTION}))'.")
+@click.option(
+    "--pass-pipeline", "-p", metavar="PIPELINE", help="Run 'builtin.module(any(NAME,NAME{OPTION}))'."
+)
 @flag("--list-passes", help="Show the passes and their options.")
 @path("--load-plugin", "plugins", multiple=True, help="Load passes, policies or ops from Python. Repeats.")
 @flag("--explain", help="Say why each reshape and copy stayed, the largest first.")
@@ -135,7 +137,7 @@ def _known_pass(spec: str) -> str:
     flag, known = spec.partition("{")[0], [PASS_AS_FLAG + name for name in pass_names()]
     if flag.startswith(PASS_AS_FLAG) and flag not in known:
         advice = counterpart_advice(flag.removeprefix(PASS_AS_FLAG))
-        advice = advice or did_you_mean(flag, [*options_by_name(command), *known])
+        advice = advice or did_you_mean(flag, [*options_by_name(command), *known], otherwise="see --help")
         raise UsageError(f"no such option or pass '{flag}'; {advice}")
     return spec.removeprefix(PASS_AS_FLAG)
 
@@ -179,6 +181,10 @@ def _check_flags(settings: Settings) -> None:
 def check_graph_flags(settings: Settings) -> None:
     if settings.around and not settings.graph:
         raise UsageError("--around needs --graph")
+    if settings.around:
+        from iree_reshape.cli.neighbourhood import read_place
+
+        read_place(settings.around)
     if settings.graph and not settings.graph.endswith((".dot", ".svg")):
         raise UsageError(f"--graph takes a file that ends in .dot or .svg, not '{settings.graph}'")
 

@@ -3,6 +3,7 @@
 import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import chain
 from typing import Any
 
@@ -18,13 +19,15 @@ from iree_reshape.compiling.compiler import find_tool
 from iree_reshape.compiling.flags import expand_response_file, split_inputs
 from iree_reshape.driver.plugins import find_plugins
 from iree_reshape.mlir.packages import is_installed
-from iree_reshape.support.errors import UsageError
+from iree_reshape.support.errors import UsageError, did_you_mean
 
 _AS_FOR_OPT = (
     "-o", "--explain", "--stats", "--report", "--graph", "--around", "--around-depth", "--load-plugin",
     "--traceback", "--version",
 )  # fmt: skip
 _REMAINING = "--"
+# None of the flags of iree-compile is as near as this to one of ours.
+_LIKE_OURS = 0.88
 
 
 @click.command(context_settings=opt.command.context_settings)
@@ -100,6 +103,10 @@ def _ours_first(rest: Iterator[str]) -> list[str]:
             rest = chain(expand_response_file(word), rest)
         elif (spelled := respell(word, options)) is not None:
             ours += with_value(spelled, options, rest)
+        elif word.startswith("--") and (
+            near := get_close_matches(word.partition("=")[0], options, n=1, cutoff=_LIKE_OURS)
+        ):
+            raise UsageError(f"no such option '{word}'; did you mean '{near[0]}'?")
         else:
             theirs.append(word)
     return [*ours, *[_REMAINING] * bool(theirs), *theirs]
@@ -134,12 +141,23 @@ def _check_flags(settings: CompileSettings) -> None:
         )
     if settings.compare and not flags.builds_module:
         raise UsageError("--compare needs a module to run, so no --compile-to and no other --output-format")
-    if settings.compare and not is_installed("iree.runtime"):
-        from iree_reshape.mlir.bindings import iree_version
+    if rewriting.function and not (settings.compare or rewriting.prove or rewriting.graph):
+        raise UsageError("--function needs --compare, --prove or --graph")
+    if settings.compare:
+        _check_runtime(settings.device)
+    archives = (spec.rpartition("=")[2] for spec in (*settings.parameters, *flags.parameter_files))
+    check_outputs(rewriting, [rewriting.input, *rewriting.plugins, *archives], may_replace_input=False)
+    opt.check_graph_flags(rewriting)
 
+
+def _check_runtime(device: str | None) -> None:
+    from iree_reshape.mlir.bindings import iree_version
+
+    if not is_installed("iree.runtime"):
         raise UsageError(
             f"--compare needs IREE's runtime; run 'pip install iree-base-runtime=={iree_version()}'"
         )
-    read = [rewriting.input, *rewriting.plugins, *(spec.rpartition("=")[2] for spec in settings.parameters)]
-    check_outputs(rewriting, read, may_replace_input=False)
-    opt.check_graph_flags(rewriting)
+    from iree_reshape.compiling.runner import drivers
+
+    if device and (driver := device.partition(":")[0]) not in drivers():
+        raise UsageError(f"IREE's runtime has no driver '{driver}'; {did_you_mean(driver, drivers())}")

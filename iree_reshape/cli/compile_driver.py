@@ -18,7 +18,7 @@ from iree_reshape.mlir.bindings import iree_version
 from iree_reshape.ops.iree.devices import runtime_driver
 from iree_reshape.reading.parse import check_is_mlir, parse
 from iree_reshape.reading.releases import release_advice
-from iree_reshape.reading.source import Source
+from iree_reshape.reading.source import STDIN, Source
 from iree_reshape.support.diagnostics import Diagnostic
 from iree_reshape.support.errors import UsageError
 
@@ -33,6 +33,7 @@ class Build:
         # What is left after an earlier phase may still go in a later one.
         earlier = replace(rewriting, explain=False, graph=None)
         self._rewriters = {phase: Rewriter(rewriting if phase == phases[-1] else earlier) for phase in phases}
+        self._model = Source.read(rewriting.input)
         self._parts: dict[str, Part] = {}
         self._comparer: Comparer | None = None
         self._device = settings.device
@@ -47,20 +48,19 @@ class Build:
             raise UsageError("give -o FILE: a compiled module is not written to a terminal")
         if not self._rewriters:
             show(Diagnostic("warning", "with these flags nothing is rewritten, so iree-compile runs alone"))
-        source = Source.read(self._settings.rewriting.input)
-        check_is_mlir(source)
+        check_is_mlir(self._model)
         with tempfile.TemporaryDirectory(prefix="iree-reshape-") as scratch:
             try:
-                built = self._build(source, Path(scratch))
-                comparison = self._compare(source, built, Path(scratch)) if built else None
+                built = self._build(Path(scratch))
+                comparison = self._compare(built, Path(scratch)) if built else None
             except CompilerError as error:
-                self._show_failure(error, source)
+                self._show_failure(error)
                 return FAILURE
             finally:
                 show_progress("")
             if any(part.failed for part in self._parts.values()):
                 return FAILURE
-            self._write_report_and_graph(source, comparison)
+            self._write_report(comparison)
             outcomes = {comparison and comparison.outcome}.union(*(x.outcomes for x in self._parts.values()))
             if built is None or "different" in outcomes:
                 return FAILURE
@@ -69,12 +69,12 @@ class Build:
                     shutil.copyfileobj(module, file)
         return UNDECIDED if "undecided" in outcomes else SUCCESS
 
-    def _build(self, source: Source, scratch: Path) -> Path | None:
+    def _build(self, scratch: Path) -> Path | None:
         """None if a rewrite failed, or changed the results."""
-        (reached, last), current, output = self._flags.phases, source, scratch / "output"
+        (reached, last), current, output = self._flags.phases, self._model, scratch / "output"
         for phase in self._rewriters:
             # iree-compile names the files that it dumps after its input.
-            file = scratch / phase / f"{Path(source.name).stem}.mlirbc"
+            file = scratch / phase / f"{Path(self._model.name).stem}.mlirbc"
             file.parent.mkdir()
             self._start_step(f"compiling to {phase}")
             if phase != reached:
@@ -87,12 +87,8 @@ class Build:
         if self._rewriters and reached == last:
             # iree-compile refuses to run no phase at all.
             words = [word for word in self._flags.words if word.lstrip("-").startswith("mlir-")]
-            self._run(
-                "iree-opt",
-                current,
-                words + ["--emit-bytecode"] * self._flags.is_on("emit-mlir-bytecode"),
-                output,
-            )
+            words += ["--emit-bytecode"] * self._flags.is_on("emit-mlir-bytecode")
+            self._run("iree-opt", current, words, output)
         else:
             self._run("iree-compile", current, self._flags.between(reached, last), output)
         return output
@@ -109,7 +105,10 @@ class Build:
             )
         if settings.stats or settings.prove:
             say(f"after {phase}:")
-        part = self._parts[phase] = self._rewriters[phase].process(source)
+        rewriter = self._rewriters[phase]
+        part = self._parts[phase] = rewriter.process(source, self._model)
+        if not part.failed:
+            write_graph_of([part], rewriter.settings)
         if part.module and part.succeeded:
             self._device = self._settings.device or runtime_driver(part.module)
             # The module may still read its weights from the file that it came from.
@@ -120,7 +119,7 @@ class Build:
             draft.replace(output)
         return part.succeeded
 
-    def _compare(self, source: Source, built: Path, scratch: Path) -> "Comparison | None":
+    def _compare(self, built: Path, scratch: Path) -> "Comparison | None":
         if not self._comparer:
             return None
         from iree_reshape.compiling.comparison import Built
@@ -129,13 +128,13 @@ class Build:
         flags, output = self._flags.for_second_build(scratch), scratch / "alone.vmfb"
         alone: Built | str
         try:
-            _run_on("iree-compile", source, list(flags.words), output)
+            _run_on("iree-compile", self._model, list(flags.words), output)
             alone = Built(output, flags.parameter_files)
         except CompilerError as error:
             alone = next((line for line in error.printed.splitlines() if "error: " in line), str(error))
         self._start_step("running both")
         ours = Built(built, self._flags.parameter_files)
-        comparison = self._comparer.compare(ours, alone, self._device or "", scratch, self._show_step)
+        comparison = self._comparer.compare(ours, alone, self._device or "", scratch)
         say(comparison_table(comparison))
         return comparison
 
@@ -146,38 +145,28 @@ class Build:
             say(new)
         self._printed = self._printed or printed
 
-    def _show_failure(self, error: CompilerError, source: Source) -> None:
+    def _show_failure(self, error: CompilerError) -> None:
         if printed := error.printed.removeprefix(self._printed).rstrip():
-            say(printed)
+            say(printed.replace(f"{STDIN}:", f"{self._model.name}:"))
         if "error: " not in printed:
             show(error.diagnostics[0])
         if self._parts:
-            rewritten = f"the model had been rewritten after {list(self._parts)[-1]}"
-            show(
-                Diagnostic(
-                    "note", f"{rewritten}; the same flags for iree-compile show whether IREE alone fails too"
-                )
-            )
-        elif advice := release_advice(source.data, printed, iree_version() or ""):
+            hint = "the same flags for iree-compile show whether IREE alone fails too"
+            show(Diagnostic("note", f"the model had been rewritten after {list(self._parts)[-1]}; {hint}"))
+        elif advice := release_advice(self._model.data, printed, iree_version() or ""):
             show(Diagnostic("note", advice))
 
-    def _write_report_and_graph(self, source: Source, comparison: "Comparison | None") -> None:
+    def _write_report(self, comparison: "Comparison | None") -> None:
         settings = self._settings.rewriting
-        write_graph_of(list(self._parts.values())[-1:], settings)
         if settings.report:
             from iree_reshape.cli.report import write_report
 
-            modules = [
-                part.report | {"input": source.name, "phase": phase} for phase, part in self._parts.items()
-            ]
+            modules = [part.report | {"phase": phase} for phase, part in self._parts.items()]
             more: dict[str, Any] = {"comparison": asdict(comparison)} if comparison else {}
             write_report(settings.report, modules, **more)
 
     def _start_step(self, activity: str) -> None:
         self._step += 1
-        self._show_step(activity)
-
-    def _show_step(self, activity: str) -> None:
         show_progress(f"[{self._step}/{self._steps}] {activity}")
 
 

@@ -19,13 +19,17 @@ Flows = Sequence[Dataflow]
 Test = Callable[[Node], bool]
 
 
+def read_place(around: str) -> re.Match[str]:
+    if place := _PLACE.fullmatch(around):
+        return place
+    raise UsageError(f"--around takes LINE, FILE:LINE or remark:NUMBER, not '{around}'")
+
+
 def neighbourhoods(
     before: Flows, after: Flows, around: str, depth: int, remarks: Sequence[Sequence[Remark]]
 ) -> tuple[list[Dataflow], list[Dataflow]]:
     """`remarks` has those of each pass. A line that several layers share is drawn for the first of them."""
-    place = _PLACE.fullmatch(around)
-    if not place:
-        raise UsageError(f"--around takes LINE, FILE:LINE or remark:NUMBER, not '{around}'")
+    place = read_place(around)
     if place["file"] == "remark":
         remark = _nth_remark(remarks, int(place["line"]))
         tests = [lambda node: node.remark is remark, lambda node: node.position == remark.position]

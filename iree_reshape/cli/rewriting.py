@@ -34,6 +34,8 @@ _SMALL_INPUT_BYTES = 8 << 20
 class Part:
     """What became of the input, or of one part of a split input."""
 
+    origin: Source | None
+    """The file that the positions speak of. It is dropped at the end, as it may be large."""
     module: ir.Module | None = None
     failed: bool = False
     is_small: bool = False
@@ -62,16 +64,16 @@ class Rewriter:
             self.steps = parse_pipeline(settings.pass_pipeline)
         self.seconds: dict[str, float] = defaultdict(float)
 
-    def process(self, source: Source) -> Part:
-        """An error is shown here, and makes the part fail."""
-        part = Part(is_small=len(source.data) < _SMALL_INPUT_BYTES)
+    def process(self, source: Source, origin: Source | None = None) -> Part:
+        """An error is shown here, and makes the part fail. `source` may have been compiled from `origin`."""
+        part = Part(origin or source, is_small=len(source.data) < _SMALL_INPUT_BYTES)
         try:
             self._rewrite(source, part)
         except ReshapeError as error:
             if not (self.settings.verify_diagnostics and isinstance(error, InputError)):
-                show_error(error, source, with_traceback=self.settings.traceback)
-                return Part(failed=True)
-            self._emit(error.diagnostics, source, part)
+                show_error(error, part.origin, with_traceback=self.settings.traceback)
+                return Part(None, failed=True)
+            self._emit(error.diagnostics, part)
         if mode := self.settings.verify_diagnostics:
             from iree_reshape.cli.expectations import mismatches
 
@@ -79,6 +81,7 @@ class Rewriter:
             for problem in mismatches(source, held):
                 show(problem, source)
                 part.failed = True
+        part.origin = None
         return part
 
     @contextmanager
@@ -91,7 +94,7 @@ class Rewriter:
         settings = self.settings
         with self.timed("Parser"):
             module = self._parse(source)
-        self._emit(frontend_warnings(module), source, part)
+        self._emit(frontend_warnings(module), part)
         passes = [step.pass_ for step in self.steps if _applies(step, module)]
         if settings.graph:
             from iree_reshape.cli.dataflow import read_dataflow
@@ -106,7 +109,7 @@ class Rewriter:
             part.workloads.append(measure(module))
 
         for pass_ in passes:
-            self._run_pass(pass_, module, source, part)
+            self._run_pass(pass_, module, part)
 
         if settings.wants_verdicts:
             with self.timed("Check"):
@@ -118,7 +121,9 @@ class Rewriter:
         if settings.report:
             from iree_reshape.cli.report import module_report
 
-            part.report = module_report(module, source, part.results, part.workloads, part.verdicts)
+            part.report = module_report(
+                module, part.origin or source, part.results, part.workloads, part.verdicts
+            )
         part.module = module
 
     def _parse(self, source: Source) -> ir.Module:
@@ -128,7 +133,7 @@ class Rewriter:
             threads=not self.settings.mlir_disable_threading,
         )
 
-    def _run_pass(self, pass_: Pass, module: ir.Module, source: Source, part: Part) -> None:
+    def _run_pass(self, pass_: Pass, module: ir.Module, part: Part) -> None:
         """The result is worked out only if a flag shows it."""
         settings = self.settings
         with self.timed(pass_.name):
@@ -142,18 +147,18 @@ class Rewriter:
         if settings.explain and settings.verify_diagnostics:
             part.held_for_verifying |= {sized(x): not x.is_general for x in part.results[-1].remarks}
         elif settings.explain:
-            self._emit(explanation(part.results[-1].remarks), source, part)
+            self._emit(explanation(part.results[-1].remarks), part)
         if settings.wants_workloads:
             part.workloads.append(measure(module))
         if settings.stats:
             say(stats_table(part.results[-1], *part.workloads[-2:]))
 
-    def _emit(self, diagnostics: Iterable[Diagnostic], source: Source, part: Part) -> None:
+    def _emit(self, diagnostics: Iterable[Diagnostic], part: Part) -> None:
         for diagnostic in diagnostics:
             if self.settings.verify_diagnostics:
                 part.held_for_verifying[diagnostic] = diagnostic.severity != "note"
             else:
-                show(diagnostic, source)
+                show(diagnostic, part.origin)
 
 
 def _applies(step: Anchored, module: ir.Module) -> bool:

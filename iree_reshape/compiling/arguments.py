@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from iree_reshape.check.arguments import SMALL_VALUES, ArgumentSource
 from iree_reshape.check.checker import find_function
+from iree_reshape.check.elements import ValueType
 from iree_reshape.check.indices import IntegerRange
 from iree_reshape.check.inputs import bind_inputs, parameter_types
 from iree_reshape.check.program import Program
@@ -41,7 +42,7 @@ def draw_arguments(program: Program, name: str, inputs: Sequence[str], seed: int
         raise UsageError(f"--compare can't call @{name}, which takes a {handles[0]}")
     given = bind_inputs(name, types, inputs, may_be_fewer=True)
     source = ArgumentSource(program, function, types, given, seed)
-    shapes = [_wanted_shape(type_.shape or (), [x.shape for x in given.values()]) for type_ in types]
+    shapes = [_wanted_shape(type_, [x.shape for x in given.values()]) for type_ in types]
     if (sizes := source.chooser.near(shapes)) is None:
         raise UsageError(f"found no sizes that @{name} accepts; give them with --input")
     source.resize(sizes)
@@ -56,8 +57,9 @@ def draw_arguments(program: Program, name: str, inputs: Sequence[str], seed: int
     return arguments
 
 
-def _wanted_shape(shape: Sequence[int | None], given: Sequence[Sequence[int]]) -> Sequence[int]:
-    """That of a given argument of its rank, as for a mask. Otherwise, a batch of one."""
-    has_batch = len(shape) > 2 or (len(shape) == 2 and shape[1] is None)
+def _wanted_shape(type_: ValueType, given: Sequence[Sequence[int]]) -> Sequence[int]:
+    """That of a given argument of its rank, as for a mask. Otherwise, one image or one sequence."""
+    shape = type_.shape or ()
+    has_batch = len(shape) > 2 or (len(shape) == 2 and type_.holds("int"))
     default = [1 if has_batch and dim == 0 else _DRAWN_SIZE for dim in range(len(shape))]
     return next((other for other in given if len(other) == len(shape)), default)

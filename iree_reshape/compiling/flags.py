@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from iree_reshape.compiling.compiler import flags_with_values
@@ -18,6 +18,7 @@ _PHASES_TO_OPTIMIZE = ("input", "global-optimization")
 
 _IMPORTS = ("iree-parameter-import", "iree-opt-import-parameters")
 _EXPORTS = ("iree-parameter-export", "iree-opt-export-parameters")
+_NAMES_AN_OUTPUT = re.compile(r"export(-parameters)?$|output-(path|file)$")
 _WRITES_ON_THE_SIDE = re.compile(r"dump|print-|splat(-parameters)?$|listing|reproducer|timing|statistics")
 
 
@@ -68,27 +69,23 @@ class Flags:
 
     def between(self, first: str, last: str) -> list[str]:
         """For one step of a build. All but the last pass on bytecode."""
-        others, phases = (
-            self.without("compile-from", "compile-to"),
-            [f"--compile-from={first}", f"--compile-to={last}"],
-        )
+        others = self.without("compile-from", "compile-to")
         if last in self.phases_to_optimize:
-            return [
-                *others.without("output-format", "emit-mlir-bytecode").words,
-                *phases,
-                "--emit-mlir-bytecode",
-            ]
-        return [*others.words, *phases]
+            others = Flags(
+                (*others.without("output-format", "emit-mlir-bytecode").words, "--emit-mlir-bytecode")
+            )
+        return [*others.words, f"--compile-from={first}", f"--compile-to={last}"]
 
     def for_second_build(self, folder: Path) -> "Flags":
         """Flags that overwrite none of the files that these write."""
         words = []
         for word in self.words:
-            if _name(word) in _EXPORTS:
-                words.append(f"{word.rpartition('=')[0]}={folder / 'exported.irpa'}")
+            if _NAMES_AN_OUTPUT.search(_name(word)):
+                flag, _, file = word.rpartition("=")
+                words.append(f"{flag}={folder / f'alone-{Path(file).name}'}")
             elif not _WRITES_ON_THE_SIDE.search(_name(word)):
                 words.append(word)
-        return replace(self, words=tuple(words))
+        return Flags(tuple(words))
 
     def _values(self, names: Collection[str]) -> Iterator[str]:
         return (word.partition("=")[2] for word in self.words if _name(word) in names)

@@ -35,16 +35,18 @@ class Call(NamedTuple):
     parameters: Mapping[str, Sequence[str]]
     """The files of each scope."""
     writes_arguments: bool
-
-
-class FirstCall(NamedTuple):
-    outputs: dict[str, Value]
-    """By names such as `result 0`."""
-    peak_bytes: int
+    has_state: bool
+    """A call may store to globals, which only the next one shows."""
 
 
 class RunFailure(Exception):
     """The module did not load, or the call failed."""
+
+
+def drivers() -> list[str]:
+    from iree import runtime
+
+    return runtime.query_available_drivers()
 
 
 class Runner:
@@ -55,9 +57,12 @@ class Runner:
         self._process = processes.Process(target=_serve, args=(theirs, call), daemon=True)
         self._process.start()
         theirs.close()
+        self.outputs: dict[str, Value] = {}
+        """By names such as `result 0`."""
+        self.peak_bytes = 0
 
-    def first_call(self) -> FirstCall:
-        return self._answer()
+    def wait_for_outputs(self) -> None:
+        self.outputs, self.peak_bytes = self._answer()
 
     def seconds(self) -> float:
         """Of one more call."""
@@ -90,15 +95,18 @@ def _serve(connection: Connection, call: Call) -> None:
         outputs = module.read(results, "result")
         if call.writes_arguments:
             outputs |= module.read(module.arguments, "argument")
-        connection.send(FirstCall(outputs, peak))
+        if call.has_state:
+            module.upload_arguments()
+            outputs |= module.read(module.call(), "the second call's result")
+        connection.send((outputs, peak))
         while connection.recv() is None:
             start = time.perf_counter()
             results = module.call()
             connection.send(time.perf_counter() - start)
-    except (RuntimeError, ValueError, IndexError) as error:  # What the bindings make of IREE's statuses.
-        connection.send(RunFailure(str(error).strip().partition("\n")[0]))
     except (EOFError, ConnectionError):
         pass
+    except Exception as error:  # The bindings turn IREE's statuses into several kinds.
+        connection.send(RunFailure(str(error).strip().partition("\n")[0]))
 
 
 class _Module:
@@ -118,8 +126,13 @@ class _Module:
         hal = runtime.create_hal_module(instance, devices=[self._device])
         self._context = runtime.VmContext(instance, [parameters, hal, module])
         self._function = module.lookup_function(call.function)
-        self.arguments = runtime.VmVariantList(len(call.arguments))
-        for argument in call.arguments:
+        self._given = call.arguments
+        self.upload_arguments()
+
+    def upload_arguments(self) -> None:
+        """Anew, since a call may have overwritten them."""
+        self.arguments = self._runtime.VmVariantList(len(self._given))
+        for argument in self._given:
             if isinstance(argument, Buffer):
                 self.arguments.push_ref(self._upload(argument))
             else:
@@ -137,7 +150,12 @@ class _Module:
         for number in range(len(values)):
             value = values.get_variant(number)
             if not isinstance(value, int | float):
-                value = self._download(values.get_as_object(number, self._runtime.HalBufferView))
+                view = values.get_as_object(number, self._runtime.HalBufferView)
+                if view is None:
+                    raise RunFailure(
+                        f"{role} {number} is neither a tensor nor a number, so it can't be compared"
+                    )
+                value = self._download(view)
             found[f"{role} {number}"] = value
         return found
 

@@ -55,7 +55,7 @@ def selects_module(step: Anchored, module: ir.Module) -> bool:
         set(selected),
     )
     left_out = [op for op in functions if holders.isdisjoint(_with_parents(op))]
-    if 0 < len(left_out) < len(functions):
+    if left_out and (len(left_out) < len(functions) or step.anchors[-1] == INITIALIZER):
         raise UsageError(
             f"the anchor '{step.anchors[-1]}' leaves out a {left_out[0].name}, but pass '{step.pass_.name}' "
             f"works on the whole module; write '{MODULE}({step.pass_.name})'"

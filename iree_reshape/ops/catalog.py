@@ -30,6 +30,9 @@ MARKERS = ("flow.tensor.tie_shape", "iree_tensor_ext.compute_barrier.")
 WRITES_ARGUMENTS = (ALIAS, "iree.abi.output")
 """The op and the attribute with which a function puts a result into one of its arguments."""
 
+ROUNDS_FLOATS = ("arith.", "math.", "complex.", "linalg.softmax", "iree_linalg_ext.attention")
+KEEPS_FLOATS_EXACT = (CONSTANT, "arith.select", "arith.bitcast")
+
 SCALAR_ARITHMETIC = ("arith.", "affine.", ASSUME)
 
 PURE = (
@@ -51,9 +54,10 @@ COPIES = {
     "linalg.unpack": ("unpack", None),
     "linalg.transpose": ("transpose", None),
     "flow.tensor.slice": ("slice", None),
+    "flow.tensor.update": ("insert", -1),
     "flow.tensor.clone": ("copy", None),
 }
-"""For where they are walls: what --explain calls each, and the operand that it moves, if not its result."""
+"""For walls: what --explain calls each, and which tensor operand it moves, if not its result."""
 
 _WALLS = {
     WallKind.BOUNDARY: (CONSTANT, *RETURNS, "util.global.", "hal.", "flow.tensor.constant", *MARKERS),

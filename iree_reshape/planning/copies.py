@@ -6,7 +6,7 @@ from typing import NamedTuple
 from iree_reshape.core.graph import Graph, Node, Operand, ReshapeKind, View, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Handle, Refusal, Stuck
-from iree_reshape.core.size import ONE
+from iree_reshape.core.size import ONE, cuts_of
 from iree_reshape.core.traits import only_copies
 from iree_reshape.core.window import windows_of
 from iree_reshape.planning.stuck import is_boundary, reshape_at
@@ -57,7 +57,7 @@ def find_copies(graph: Graph) -> Iterator[Copy]:
 
 def _kind(node: Node) -> str | None:
     if not only_copies(node):
-        return _KINDS.get(node.traits.kind)
+        return "copy" if node.traits.copies else _KINDS.get(node.traits.kind)
     source, result = node.inputs[0].dims, node.results[0].dims
     return "broadcast" if len(source) < len(result) else "copy" if source == result else "transpose"
 
@@ -65,7 +65,9 @@ def _kind(node: Node) -> str | None:
 def _separates(edge: Operand) -> bool:
     """Where one of the two ops is itself a copy, the tensor is counted there."""
     is_counted = any(node and _kind(node) for node in (edge.source.node, edge.node))
-    return edge.reshape is not None and not is_counted and fusion(edge) is Fusion.EXPECTED
+    # IREE drops unit dims itself.
+    regroups = set(cuts_of(edge.shape)) != set(cuts_of(edge.source.shape))
+    return regroups and not is_counted and fusion(edge) is Fusion.EXPECTED
 
 
 def _why_kept(node: Node, kind: str, uses: list[Operand]) -> tuple[Operand | None, Refusal]:
@@ -75,7 +77,7 @@ def _why_kept(node: Node, kind: str, uses: list[Operand]) -> tuple[Operand | Non
     if kind in ("slice", "broadcast"):
         is_view = kind == "slice" and _is_contiguous(node)
         uses = [use for use in uses if not (use.node and (is_view or use.is_direct))]
-    elif kind in ("transpose", "copy"):
+    elif only_copies(node):
         uses = [use for use in uses if why_not_folded(use)]
     if not uses:
         return None, _IN_PLACE
@@ -88,7 +90,7 @@ def _why_needed(kind: str, reader: Operand) -> Refusal:
     if kind == "unpack":
         return Refusal("it reads the tensor without those tiles")
     if kind == "pack" or is_kernel:
-        return Refusal("it reads the tensor in tiles that the op above does not give")
+        return Refusal("it needs the tensor in other tiles than its producer gives")
     if kind == "pad":
         return Refusal("it reads the padding from memory")
     if not reader.is_direct:

@@ -11,6 +11,8 @@ from iree_reshape.support.errors import InputError
 
 # What MLIR's locations call text that was parsed from memory.
 IN_MEMORY = "-"
+STDIN = "<stdin>"
+"""What IREE's programs call it."""
 SPLIT_MARKER = b"// -----"
 _BYTECODE_MAGIC = b"ML\xefR"
 
@@ -33,7 +35,7 @@ class Source:
             raise InputError("cannot read standard input: it is closed")
         try:
             if path == "-":
-                return Source.of(sys.stdin.buffer.read(), "<stdin>")
+                return Source.of(sys.stdin.buffer.read(), STDIN)
             data = Path(path).read_bytes()
         except OSError as error:
             raise InputError(f"cannot read '{path}': {error.strerror}") from error
@@ -58,7 +60,7 @@ class Source:
 
     def locate(self, position: Position | None) -> Position | None:
         """`position` with this source's name, where MLIR did not know it."""
-        if position and position.file == IN_MEMORY and not self.is_whole_file:
+        if position and position.file in (IN_MEMORY, STDIN) and not self.is_whole_file:
             return Position(self.name, position.line, position.column)
         return position
 

@@ -42,9 +42,9 @@ class OpFailure(Exception):
         self.location = op.location
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """The end of a message about the unknown `word`: the nearest choice."""
+def did_you_mean(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    """The end of a message about the unknown `word`: the nearest choice, or `otherwise` if none is near."""
     import difflib
 
-    nearest = difflib.get_close_matches(word, list(choices), n=1, cutoff=0)
-    return f"did you mean '{nearest[0]}'?" if nearest else "there are none"
+    nearest = difflib.get_close_matches(word, list(choices), n=1, cutoff=0.7 if otherwise else 0)
+    return f"did you mean '{nearest[0]}'?" if nearest else otherwise or "there are none"

@@ -14,7 +14,9 @@ import pytest
 from iree import runtime
 from shell import PLUGIN, ROOT, SCRIPTS, SPLIT_HEADS, Run, write
 
-from iree_reshape.compiling.comparison import judge
+from iree_reshape import ir
+from iree_reshape.check.program import read_program
+from iree_reshape.compiling.agreement import judge, tolerance_of
 from iree_reshape.compiling.runner import Buffer
 
 COMMAND = SCRIPTS / "iree-reshape-compile"
@@ -24,12 +26,13 @@ CPU = [
     "--iree-llvmcpu-target-cpu=host",
 ]
 TORCH = ROOT / "examples/linear_layer.mlir"
-ONNX = """func.func @main(%a: !torch.vtensor<[?,8],f32>, %b: !torch.vtensor<[8,4],f32>) -> !torch.vtensor<[?,4],f32>
+ONNX = """func.func @main(%a: !torch.vtensor<[?,8],f32>, %b: !torch.vtensor<[8,4],f32>)
+    -> !torch.vtensor<[?,4],f32>
     attributes {torch.onnx_meta.ir_version = 7 : si64, torch.onnx_meta.opset_version = 17 : si64} {
   %0 = torch.operator "onnx.MatMul"(%a, %b)
       : (!torch.vtensor<[?,8],f32>, !torch.vtensor<[8,4],f32>) -> !torch.vtensor<[?,4],f32>
   return %0 : !torch.vtensor<[?,4],f32>
-}"""  # noqa: E501
+}"""
 STABLEHLO = """func.func @main(%a: tensor<4x8xbf16>) -> tensor<8x4xbf16> {
   %0 = stablehlo.transpose %a, dims = [1, 0] : (tensor<4x8xbf16>) -> tensor<8x4xbf16>
   return %0 : tensor<8x4xbf16>
@@ -135,16 +138,17 @@ def test_a_wrong_rewrite_is_found_by_both_checks_and_writes_no_module() -> None:
     assert (run.code, Path("m.vmfb").exists()) == (1, False) and "different" in run.err
 
 
-def test_a_module_that_cannot_run_here_is_written_but_undecided() -> None:
-    printed, comparison = compared(write("in.mlir", ROOT_OF), "--device=none-such", code=3)
-    assert "does not run" in printed and comparison["with_tool"] is None
+def test_scalars_and_roots_of_negative_numbers() -> None:
+    assert compared(write("in.mlir", ROOT_OF))[1]["outcome"] == "equal"
 
 
 @pytest.mark.parametrize(
     ("old", "new", "outcome"),
     [
         ([100, 1, np.nan, np.inf], [100.01, 1.01, np.nan, np.inf], "equal"),
-        ([100, 1], [100, 1.2], "different"),
+        ([100, 1], [100, 1.2], "undecided"),
+        ([100, 1], [100, 1.5], "different"),
+        ([0, 0], [0, 0], "undecided"),
         ([100, 1], [100, np.nan], "different"),
         ([1, np.inf], [1, -np.inf], "different"),
         ([0, 0], [0, 1e-9], "different"),
@@ -155,6 +159,44 @@ def test_a_module_that_cannot_run_here_is_written_but_undecided() -> None:
 def test_when_results_are_equal(old: list[float], new: list[float], outcome: str) -> None:
     results = [{"result 0": Buffer((len(x),), "FLOAT_32", np.float32(x).view(np.uint8))} for x in (old, new)]
     assert judge(*results, tolerance=1e-3)[0] == outcome
+
+
+@pytest.mark.parametrize(
+    ("tipped", "tolerance", "outcome"), [(1, 1e-3, "undecided"), (20, 1e-3, "different"), (1, 0, "different")]
+)
+def test_rounding_may_tip_a_few_integers(tipped: int, tolerance: float, outcome: str) -> None:
+    arrays = np.ones(1000, np.uint8), np.uint8(np.arange(1000) >= tipped)
+    assert judge(*({"result 0": Buffer((1000,), "INT_8", x)} for x in arrays), tolerance)[0] == outcome
+
+
+@pytest.mark.parametrize(
+    ("op", "expected"), [("arith.extf %x : bf16 to f32", 3e-4), ("math.exp %x : bf16", 0.09)]
+)
+def test_a_narrow_type_that_is_only_read_does_not_widen_the_tolerance(op: str, expected: float) -> None:
+    module = ir.Module.parse(f"func.func @f(%x: bf16) {{ %y = {op} return }}", ir.Context())
+    assert tolerance_of(read_program(module)) == pytest.approx(expected, rel=0.2)
+
+
+def test_a_wrong_value_in_a_global_shows_in_the_second_call() -> None:
+    text = """util.global private mutable @sum = dense<1.0> : tensor<4xf32>
+    func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %old = util.global.load @sum : tensor<4xf32>
+      %new = arith.addf %old, %x : tensor<4xf32>
+      util.global.store %new, @sum : tensor<4xf32>
+      return %old : tensor<4xf32>
+    }"""
+    printed, _ = compared(write("in.mlir", text), PLUGIN, "--pass=miscompile", code=1)
+    assert "different: the second call's result 0" in printed
+
+
+def test_the_second_build_overwrites_no_file_of_the_first() -> None:
+    static = ["--iree-llvmcpu-link-embedded=false", "--iree-llvmcpu-link-static"]
+    words = TORCH, *static, "--iree-llvmcpu-static-library-output-path=lib.o"
+    assert build(*words, "-o", "first.vmfb").code == 0
+    library = Path("lib.o").read_bytes()
+    printed, comparison = compared(*words, code=3)
+    assert "does not run" in printed and comparison["with_tool"] is None
+    assert Path("lib.o").read_bytes() == library
 
 
 def test_the_exported_parameters_are_those_of_iree_alone() -> None:
@@ -202,6 +244,12 @@ def test_however_the_flags_and_the_input_are_given() -> None:
     assert phase("in.mlirbc", "--compile-from", "input") == expected
 
 
+def test_remarks_name_a_file_with_a_byte_order_mark() -> None:
+    file = write("marked.mlir", b"\xef\xbb\xbf" + TORCH.read_bytes())
+    printed = build(file, "--explain", "--compile-to=global-optimization").err
+    assert printed.startswith("marked.mlir:") and "torch.aten." in printed
+
+
 def test_phases_in_which_nothing_is_rewritten() -> None:
     assert build(SPLIT_HEADS, "--compile-to=flow", "-o", "flow.mlir").code == 0
     run = build("flow.mlir", "--compile-from=flow", "--output-format=vm-asm")
@@ -226,6 +274,10 @@ def test_only_the_first_error_is_shown() -> None:
         ([TORCH, "--iree-no-such-flag"], "Unknown command line argument"),
         ([TORCH, "--compile-to=flo"], "did you mean 'flow'?"),
         ([TORCH, "--pass=optimise"], "did you mean 'optimize'?"),
+        ([TORCH, "--compar"], "did you mean '--compare'?"),
+        ([TORCH, "--compare", "--device=local-snyc"], "did you mean 'local-sync'?"),
+        ([TORCH, "--graph=g.dot", "--around=here"], "--around takes"),
+        ([TORCH, "--iree-opt-import-parameters=model=kept.vmfb"], "-o would overwrite 'kept.vmfb'"),
         ([TORCH, "--input=5"], "are for --compare"),
         ([TORCH, "--compare", "--compile-to=flow"], "needs a module to run"),
         ([TORCH, "--compare", "--input=3x5xf32"], "does not fit argument 0"),
@@ -239,6 +291,7 @@ def test_mistakes(words: list[object], message: str) -> None:
 
 def test_files_that_are_not_what_they_should_be() -> None:
     assert "iree-import-onnx" in error_of(write("model.onnx", b"\x08\x07\0"))
+    assert "marked.mlir:1:" in error_of(write("marked.mlir", b"\xef\xbb\xbfnonsense"))
     assert "UTF-16" in error_of(write("wide.mlir", SPLIT_HEADS.read_text().encode("utf-16")))
     old = "func.func @f(%a: tensor<4xf32>) { %0 = linalg.elemwise_unary ins(%a : tensor<4xf32>) }"
     assert "another IREE release" in error_of(write("old.mlir", old))

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -102,9 +103,11 @@ def test_nesting_up_to_the_limit_works() -> None:
     assert output_of(BUBBLE, stdin=text).count(b"module") == MAX_NESTING
 
 
-def test_syntax_of_an_older_release() -> None:
-    old = (MODELS / "llama_prefill_static.mlir").read_text().replace("attention <", "attention {")
-    assert "pip install iree-base-compiler==3.12.0" in error_of(write("in.mlir", old))
+def test_syntax_of_another_release() -> None:
+    text = (MODELS / "llama_prefill_static.mlir").read_text()
+    other, reader = ("{", "3.12.0") if "attention <" in text else ("<", "3.14.0")
+    file = write("in.mlir", re.sub(r"(?<=ext.attention )[<{]", other, text))
+    assert f"pip install iree-base-compiler=={reader}" in error_of(file)
 
 
 @pytest.mark.parametrize(

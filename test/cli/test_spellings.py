@@ -31,6 +31,7 @@ def agrees_with_iree_opt(text: str, *flags: str, output_too: bool = True) -> int
     "words",
     [
         ["--pass-pipeline=builtin.module(any(bubble-up-expand{reductions=true multi-use=1},cse))"],
+        ["-p", "builtin.module(bubble-up-expand{reductions multi-use},cse)"],
         ["-pass-pipeline", " builtin.module( func.func( bubble-up-expand {reductions, multi-use} ), cse )"],
         ["--pass-pipeline=any(any(),bubble-up-expand{reductions multi-use},cse)"],
         ["--bubble-up-expand=reductions=true multi-use", "-cse"],
@@ -95,6 +96,8 @@ def test_an_anchor_that_selects_some_functions_is_refused() -> None:
         ("--iree-stream-layout-slices", "run it with iree-opt"),
         ("--explian", "did you mean '--explain'?"),
         ("--fold-transpose", "did you mean '--fold-transposes'?"),
+        ("--no-implicit-module", "no such option or pass '--no-implicit-module'; see --help"),
+        ("--pass-pipeline=builtin.module(util.initializer(cse))", "leaves out a func.func"),
         ("--explain=yes", "--explain takes true or false"),
         ("--verify-diagnostics=some", "'only-expected'"),
         ("--mlir-elide-elementsattrs-if-larger=-1", "-1 is not in the range"),

@@ -4,6 +4,7 @@ from random import Random
 
 import numpy as np
 
+from iree_reshape.mlir.bindings import iree_version
 from programs.operands import accumulator, literal
 from programs.producers import add_scalars, fill
 from programs.values import Dim, commas, operand_list
@@ -76,4 +77,6 @@ def _emit(builder, head, inputs, inits, block):
         f"ins({operand_list(inputs)}) outs({operand_list(inits)})",
         commas(x.type for x in inits),
     )
+    if head.startswith("sort") and iree_version() < "3.14":  # It sorted in place.
+        operands = f"outs({operand_list(inputs)})"
     return builder.results(f"iree_linalg_ext.{head} {operands} {{\n{block}\n}} -> {types}", inits)

@@ -62,7 +62,7 @@ util.global private @device = #hal.device.target<"local", [
     #hal.executable.target<"llvm-cpu", "elf", {cpu_features = "+avx512f"}>]> : !hal.device
 func.func @packs(%a: tensor<100x128xf32>, %b: tensor<128x64xf32>) -> tensor<100x64xf32> {
   %zero = arith.constant dense<0.0> : tensor<100x64xf32>
-  // expected-remark @below {{in tiles that the op above does not give [optimize] (moves 51.2 kB: 1 pack of 100x128xf32)}}
+  // expected-remark @below {{in other tiles than its producer gives [optimize] (moves 51.2 kB: 1 pack of 100x128xf32)}}
   // expected-remark @below {{(moves 32.8 kB: 1 pack of 128x64xf32)}}
   // expected-remark @below {{(moves 25.6 kB: 1 unpack of 100x64xf32)}}
   %r = linalg.matmul ins(%a, %b : tensor<100x128xf32>, tensor<128x64xf32>) outs(%zero : tensor<100x64xf32>) -> tensor<100x64xf32>
@@ -90,4 +90,24 @@ util.func @copy_that_no_rule_describes(%x: tensor<8xi1>) -> tensor<8xi1> {
   // expected-remark @below {{no rule describes it [optimize] (moves 8 B: 1 copy of 8xi1)}}
   %r = flow.tensor.clone %x : tensor<8xi1>
   util.return %r : tensor<8xi1>
+}
+
+// -----
+
+util.func @update(%x: tensor<8x4xf32>, %row: tensor<1x4xf32>, %i: index) -> tensor<8x4xf32> {
+  // expected-remark @below {{(moves 16 B: 1 insert of 1x4xf32)}}
+  %r = flow.tensor.update %row, %x[%i, %i] : tensor<1x4xf32> -> %x as tensor<8x4xf32>
+  util.return %r : tensor<8x4xf32>
+}
+
+// -----
+
+func.func @strided_copy(%x: tensor<7xf32>, %init: tensor<4xf32>) -> tensor<4xf32> {
+  // expected-remark @below {{(moves 16 B: 1 copy of 4xf32)}}
+  %r = linalg.generic {indexing_maps = [affine_map<(i) -> (2 * i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%x : tensor<7xf32>) outs(%init : tensor<4xf32>) {
+  ^bb0(%in: f32, %out: f32):
+    linalg.yield %in : f32
+  } -> tensor<4xf32>
+  return %r : tensor<4xf32>
 }
