@@ -43,7 +43,9 @@ def judge(
         errors = _relative_errors(old, new)
         if (wrong := errors > tolerance).any():
             index = np.unravel_index(errors.argmax(), errors.shape)
-            values = f"{name} at {list(map(int, index))} is {new[index]}, and {old[index]} with IREE alone"
+            values = (
+                f"{name} at {list(map(int, index))} is {new[index]!s}, and {old[index]!s} with IREE alone"
+            )
             detail = f"{values}; {wrong.sum()} of {wrong.size} elements differ"
             is_tipped = tolerance and _is_integer(old) and wrong.mean() < _DOUBTFUL_SHARE
             if not is_tipped and errors.max() > _DOUBTFUL_FACTOR * tolerance:
