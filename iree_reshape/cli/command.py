@@ -20,7 +20,7 @@ from iree_reshape.version import __version__
 
 flag = partial(click.option, is_flag=True)
 path = partial(click.option, metavar="FILE")
-limit = partial(click.option, type=click.IntRange(0, 2**63 - 1), metavar="N")
+limit = partial(click.option, type=click.IntRange(0, 2**32 - 1), metavar="N")
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -39,7 +39,13 @@ limit = partial(click.option, type=click.IntRange(0, 2**63 - 1), metavar="N")
 @path("--report", help="Write statistics, remarks, contractions and verdicts as JSON.")
 @path("--graph", help="Draw the dataflow before and after, as .dot or .svg.")
 @click.option("--around", metavar="PLACE", help="Draw only what is near LINE, FILE:LINE or remark:NUMBER.")
-@limit("--around-depth", default=Settings.around_depth, help="Draw ops up to N steps away. Default: 3.")
+@click.option(
+    "--around-depth",
+    type=click.IntRange(0),
+    default=Settings.around_depth,
+    metavar="N",
+    help="Draw ops up to N steps away. Default: 3.",
+)
 @flag("--check", help="Run the program before and after the passes, and compare the results.")
 @flag("--prove", help="Show the results equal for all values and sizes, without running the program.")
 @path("--check-against", help="Compare the input's results with this file's. With --prove, by a proof.")

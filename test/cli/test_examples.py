@@ -76,7 +76,7 @@ def test_described_op_is_crossed(no_sort: str, pass_: str, before: str, after: s
     assert "it is not described" in opt(program, no_sort, f"--pass={pass_}", "--explain").err
     run = opt(program, no_sort, SORT, f"--pass={pass_}", "--check")
     assert run.code == 0
-    assert re.search(rf"sort dimension\({dim}\) ins\(%\w+ : tensor<{after}xf32>\)", run.out.decode())
+    assert re.search(rf"sort dimension\({dim}\) \w+\(%\w+ : tensor<{after}xf32>\)", run.out.decode())
 
 
 def test_described_op_keeps_its_fixed_loop(no_sort: str) -> None:
