@@ -15,6 +15,7 @@ class ModuleReader:
         self._pins: Pins | None = None
         self._readers: dict[ir.Block, BlockReader] = {}
         self._intact: dict[ir.Operation, Nest] = {}
+        self._memo: dict[object, object] = {}
 
     def pins(self) -> Pins:
         if self._pins is None:
@@ -24,7 +25,8 @@ class ModuleReader:
     def block(self, block: ir.Block, raise_opaque: bool) -> BlockReader:
         reader = self._readers.get(block)
         if reader is None or not reader.serves(raise_opaque):
-            reader = self._readers[block] = BlockReader(block, self.pins(), raise_opaque, self._intact)
+            reader = BlockReader(block, self.pins(), raise_opaque, self._intact, self._memo)
+            self._readers[block] = reader
         return reader
 
     def note_change(self, intact: dict[ir.Operation, Nest] | None = None) -> None:

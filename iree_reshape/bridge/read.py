@@ -65,10 +65,11 @@ class BlockReader:
         pins: Pins,
         raise_opaque: bool = False,
         intact: Mapping[ir.Operation, Nest] | None = None,
+        memo: dict[object, object] | None = None,
     ) -> None:
         self.ops: list[ir.Operation] = [op.operation for op in block.operations]
         self._positions = {op: position for position, op in enumerate(self.ops)}
-        self.sizes = Sizes(self._positions)
+        self.sizes = Sizes(self._positions, memo)
         self.graph = Graph(AvailableSizes())
         self._pins = pins
         self._raise_opaque = raise_opaque
@@ -214,7 +215,7 @@ class BlockReader:
             tensor = self._new_tensor(value)
             tensor.node, tensor.dims = node, tuple(dims)
             node.results.append(tensor)
-        for number, loop in enumerate(node.loops):
+        for number, loop in nest.uneven_loops:
             if loop.extents is Extents.WINDOW:
                 low, high, stride = facts.resolve_shape((loop.low, loop.high, loop.stride))
                 node.loops[number] = replace(loop, low=low, high=high, stride=stride)

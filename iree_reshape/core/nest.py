@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from iree_reshape.core.expr import Expr
@@ -137,3 +138,8 @@ class Nest:
     needed_roles: frozenset[str] = frozenset()
     """Roles that keep one loop, even of size 1."""
     traits: Traits = Traits()
+
+    @cached_property
+    def uneven_loops(self) -> list[tuple[int, Loop]]:
+        """With their numbers. Most ops have none, and the layers of a model share their nests."""
+        return [(n, loop) for n, loop in enumerate(self.loops) if loop.extents is not Extents.EQUAL]

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial, reduce
 from math import gcd
-from typing import Any
 
 from iree_reshape.core.available import AvailableSizes, SizeSource, Sum, TileCount
 from iree_reshape.core.size import Shape, Size, product
@@ -22,8 +21,7 @@ class Builder:
         self.location = ir.Location.unknown()
         self.index_type = ir.IndexType.get()
         self.boolean_type = ir.IntegerType.get_signless(1)
-        self.memo: dict[Any, Any] = {}
-        """For op families, to build like attributes once."""
+        self.memo = sizes.memo
         self._ops = ops
         self._sizes = sizes
         self._available = available

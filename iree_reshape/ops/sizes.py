@@ -50,14 +50,14 @@ _DIVISOR = re.compile(r"udiv = (\d+)")
 class Sizes:
     """The sizes of one block. Op families call `shape`, `of`, `mixed`, `sum` and `equate`."""
 
-    def __init__(self, positions: dict[ir.Operation, int]) -> None:
+    def __init__(self, positions: dict[ir.Operation, int], memo: dict[Any, Any] | None = None) -> None:
         self.facts = Facts()
         self.definitions: dict[int, list[SizeSource]] = {}
         """For each symbol, the ways to get it that use only older symbols. The last is ready earliest."""
         self.constants: dict[int, tuple[ir.Value, int]] = {}
         self.last_assertion = OUTSIDE
-        self.memo: dict[Any, Any] = {}
-        """For op families, to describe like ops once. It must not outlive the block's context."""
+        self.memo = {} if memo is None else memo
+        """For op families, to describe and build like ops once. All blocks of a module may share it."""
         self._positions = positions
         self._integers: dict[ir.Value, Size] = {}
         self._shapes: dict[ir.Value, Shape] = {}

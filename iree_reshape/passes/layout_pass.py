@@ -10,7 +10,7 @@ from iree_reshape.core.graph import Graph
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Stuck
 from iree_reshape.passes.graph_pass import GraphPass, Stage
-from iree_reshape.planning.layouts.attention import decompose_attention
+from iree_reshape.planning.layouts.attention import cut_large_attention, decompose_attention
 from iree_reshape.planning.layouts.contractions import Packing
 from iree_reshape.planning.layouts.plan import plan_layouts
 from iree_reshape.targets.backends import Target
@@ -41,9 +41,15 @@ class LayoutPass(GraphPass):
         if self.attention:
             split = partial(decompose_attention, cpu=target.cpu, only_if_faster=self.only_if_faster)
             yield split, [Kind.ATTENTION]
+        lays_out = self.contractions or self.convolutions
+        yield partial(self._finish, target=target), Kind if lays_out else [Kind.ATTENTION]
+
+    def _finish(self, graph: Graph, target: Target) -> list[Stuck]:
+        """Cutting changes no other op, so it needs no stage of its own."""
+        packing = Packing(target.cpu or Cpu(), self.only_if_faster)
+        stuck = []
         if self.contractions or self.convolutions:
-            packing = Packing(target.cpu or Cpu(), self.only_if_faster)
-            lay_out = partial(
-                plan_layouts, packing=packing, contractions=self.contractions, convolutions=self.convolutions
-            )
-            yield lay_out, Kind
+            stuck = plan_layouts(graph, packing, self.contractions, self.convolutions)
+        if self.attention:
+            cut_large_attention(graph, self.only_if_faster)
+        return stuck

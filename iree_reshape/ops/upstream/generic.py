@@ -20,8 +20,15 @@ GENERIC = "linalg.generic"
 MMT4D, BATCH_MMT4D = "linalg.mmt4d", "linalg.batch_mmt4d"
 
 
-def structure(loops: Sequence[Loop], operands: Sequence[Dims]) -> dict[str, ir.Attribute]:
+def structure(loops: Sequence[Loop], operands: Sequence[Dims], build: Builder) -> dict[str, ir.Attribute]:
     """The `indexing_maps` and `iterator_types`. Pseudo-loops become expressions in the maps."""
+    key = tuple(loops), tuple(operands)
+    if key not in build.memo:
+        build.memo[key] = _new_structure(loops, operands)
+    return build.memo[key]
+
+
+def _new_structure(loops: Sequence[Loop], operands: Sequence[Dims]) -> dict[str, ir.Attribute]:
     real = [number for number, loop in enumerate(loops) if loop.access is None]
     numbers = {number: place for place, number in enumerate(real)}
     maps = [[substitute(_index(loops, loop), numbers) for loop in dims] for dims in operands]
@@ -46,7 +53,7 @@ def _create(node: Node, values: Sequence[ir.Value], result: ir.ShapedType, build
     if node.kind is Kind.MMT4D:
         name = MMT4D if result.rank == 4 else BATCH_MMT4D
     else:
-        attributes |= structure(node.loops, dims)
+        attributes |= structure(node.loops, dims, build)
     generic = build.create(name, result, operands, attributes, regions=1)
     types = [shaped_type(operand).element_type for operand in operands]
     body = ir.Block.create_at_start(generic.regions[0], types, [build.location] * len(types))

@@ -218,9 +218,5 @@ def _body_traits(op: ir.Operation, form: _Form, sizes: Sizes) -> tuple[bool, boo
 
 
 def _structure(node: Node, build: Builder) -> dict[str, ir.Attribute]:
-    count = len(node.op.operands)
-    key = tuple(node.loops), count, *((operand.number, operand.dims) for operand in node.inputs)
-    if key not in build.memo:
-        dims = {operand.number: operand.dims for operand in node.inputs}
-        build.memo[key] = structure(node.loops, [dims.get(number, ()) for number in range(count)])
-    return build.memo[key]
+    dims = {operand.number: operand.dims for operand in node.inputs}
+    return structure(node.loops, [dims.get(number, ()) for number in range(len(node.op.operands))], build)

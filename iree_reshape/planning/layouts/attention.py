@@ -11,6 +11,7 @@ reduction that makes it, and then pads it wrongly. So they get their operands th
 weights are divided first, which leaves the sums out of the second contraction's dispatch.
 """
 
+from collections.abc import Iterator
 from math import inf
 
 from iree_reshape.core.edits import cut_into_blocks, remove, replace_uses
@@ -44,26 +45,38 @@ _Indexed = tuple[View, Dims]
 
 
 def decompose_attention(graph: Graph, cpu: Cpu | None, only_if_faster: bool) -> list[Stuck]:
-    """Returns those that stay. One that is too large becomes a loop, whose body is a block of its own.
+    """Splits those whose scores fit in memory, and returns those that can't be split even in blocks.
 
     With `only_if_faster`, the contractions are packed afterwards, where that pays.
     """
     stuck = []
-    for node in [node for node in graph.nodes if node.traits.kind is Kind.ATTENTION]:
-        refusal = why_layout_stays(graph, node) or _why_kept(node, only_if_faster)
-        outcome = refusal or _blocks(node)
+    for node, outcome in _attentions(graph, only_if_faster):
         if isinstance(outcome, Refusal):
             stuck.append(Stuck(node.op, node.op, outcome))
-            continue
-        for mask in node.inputs[3:-1]:
-            read_through_broadcast(graph, mask)
-        if outcome:
-            cut_into_blocks(graph, node, outcome)
-        else:
+        elif outcome is None:
+            _read_small_masks(graph, node)
             unpacked = cpu is not None and not (only_if_faster and _will_be_packed(node, cpu))
             replace_uses(graph, node.results[0], _Decomposition(graph, node, unpacked).result())
             remove(graph, node)
     return stuck
+
+
+def cut_large_attention(graph: Graph, only_if_faster: bool) -> None:
+    """Each becomes a loop. Its body is a block of its own, in which the scores fit."""
+    for node, outcome in _attentions(graph, only_if_faster):
+        if isinstance(outcome, Blocks):
+            _read_small_masks(graph, node)
+            cut_into_blocks(graph, node, outcome)
+
+
+def _attentions(graph: Graph, only_if_faster: bool) -> Iterator[tuple[Node, Blocks | Refusal | None]]:
+    for node in [node for node in graph.nodes if node.traits.kind is Kind.ATTENTION]:
+        yield node, why_layout_stays(graph, node) or _why_kept(node, only_if_faster) or _blocks(node)
+
+
+def _read_small_masks(graph: Graph, node: Node) -> None:
+    for mask in node.inputs[3:-1]:
+        read_through_broadcast(graph, mask)
 
 
 def _loops(node: Node, *roles: str) -> Dims:
