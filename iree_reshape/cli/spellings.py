@@ -6,13 +6,13 @@ from itertools import islice
 
 import click
 
+from iree_reshape.support.booleans import BOOLEANS
 from iree_reshape.support.errors import UsageError
 
 PASS_AS_FLAG = "--"
 """Stands before the value of a `--pass` that was written as a flag, and so may be a misspelt one."""
 
 _INPUT_OR_OUTPUT = re.compile(r"-$|-o(?!ptimize\b)")
-_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
 def options_by_name(command: click.Command) -> dict[str, click.Option]:
@@ -33,9 +33,9 @@ def respell(word: str, options: Mapping[str, click.Option]) -> list[str] | None:
         return [name]
     if not option.is_flag:
         return [name, value]
-    if value.lower() not in _BOOLEANS:
+    if value.lower() not in BOOLEANS:
         raise UsageError(f"{name} takes true or false, not '{value}'")
-    return [name] if _BOOLEANS[value.lower()] else []
+    return [name] if BOOLEANS[value.lower()] else []
 
 
 def with_value(spelled: list[str], options: Mapping[str, click.Option], rest: Iterator[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Which of our passes does the work of each of IREE's and MLIR's."""
+"""Which of our passes does the work of each of IREE's and MLIR's. Only errors name theirs; none is run."""
 
 _COUNTERPARTS = {
     "bubble-up-expand": (

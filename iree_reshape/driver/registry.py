@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from iree_reshape.driver.iree_passes import counterpart_advice
 from iree_reshape.passes.base import Pass
+from iree_reshape.support.booleans import BOOLEANS
 from iree_reshape.support.errors import UsageError, did_you_mean
 
 # The module of each built-in pass, imported on first use. Its class is the name in CamelCase.
@@ -30,7 +31,6 @@ _registered: dict[str, type[Pass]] = {}
 
 _NAME = r"[\w.-]+"
 _SPEC = re.compile(rf"\s*({_NAME})\s*(?:\{{([^{{}}]*)\}})?\s*")
-_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 PassClass = TypeVar("PassClass", bound=type[Pass])
 
@@ -91,7 +91,7 @@ def parse_pass(spec: str) -> Pass:
 
 def _parse_value(subject: str, default: object, text: str | None) -> bool | int | str:
     if isinstance(default, bool):
-        value = True if text is None else _BOOLEANS.get(text.lower())
+        value = True if text is None else BOOLEANS.get(text.lower())
         if value is None:
             raise UsageError(f"{subject} takes true or false, not '{text}'")
         return value

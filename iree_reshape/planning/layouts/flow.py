@@ -98,7 +98,7 @@ def carry(forms: Forms, node: Node) -> None:
 def lay_out(forms: Forms, node: Node, order: Dims, tiles: dict[int, Size]) -> None:
     """Every tensor of `node` gets its dims in the `order` of their loops, and `tiles` behind them."""
     graph, sizes = forms.graph, node.loop_sizes()
-    reduces_tiles = bool(tiles) and any(loop.reduction for loop in node.loops)
+    reduces_tiles = bool(tiles) and node.has_reduction
     # IREE shares a reduction among threads by its static loops. If it can merge all but the tile's into
     # dynamic ones, it cuts the tile into vectors of two. It can't, if the result has them in another order.
     totals_order = sorted(order, key=lambda loop: reduces_tiles and sizes[loop].static is not None)

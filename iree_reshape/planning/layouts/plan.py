@@ -22,7 +22,7 @@ def plan_layouts(graph: Graph, packing: Packing, contractions: bool, convolution
     wanted: set[Node | None] = set()
     for node in reversed(graph.nodes):
         passes_on = can_carry(node) or node.kind is Kind.PAD
-        gains = is_chosen(node) or (can_carry(node) and any(loop.reduction for loop in node.loops))
+        gains = is_chosen(node) or (can_carry(node) and node.has_reduction)
         if gains or (passes_on and any(x.node in wanted for y in node.results for x in readers(y))):
             wanted.add(node)
     forms, stuck = Forms(graph), []
