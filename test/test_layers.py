@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).parents[1] / "iree_reshape"
 # Each may import those before it.
 LAYERS = [
     "version", "support", "core", "targets", "planning", "mlir", "reading", "ops", "bridge", "passes",
-    "driver", "check", "compiling", "api", "cli", "__init__",
+    "driver", "check", "frontends", "compiling", "api", "cli", "__init__",
 ]  # fmt: skip
 DIALECTS = "affine arith builtin cf complex flow func hal iree_\\w+ linalg math scf stream tensor util"
 # Also a prefix, such as "linalg.", and a pattern, such as "linalg.*".

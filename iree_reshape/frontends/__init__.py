@@ -1,0 +1,1 @@
+"""Turns models, as people have them, into MLIR that iree-compile takes."""

@@ -1,0 +1,29 @@
+"""What a front end gives to the build."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    """An input or an output of a model."""
+
+    name: str
+    shape: tuple[int | str | None, ...]
+    """A dynamic size is its name, or None if it has none."""
+    dtype: "np.dtype"
+
+
+@dataclass(frozen=True)
+class Imported:
+    path: Path
+    """MLIR that iree-compile takes."""
+    function: str
+    inputs: tuple[TensorInfo, ...]
+    outputs: tuple[TensorInfo, ...]
+    flags: tuple[str, ...] = ()
+    """Those that iree-compile needs for it."""
