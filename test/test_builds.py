@@ -3,15 +3,17 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+import numpy as np
 import pytest
 from programs.builds import LAST_STOP, BuildTrial, require_close, stops_for
 from programs.generate import for_build, network
-from programs.properties import Violation
+from programs.properties import Violation, parse
 from programs.toolchain import BuildError, compile_phases, execute
 from programs.values import Program
 from recorded import DATA, recorded_arguments, recorded_results
 
 from iree_reshape import rewrite_text
+from iree_reshape.check import evaluate
 from iree_reshape.driver import registry
 from iree_reshape.mlir.bindings import nested_ops
 from iree_reshape.passes.base import Pass
@@ -20,7 +22,11 @@ HAZARDS = DATA / "hazards"
 
 
 def build(hazard, target):
-    halfway = compile_phases((HAZARDS / f"{hazard}.mlir").read_bytes(), target, stop=LAST_STOP)
+    return build_text((HAZARDS / f"{hazard}.mlir").read_text(), target)
+
+
+def build_text(text, target):
+    halfway = compile_phases(text.encode(), target, stop=LAST_STOP)
     return compile_phases(rewrite_text(halfway, "optimize").text.encode(), target, start=LAST_STOP)
 
 
@@ -38,6 +44,21 @@ def test_hazard_gives_its_recorded_values(hazard):
 @pytest.mark.parametrize(("hazard", "target"), [("roll_i4", "hip"), ("concat_complex", "vulkan")])
 def test_hazard_still_compiles(hazard, target):
     assert build(hazard, target)
+
+
+@pytest.mark.parametrize("mask_type", ["f32", "i1"])
+@pytest.mark.parametrize("attributes", ["", "{iree.abi.output = 0 : index}"], ids=["split", "not split"])
+def test_attention_gives_zeros_for_a_row_whose_keys_are_all_masked(mask_type, attributes):
+    hazard = HAZARDS / "attn_left_padded_rows"
+    text = hazard.with_suffix(".mlir").read_text().replace("2x96x96xf32", f"2x96x96x{mask_type}")
+    text = text.replace(", %k: ", f" {attributes}, %k: ")
+    (*factors, mask), [want] = recorded_arguments(hazard), recorded_results(hazard)
+    mask = np.isfinite(mask) if mask_type == "i1" else mask
+    arguments = [*(("f32", factor) for factor in factors), (mask_type, mask)]
+    [([built], _)] = execute(build_text(text, "host"), [("main", arguments)])
+    for have in (built, *evaluate(parse(text), "main", [*factors, mask])):
+        require_close("the result", have, want)
+        assert not have[1, :5].any()
 
 
 def host_network(seed):

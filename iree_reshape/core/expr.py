@@ -44,9 +44,12 @@ class Inlined(NamedTuple):
 
 @dataclass(frozen=True)
 class Arithmetic:
-    """Computed in the type that is wanted of it. `select` takes a boolean, then two values."""
+    """Computed in the type that is wanted of it. `select` takes a boolean, then two values.
 
-    operator: Literal["add", "sub", "mul", "div", "max", "exp", "select"]
+    `unequal` gives a boolean for two floats, of which the first is `Widened`.
+    """
+
+    operator: Literal["add", "sub", "mul", "div", "max", "exp", "select", "unequal"]
     operands: tuple["Expr", ...]
 
 

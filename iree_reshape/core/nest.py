@@ -117,8 +117,6 @@ class Inspection(NamedTuple):
     """They are only the sign or float extensions that a named matmul makes too."""
     indexed_loops: frozenset[int] = frozenset()
     """The loops whose indices it asks for."""
-    scales_with_score: bool = True
-    """An attention's region only keeps or hides a score, so it gives `c * y` for `c * x`."""
     is_block: bool = False
     """It is one part of an op that a plan has cut into `Blocks`."""
 

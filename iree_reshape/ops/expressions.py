@@ -28,7 +28,7 @@ LINALG_INDEX, LINALG_EXT_INDEX = "linalg.index", "iree_linalg_ext.index"
 
 # Indices are never negative.
 _ARITH = {"+": "addi", "*": "muli", "floordiv": "divui", "ceildiv": "ceildivui", "mod": "remui"}
-_UNSIGNED_LESS_THAN = 6
+_UNSIGNED_LESS_THAN, _UNORDERED_OR_UNEQUAL = 6, 13
 _FLOAT_OPS = {"max": "arith.maximumf", "exp": "math.exp"}
 
 
@@ -90,6 +90,10 @@ class ExprBuilder:
 
     def _arithmetic(self, expr: Arithmetic, type_: ir.Type) -> ir.Value:
         name, types = expr.operator, [type_] * len(expr.operands)
+        if name == "unequal":
+            assert isinstance(expr.operands[0], Widened)
+            operands = (self.value(x, element_type(expr.operands[0].element)) for x in expr.operands)
+            return self._op("arith.cmpf", type_, *operands, predicate=i64(_UNORDERED_OR_UNEQUAL))
         if name == "select":
             full_name, types[0] = "arith.select", self._build.boolean_type
         elif isinstance(type_, ir.FloatType):

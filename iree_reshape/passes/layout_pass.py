@@ -51,5 +51,5 @@ class LayoutPass(GraphPass):
         if self.contractions or self.convolutions:
             stuck = plan_layouts(graph, packing, self.contractions, self.convolutions)
         if self.attention:
-            cut_large_attention(graph, self.only_if_faster)
+            cut_large_attention(graph)
         return stuck

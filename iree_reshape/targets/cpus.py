@@ -15,23 +15,27 @@ class Tiles(NamedTuple):
 PORTABLE_TILES = Tiles(4, 1)
 """Right on every back end, and fast on none. IREE gives wrong values for a tile wider than the CPU's own."""
 
-AARCH64 = "aarch64"
-"""Counts as a feature, which the target's triple gives."""
+AARCH64, NAMED = "aarch64", "named"
+"""These count as features: the target's triple is AArch64's, and its CPU is not `generic`."""
+
+# IREE looks for each of these by name, though LLVM would infer some of them from the others.
+_AVX2 = "avx2 fma f16c"
+_AVX512 = f"{_AVX2} avx512f avx512bw avx512dq avx512vl avx512cd"
 
 # The features that it needs, the types of its factors and of its sum, and its tiles. The best comes first.
 _KERNELS = (
-    ("avx512f", "f32 f32", Tiles(16, 1)),
-    ("avx512f", "f16 f32", Tiles(16, 1)),
-    ("avx512f", "f16 f16", Tiles(16, 1)),
-    ("avx512bf16", "bf16 f32", Tiles(16, 2)),
-    ("avx512bf16", "bf16 bf16", Tiles(16, 2)),
-    ("avx512bw", "i8 i32", Tiles(16, 2)),
-    ("avx512bw", "i16 i32", Tiles(16, 2)),
-    ("avx2 fma", "f32 f32", Tiles(8, 1)),
-    ("avx2 fma f16c", "f16 f32", Tiles(8, 1)),
-    ("avx2 fma f16c", "f16 f16", Tiles(8, 1)),
-    ("avx2 fma", "i8 i32", Tiles(8, 2)),
-    ("avx2 fma", "i16 i32", Tiles(8, 2)),
+    (_AVX512, "f32 f32", Tiles(16, 1)),
+    (_AVX512, "f16 f32", Tiles(16, 1)),
+    (_AVX512, "f16 f16", Tiles(16, 1)),
+    (f"{_AVX512} avx512bf16", "bf16 f32", Tiles(16, 2)),
+    (f"{_AVX512} avx512bf16", "bf16 bf16", Tiles(16, 2)),
+    (_AVX512, "i8 i32", Tiles(16, 2)),
+    (_AVX512, "i16 i32", Tiles(16, 2)),
+    (_AVX2, "f32 f32", Tiles(8, 1)),
+    (_AVX2, "f16 f32", Tiles(8, 1)),
+    (_AVX2, "f16 f16", Tiles(8, 1)),
+    (_AVX2, "i8 i32", Tiles(8, 2)),
+    (_AVX2, "i16 i32", Tiles(8, 2)),
     (AARCH64, "f32 f32", Tiles(8, 1)),
     (AARCH64, "f16 f32", Tiles(8, 1)),
     (AARCH64, "f16 f16", Tiles(8, 1)),
@@ -53,3 +57,7 @@ class Cpu(NamedTuple):
             x for needs, name, x in _KERNELS if types == {name} and self.features >= set(needs.split())
         )
         return next(fitting, None)
+
+
+ANY_CPU = Cpu(frozenset(feature for needs, _, _ in _KERNELS for feature in needs.split()))
+"""It has every kernel."""

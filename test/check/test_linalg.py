@@ -162,13 +162,12 @@ def test_attention_applies_scale_then_region_then_mask(mask_type):
         }} -> tensor<2x3x6xf32>"""
     text = function(", ".join(f"%{i}: {type_}" for i, type_ in enumerate(types)), body, "tensor<2x3x6xf32>")
     query, key, value = floats(2, 3, 4), floats(2, 5, 4), floats(6, 2, 5)
-    seen = np.tri(3, 5, -1, bool)  # The first row is fully masked, which gives NaN as in IREE.
+    seen = np.tri(3, 5, -1, bool)  # The first row is fully masked, which gives zeros.
     bias = np.where(seen, 0 if mask_type == "i1" else floats(3, 5), -np.inf).astype(np.float32)
     weights = np.exp(np.tanh(3 * query @ key.transpose(0, 2, 1)) + bias)
-    with np.errstate(invalid="ignore"):
-        expected = weights / weights.sum(-1, keepdims=True) @ value.transpose(1, 2, 0)
+    expected = weights / weights.sum(-1, keepdims=True).clip(1e-30) @ value.transpose(1, 2, 0)
     result = run(text, query, key, value, np.float32(3), seen if mask_type == "i1" else bias)
-    np.testing.assert_allclose(result, expected, atol=1e-6, equal_nan=True)
+    np.testing.assert_allclose(result, expected, atol=1e-6)
 
 
 def test_softmax():

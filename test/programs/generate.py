@@ -92,7 +92,7 @@ FAMILIES = (
     (pieces.partial_rotary, pieces.padded_concat, pieces.between_transposes, pieces.cache_append),
     (*BUILD_HAZARDS, *[in_place.global_with_unit_dims] * 4),
 )
-_CPU_FEATURES = ("+avx2,+fma,+f16c", "+avx2,+fma,+f16c,+avx512f,+avx512bw", "")
+_CPU_FEATURES = ("+avx2,+fma,+f16c", "+avx2,+fma,+f16c,+avx512f,+avx512bw,+avx512dq,+avx512vl,+avx512cd", "")
 
 
 def generate(choose, max_ops=7):

@@ -78,13 +78,14 @@ class _Attention:
 
 @evaluates("iree_linalg_ext.attention")
 def _attention(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
-    """softmax(scores) V."""
+    """softmax(scores) V. A row whose scores are all -inf gives zeros, as in PyTorch."""
     attention, element = _Attention(machine, op, operands), machine.element(op.results[0])
     result = np.zeros(operands[-1].shape, element.dtype)
     for chunk in attention.chunks():
         scores = attention.scores(chunk)
-        weights = np.exp(scores - scores.max(attention.sequence_loops, keepdims=True, initial=-np.inf))
-        weights /= weights.sum(attention.sequence_loops, keepdims=True)
+        highest = scores.max(attention.sequence_loops, keepdims=True, initial=np.finfo(scores.dtype).min)
+        weights = np.exp(scores - highest)
+        weights /= np.maximum(weights.sum(attention.sequence_loops, keepdims=True), 1)
         loops.write(
             result, attention.maps[-1], chunk, element.cast(attention.weighted_values(chunk, weights))
         )

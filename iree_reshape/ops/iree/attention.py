@@ -4,10 +4,8 @@ from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Inspection, Kind, Loop, Nest, Traits
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.mlir.bindings import ir, nested_ops
-from iree_reshape.mlir.values import body_of, defining_op
 from iree_reshape.ops.blocks import BLOCK, build_blocks
 from iree_reshape.ops.builder import Builder
-from iree_reshape.ops.catalog import CONSTANT
 from iree_reshape.ops.expressions import LINALG_EXT_INDEX, remap_index_ops
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.iree.linalg_ext import AttentionOp
@@ -24,7 +22,6 @@ _LOOPS = {
     (False, False, True, True): Loop("n"),
 }
 _TRAITS = Traits(Kind.ATTENTION, has_maps=True, sliceable=True)
-_HIDES_A_SCORE = -1e9
 _NO_ROLE = Loop("other", fixed=Refusal("that loop has none of attention's roles"))
 
 
@@ -53,7 +50,6 @@ class Attention(OpFamily):
         indices = (inner for inner in nested_ops(op) if inner.name == LINALG_EXT_INDEX)
         return Inspection(
             indexed_loops=frozenset(index.attributes["dim"].value for index in indices),
-            scales_with_score=_scales_with_score(body_of(op)),
             is_block=BLOCK in op.attributes,
         )
 
@@ -63,27 +59,3 @@ class Attention(OpFamily):
         node.op.attributes["indexing_maps"] = maps_attribute(len(node.loops), maps)
         remap_index_ops(node, LINALG_EXT_INDEX, build)
         return build_blocks(node, LINALG_EXT_INDEX, build) if node.blocks else None
-
-
-def _scales_with_score(body: ir.Block) -> bool:
-    """It only selects between, and adds, the score and constants that are 0 or hide a score."""
-    *ops, terminator = (op.operation for op in body.operations)
-    scaling: set[ir.Value] = {body.arguments[0]}
-
-    def scales(value: ir.Value) -> bool:
-        op = defining_op(value)
-        if value in scaling or op is None:
-            return value in scaling
-        if op.name == CONSTANT:
-            number = op.attributes["value"].value
-            return number == 0 or number <= _HIDES_A_SCORE
-        return op.name == "arith.select" and all(map(scales, list(op.operands)[1:]))
-
-    for op in ops:
-        operands = list(op.operands)
-        if len(op.regions) or not scaling.isdisjoint(operands):
-            values = operands[1:] if op.name == "arith.select" else operands
-            if op.name not in ("arith.select", "arith.addf") or not all(map(scales, values)):
-                return False
-            scaling.add(op.result)
-    return scales(terminator.operands[0])

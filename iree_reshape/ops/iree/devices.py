@@ -7,14 +7,16 @@ from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.values import body_of
 from iree_reshape.ops.catalog import GLOBAL, MODULE
 from iree_reshape.targets.backends import Target, common_target
-from iree_reshape.targets.cpus import AARCH64
+from iree_reshape.targets.cpus import AARCH64, NAMED
 
 # The bindings have no class for these attributes. A device that is only promised or aliased has no name.
 _BACKEND = re.compile(r'#hal\.executable\.target<"([^"]*)"|#hal\.device\.(?:alias|promise|ordinal)<')
 _DEVICE = re.compile(r'#hal\.device\.target<"([^"]*)"')
 _EXECUTABLE = "#hal.executable.target<"
 _FEATURES = re.compile(r'cpu_features = "([^"]*)"')
-_AARCH64_TRIPLE = re.compile(r'target_triple = "(?:aarch64|arm64)')
+_OTHER_FEATURES = {AARCH64: r'target_triple = "(?:aarch64|arm64)', NAMED: r'\bcpu = "(?!generic"|")'}
+# To turn one of these off turns off all the vector extensions that build on it.
+_BASELINE = {"sse", "sse2", "sse3", "ssse3", "sse4.1", "sse4.2", "avx", "neon", "fp-armv8"}
 
 
 def read_target(module: ir.Module) -> Target:
@@ -33,8 +35,10 @@ def runtime_driver(module: ir.Module) -> str | None:
 
 def _cpu_features(executable: str) -> frozenset[str]:
     listed = _FEATURES.search(executable)
-    features = {name[1:] for name in (listed[1] if listed else "").split(",") if name.startswith("+")}
-    return frozenset(features | {AARCH64} if _AARCH64_TRIPLE.search(executable) else features)
+    names = listed[1].split(",") if listed else []
+    on, off = ({name[1:] for name in names if name.startswith(sign)} for sign in "+-")
+    on |= {name for name, pattern in _OTHER_FEATURES.items() if re.search(pattern, executable)}
+    return frozenset(on & {NAMED} if off & _BASELINE else on - off)
 
 
 def _devices(module: ir.Operation) -> list[str]:

@@ -1,10 +1,11 @@
 """Splits an attention into a contraction, a softmax and a contraction.
 
     scores  = region(scale * contraction(Q, K)) + mask
-    weights = exp(scores - max(scores))
-    result  = contraction(weights, V) / sum(weights)
+    weights = exp(scores - max(scores, the lowest finite number))
+    result  = contraction(weights, V) / max(sum(weights), 1)
 
-Dividing last divides fewer elements. A row that is fully masked gives NaN, as it does in IREE.
+Dividing last divides fewer elements. The two bounds change only a row whose keys are all masked, as any other
+has a weight of 1. That row gives zeros, as in PyTorch, where IREE's own attention gives NaN.
 
 Contractions that stay unpacked may meet IREE's data tiling. That fuses the packing of an operand with a
 reduction that makes it, and then pads it wrongly. So they get their operands through barriers, and the
@@ -13,6 +14,7 @@ weights are divided first, which leaves the sums out of the second contraction's
 
 from collections.abc import Iterator
 from math import inf
+from sys import float_info
 
 from iree_reshape.core.edits import cut_into_blocks, remove, replace_uses
 from iree_reshape.core.expr import Arithmetic, Captured, Expr, Inlined, Input, Number, Widened
@@ -33,26 +35,26 @@ from iree_reshape.targets.costs import (
 from iree_reshape.targets.cpus import Cpu
 
 _F32 = Element("float", 32, name="f32")
+_LOWEST_F32 = -float.fromhex("0x1.fffffep127")
 _SCALE = 3
 _TILED_ROLES = ("m", "k2", "n")
-_RESCALED = Refusal(
-    "IREE gives its region the scores times log2(e), so splitting it would change what the module computes"
-)
-_TOO_LARGE = Refusal("its scores would take too much memory, even for one block of rows")
+_MAXIMUM = Arithmetic("max", (Input(0), Input(1)))
 
 _Indexed = tuple[View, Dims]
 """A tensor, and the loop of the attention that each of its dims follows."""
 
 
 def decompose_attention(graph: Graph, cpu: Cpu | None, only_if_faster: bool) -> list[Stuck]:
-    """Splits those whose scores fit in memory, and returns those that can't be split even in blocks.
+    """Splits those whose scores fit in memory, and returns those that can't be split.
 
     With `only_if_faster`, the contractions are packed afterwards, where that pays.
     """
     stuck = []
-    for node, outcome in _attentions(graph, only_if_faster):
+    for node, outcome in _attentions(graph):
         if isinstance(outcome, Refusal):
             stuck.append(Stuck(node.op, node.op, outcome))
+            if only_if_faster and _can_zero_masked_rows(graph, node):
+                replace_uses(graph, node.results[0], _Decomposition(graph, node, False).with_zeroed_rows())
         elif outcome is None:
             _read_small_masks(graph, node)
             unpacked = cpu is not None and not (only_if_faster and _will_be_packed(node, cpu))
@@ -61,17 +63,17 @@ def decompose_attention(graph: Graph, cpu: Cpu | None, only_if_faster: bool) -> 
     return stuck
 
 
-def cut_large_attention(graph: Graph, only_if_faster: bool) -> None:
+def cut_large_attention(graph: Graph) -> None:
     """Each becomes a loop. Its body is a block of its own, in which the scores fit."""
-    for node, outcome in _attentions(graph, only_if_faster):
+    for node, outcome in _attentions(graph):
         if isinstance(outcome, Blocks):
             _read_small_masks(graph, node)
             cut_into_blocks(graph, node, outcome)
 
 
-def _attentions(graph: Graph, only_if_faster: bool) -> Iterator[tuple[Node, Blocks | Refusal | None]]:
+def _attentions(graph: Graph) -> Iterator[tuple[Node, Blocks | Refusal | None]]:
     for node in [node for node in graph.nodes if node.traits.kind is Kind.ATTENTION]:
-        yield node, why_layout_stays(graph, node) or _why_kept(node, only_if_faster) or _blocks(node)
+        yield node, why_layout_stays(graph, node) or _why_kept(node) or _blocks(node)
 
 
 def _read_small_masks(graph: Graph, node: Node) -> None:
@@ -87,7 +89,7 @@ def _score_loops(node: Node) -> Dims:
     return _loops(node, "batch", "m", "k2")
 
 
-def _why_kept(node: Node, only_if_faster: bool) -> Refusal | None:
+def _why_kept(node: Node) -> Refusal | None:
     if len(node.results) > 1:
         return Refusal("it carries a running maximum and sum")
     if any(loop.fixed for loop in node.loops):
@@ -102,9 +104,18 @@ def _why_kept(node: Node, only_if_faster: bool) -> Refusal | None:
     used = node.inspected.indexed_loops.union(*(mask.dims for mask in node.inputs[3:-1]))
     if any(node.loop_sizes()[loop] != ONE for loop in used - set(_score_loops(node))):
         return Refusal("its mask or its region depends on a loop that the scores don't have")
-    if only_if_faster and not node.inspected.scales_with_score:
-        return _RESCALED
     return None
+
+
+def _can_zero_masked_rows(graph: Graph, node: Node) -> bool:
+    if len(node.results) > 1 or len(node.inputs) < 5:
+        return False
+    mask, result = node.inputs[3], node.results[0]
+    return (
+        mask.source.element.kind in ("float", "signless")
+        and set(mask.dims) <= {*result.dims, *_loops(node, "k2")}
+        and all(graph.sizes.has(size, node.position) for size in node.loop_sizes())
+    )
 
 
 def _score_element(node: Node) -> Element:
@@ -124,7 +135,7 @@ def _will_be_packed(node: Node, cpu: Cpu) -> bool:
     )
 
 
-def _blocks(node: Node) -> Blocks | Refusal | None:
+def _blocks(node: Node) -> Blocks | None:
     """None if the scores fit as they are."""
     sizes, budget = node.loop_sizes(), MAX_SCORE_BYTES * 8 // _score_element(node).bits
     scores, rows = product(sizes[loop] for loop in _score_loops(node)), _loops(node, "m")
@@ -132,17 +143,15 @@ def _blocks(node: Node) -> Blocks | Refusal | None:
         return None
     # With so few rows, as in decoding, the scores are smaller than the keys.
     few = product(sizes[loop] for loop in rows).static
-    if scores.static is None and few is not None and few <= BLOCK_ROWS:
+    if few is not None and few <= BLOCK_ROWS:
         return None
-    if not rows:
-        return _TOO_LARGE
     loop = max(rows, key=lambda loop: (sizes[loop].static is None, estimate(sizes[loop])))
     per_row, total = scores.exactly_over(sizes[loop]), sizes[loop].static
     if per_row.static is None:
         return Blocks(loop, Size(budget), per_row)
-    step = budget // per_row.static // BLOCK_ROWS * BLOCK_ROWS
-    if not step:
-        return _TOO_LARGE
+    if total is not None and total <= BLOCK_ROWS:
+        return None
+    step = max(budget // per_row.static // BLOCK_ROWS, 1) * BLOCK_ROWS
     if total is not None:
         # Blocks of about one length, so that the last overlaps the one before it only a little.
         count = -(-total // step)
@@ -165,12 +174,13 @@ class _Decomposition:
             scores,
             self._masked_score(scores),
         )
-        maximum = self._reduce([masked], rows, Arithmetic("max", (Input(0), Input(1))), -inf)
+        lowest = _LOWEST_F32 if self._element.bits == 32 else -float_info.max
+        maximum = self._reduce([masked], rows, _MAXIMUM, lowest)
         exponential = Arithmetic("exp", (Arithmetic("sub", (Input(0), Input(1))),))
         factor = value[0].source.element
         weights = self._map([masked, maximum], scores, exponential, None if self._unpacked else factor)
         total = self._reduce([weights], rows, Arithmetic("add", (Input(0), Input(1))))
-        quotient = Arithmetic("div", (Input(0), Input(1)))
+        quotient = Arithmetic("div", (Input(0), Arithmetic("max", (Input(1), Number(1)))))
         if not self._unpacked:
             weighted = self._contract(weights, value, _loops(node, "batch", "m", "n"))
             return self._map([weighted, total], result.dims, quotient, result.element, replaces=True)[0]
@@ -180,6 +190,15 @@ class _Decomposition:
         if not is_last:
             weighted = self._map([weighted], result.dims, Input(0), result.element, replaces=True)
         return weighted[0]
+
+    def with_zeroed_rows(self) -> View:
+        """The result of an op that is not split, with zeros in the rows that its mask hides entirely."""
+        mask, result = self._node.inputs[3], self._node.results[0]
+        rows = tuple(loop for loop in mask.dims if loop in result.dims)
+        highest = self._reduce([self._additive((mask.view, mask.dims))], rows, _MAXIMUM, -inf)
+        is_visible = Arithmetic("unequal", (Widened(Input(1), self._element), Number(-inf)))
+        body = Arithmetic("select", (is_visible, Input(0), Number(0)))
+        return self._map([(result.view, result.dims), highest], result.dims, body, result.element)[0]
 
     def _contract(self, left: _Indexed, right: _Indexed, kept: Dims, replaces: bool = False) -> _Indexed:
         return self._reduce([self._fenced(left), self._fenced(right)], kept, MULTIPLY_ADD, replaces=replaces)

@@ -26,11 +26,12 @@ from iree_reshape.planning.layouts.flow import (
 from iree_reshape.planning.layouts.forms import Form, Forms
 from iree_reshape.planning.new_ops import add_fill, add_generic, add_reduction, add_transpose
 from iree_reshape.targets.costs import elements, estimate, has_few_rows, packing_pays, typical_rows
-from iree_reshape.targets.cpus import PORTABLE_TILES, Cpu, Tiles
+from iree_reshape.targets.cpus import ANY_CPU, NAMED, PORTABLE_TILES, Cpu, Tiles
 
 MULTIPLY_ADD = Arithmetic("add", (Input(2), Arithmetic("mul", (Input(0), Input(1)))))
 FEW_ROWS = Refusal("it has too few rows or columns to fill a tile")
-_NO_KERNEL = Refusal("IREE has no matmul kernel for its element types on this CPU; name the CPU in its flags")
+_NO_KERNEL = Refusal("IREE has no matmul kernel for its element types on this CPU")
+_NO_CPU = Refusal("IREE has no matmul kernel for a generic CPU; name the CPU in its flags")
 _SMALL = Refusal("it is too small for packing to pay")
 
 
@@ -54,7 +55,10 @@ class Packing(NamedTuple):
         sizes = (
             size for size, loop in zip(node.loop_sizes(), node.loops, strict=True) if loop.access is None
         )
-        return _SMALL if not packing_pays(tuple(sizes)) else tiles or _NO_KERNEL
+        if not packing_pays(tuple(sizes)):
+            return _SMALL
+        needs_name = NAMED not in self.cpu.features and ANY_CPU.kernel_tiles(factors, total)
+        return tiles or (_NO_CPU if needs_name else _NO_KERNEL)
 
 
 class _Side(NamedTuple):

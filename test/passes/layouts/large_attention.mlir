@@ -17,9 +17,9 @@ func.func @blocks(%x: tensor<8192x4xf32>, %init: tensor<8192x4xf32>, %scale: f32
 
 // -----
 
-func.func @too_many_keys(%q: tensor<64x4xf32>, %kv: tensor<4000000x4xf32>, %scale: f32) -> tensor<64x4xf32> {
+// A block has 16 rows at least.
+func.func @many_keys(%q: tensor<64x4xf32>, %kv: tensor<4000000x4xf32>, %scale: f32) -> tensor<64x4xf32> {
   %init = tensor.empty() : tensor<64x4xf32>
-  // expected-remark @below {{stays: its scores would take too much memory, even for one block of rows}}
   %r = iree_linalg_ext.attention <indexing_maps = [affine_map<(m, n, k, l) -> (m, k)>, affine_map<(m, n, k, l) -> (l, k)>,
       affine_map<(m, n, k, l) -> (l, n)>, affine_map<(m, n, k, l) -> ()>, affine_map<(m, n, k, l) -> (m, n)>]>
       ins(%q, %kv, %kv, %scale : tensor<64x4xf32>, tensor<4000000x4xf32>, tensor<4000000x4xf32>, f32) outs(%init : tensor<64x4xf32>) {
@@ -28,5 +28,6 @@ func.func @too_many_keys(%q: tensor<64x4xf32>, %kv: tensor<4000000x4xf32>, %scal
   } -> tensor<64x4xf32>
   return %r : tensor<64x4xf32>
 }
-// CHECK-LABEL: func.func @too_many_keys
-//       CHECK:   iree_linalg_ext.attention
+// CHECK-LABEL: func.func @many_keys
+//       CHECK:   scf.for
+//       CHECK:     tensor.empty() : tensor<16x4000000xf32>

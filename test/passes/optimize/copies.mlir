@@ -59,7 +59,7 @@ func.func @pad_before_a_convolution(%x: tensor<8xf32>, %w: tensor<3xf32>, %init:
 // -----
 
 util.global private @device = #hal.device.target<"local", [
-    #hal.executable.target<"llvm-cpu", "elf", {cpu_features = "+avx512f"}>]> : !hal.device
+    #hal.executable.target<"llvm-cpu", "elf", {cpu_features = "+avx2,+fma,+f16c,+avx512f,+avx512bw,+avx512dq,+avx512vl,+avx512cd"}>]> : !hal.device
 func.func @packs(%a: tensor<100x128xf32>, %b: tensor<128x64xf32>) -> tensor<100x64xf32> {
   %zero = arith.constant dense<0.0> : tensor<100x64xf32>
   // expected-remark @below {{in other tiles than its producer gives [optimize] (moves 51.2 kB: 1 pack of 100x128xf32)}}

@@ -3,7 +3,7 @@
 // The maxima have the heads behind the dynamic dims, so that IREE vectorizes whole tiles. The exponentials
 // leave out the padding of the keys, so that the second mmt4d needs no copy of them.
 util.global private @device = #hal.device.target<"local", [
-    #hal.executable.target<"llvm-cpu", "elf", {cpu_features = "+avx512f"}>]> : !hal.device
+    #hal.executable.target<"llvm-cpu", "elf", {cpu_features = "+avx2,+fma,+f16c,+avx512f,+avx512bw,+avx512dq,+avx512vl,+avx512cd"}>]> : !hal.device
 func.func @dynamic_attention(%x: tensor<12x?x32xf32>, %scale: f32) -> tensor<12x?x32xf32> {
   %c1 = arith.constant 1 : index
   %tokens = tensor.dim %x, %c1 : tensor<12x?x32xf32>

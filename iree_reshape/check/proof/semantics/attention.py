@@ -1,14 +1,18 @@
 """iree_linalg_ext's attention by its formula, so that it has the term of its split form.
 
     scores  = region(scale * sum(Q * K)) + mask
-    weights = exp(scores - max(scores))
-    result  = sum(weights * V) / sum(weights),  or  sum(weights / sum(weights) * V)
+    weights = exp(scores - max(scores, the lowest finite number))
+    total   = max(sum(weights), 1)
+    result  = sum(weights * V) / total,  or  sum(weights / total * V)
 
+The two bounds give zeros for a row whose keys are all masked, and change no other row.
 The op does not say where it rounds. Here it computes in f32 at least, and rounds the weights to V's type.
 """
 
 from math import inf
 from typing import cast
+
+import numpy as np
 
 from iree_reshape.check.elements import Element, parse_element
 from iree_reshape.check.program import Op
@@ -45,7 +49,10 @@ class _Attention:
         return arithmetic(name, self.wide, *operands)
 
     def sum(self, loops: list[Term], term: Term) -> Term:
-        return fold_floats(self.run, "arith.addf", self.wide, loops, term)
+        return fold_floats(self.run, "arith.addf", self.wide, 0, loops, term)
+
+    def total(self, weights: Term) -> Term:
+        return self.compute("arith.maximumf", self.sum(self.keys, weights), constant(1, self.wide))
 
     def rounded(self, weights: Term) -> Term:
         factor = self.elements[_VALUE]
@@ -81,12 +88,10 @@ class _Attention:
 @means("iree_linalg_ext.attention")
 def _attention(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
     it = _Attention(run, op, operands)
-    weights = exponentials(run, it.wide, it.keys, it.scores)
+    weights = exponentials(run, it.wide, it.keys, it.scores, np.finfo(it.wide.dtype).min)
     rounded = it.rounded(weights)
-    divided_last = it.compute("arith.divf", it.weighted_values(rounded), it.sum(it.keys, rounded))
-    divided_first = it.weighted_values(
-        it.rounded(it.compute("arith.divf", weights, it.sum(it.keys, weights)))
-    )
+    divided_last = it.compute("arith.divf", it.weighted_values(rounded), it.total(rounded))
+    divided_first = it.weighted_values(it.rounded(it.compute("arith.divf", weights, it.total(weights))))
     either = make(Kind.EITHER, None, (divided_last, divided_first))
     return [it.nest.written(it.output, convert_float(either, it.wide, it.elements[it.output]))]
 

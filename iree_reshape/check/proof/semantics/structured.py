@@ -85,9 +85,10 @@ def fold(run: Interpreter, combiner: Operation, start: Term, loops: Sequence[Ter
     return total if is_sum and start is constant(0, combiner.result) else apply(combiner, (start, total))
 
 
-def fold_floats(run: Interpreter, name: str, element: Element, loops: Sequence[Term], term: Term) -> Term:
-    start = constant({"arith.addf": 0.0, "arith.maximumf": -inf}[name], element)
-    return fold(run, Operation(name, (element, element), element), start, loops, term)
+def fold_floats(
+    run: Interpreter, name: str, element: Element, start: float, loops: Sequence[Term], term: Term
+) -> Term:
+    return fold(run, Operation(name, (element, element), element), constant(start, element), loops, term)
 
 
 @means(STRUCTURED)
@@ -141,9 +142,11 @@ def _index(run: Interpreter, op: Op, _: list[Value]) -> list[Term]:
     return [index]
 
 
-def exponentials(run: Interpreter, element: Element, loops: Sequence[Term], score: Term) -> Term:
-    """exp(score - max(score)) along `loops`."""
-    highest = fold_floats(run, "arith.maximumf", element, loops, score)
+def exponentials(
+    run: Interpreter, element: Element, loops: Sequence[Term], score: Term, lowest: float
+) -> Term:
+    """exp(score - max(score, lowest)) along `loops`."""
+    highest = fold_floats(run, "arith.maximumf", element, lowest, loops, score)
     return arithmetic("math.exp", element, arithmetic("arith.subf", element, score, highest))
 
 
@@ -154,6 +157,6 @@ def _softmax(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
     if element != run.element(op.results[0]) or element.kind != "float":
         raise NoFormula
     loops = [indices_of(source.shape)[op.attributes["dimension"]]]
-    weights = exponentials(run, element, loops, source.term)
-    total = fold_floats(run, "arith.addf", element, loops, weights)
+    weights = exponentials(run, element, loops, source.term, -inf)
+    total = fold_floats(run, "arith.addf", element, 0, loops, weights)
     return [Tensor(source.shape, element, arithmetic("arith.divf", element, weights, total))]
