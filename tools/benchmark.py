@@ -25,7 +25,7 @@ from pathlib import Path
 import click
 from full_size import Setup, report_full_size
 from iree import runtime
-from measuring import LLVM_CPU, Failure, best_times, require_agreement, results_of, rewrite, tool
+from measuring import Failure, best_times, build, require_agreement, results_of, tool
 from sidecars import draw_arguments
 from synthetic import WORKLOADS, Workload
 
@@ -55,14 +55,8 @@ class Row:
 
 def pass_times(text: str, passes: Sequence[str]) -> list[float]:
     theirs = partial(tool, "iree-opt", "-", IREE_PASS, stdin=text)
-    return best_times([theirs, partial(rewrite, text, passes)], rounds=3)
-
-
-def after_global_optimization(model: Path, flags: Sequence[str]) -> str:
-    text = tool("iree-opt", model)
-    if "#hal.device.target" in text:
-        return text
-    return tool("iree-compile", model, *flags, "--compile-to=global-optimization")
+    ours = partial(tool, "iree-reshape-opt", "-", *(f"--pass={spec}" for spec in passes), stdin=text)
+    return best_times([theirs, ours], rounds=3)
 
 
 def run_times(binaries: Sequence[Path], sidecar: Path) -> list[float]:
@@ -83,20 +77,18 @@ def run_times(binaries: Sequence[Path], sidecar: Path) -> list[float]:
 
 
 def measure_model(model: Path, sidecar: Path, passes: Sequence[str], flags: Sequence[str]) -> Row:
-    original = after_global_optimization(model, flags)
-    texts = [original, rewrite(original, passes)]
-    resume = partial(tool, "iree-compile", "-", *flags, "--compile-from=global-optimization")
-    dispatches = [
-        resume("--compile-to=dispatch-creation", stdin=text).count("flow.dispatch.workgroups")
-        for text in texts
-    ]
-    if not sidecar.exists():
-        return Row(dispatches, pass_times(original, passes), None)
     with tempfile.TemporaryDirectory() as scratch:
-        binaries = [Path(scratch, "theirs.vmfb"), Path(scratch, "ours.vmfb")]
-        for binary, text in zip(binaries, texts, strict=True):
-            resume("-o", binary, stdin=text)
-        return Row(dispatches, pass_times(original, passes), run_times(binaries, sidecar))
+        if "#hal.device.target" not in tool("iree-opt", model):
+            model = build(model, [*flags, "--compile-to=global-optimization"], (), Path(scratch))
+
+        def both(*more: str) -> list[Path]:
+            words = [*flags, "--compile-from=global-optimization", *more]
+            return [build(model, words, each, Path(scratch)) for each in ((), passes)]
+
+        formed = both("--compile-to=dispatch-creation")
+        dispatches = [file.read_text().count("flow.dispatch.workgroups") for file in formed]
+        run_seconds = run_times(both(), sidecar) if sidecar.exists() else None
+        return Row(dispatches, pass_times(tool("iree-opt", model), passes), run_seconds)
 
 
 def columns(pair: Sequence[float] | None, digits: int, scale: int = 1) -> str:
@@ -205,7 +197,7 @@ def main(
     passes = passes or ["optimize"]
     if full_size:
         sys.exit(not report_full_size(pairs, Setup(passes, cpu or "host", threads, o3, tuned)))
-    flags = [*LLVM_CPU, f"--iree-llvmcpu-target-cpu={cpu or 'generic'}", *O3 * o3]
+    flags = [f"--iree-llvmcpu-target-cpu={cpu or 'generic'}", *O3 * o3]
     sys.exit(not report_models(pairs, passes, flags))
 
 

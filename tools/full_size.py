@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from iree import runtime
-from measuring import LLVM_CPU, Failure, best_times, require_agreement, results_of, rewrite, tool
+from measuring import Failure, best_times, build, require_agreement, results_of, tool
 from sidecars import draw_arguments
 
 # Without the larger stack, the transformers don't compile.
@@ -59,15 +59,6 @@ def draw_weights(text: str) -> runtime.ParameterIndex:
     return index
 
 
-def build(text: str, flags: Sequence[str], passes: Sequence[str], output: Path) -> Path:
-    """`text` is IR of the input phase. The passes run on it, and again after global optimization."""
-    steps = {"input": ["--compile-to=global-optimization"], "global-optimization": ["-o", str(output)]}
-    for phase, end in steps.items():
-        text = rewrite(text, passes) if passes else text
-        text = tool("iree-compile", "-", *flags, f"--compile-from={phase}", *end, stdin=text)
-    return output
-
-
 def load(
     binary: Path, weights: runtime.ParameterIndex, sidecar: Path, config: runtime.Config
 ) -> Callable[[], object]:
@@ -97,9 +88,10 @@ def measure(model: Path, sidecar: Path, setup: Setup, scratch: Path) -> tuple[li
     """Seconds with the passes, with IREE alone, and with its best flags; and the first two's megabytes."""
     if not sidecar.exists():
         raise Failure(f"{sidecar.name} is missing")
-    text, target = tool("iree-opt", model), [*LLVM_CPU, f"--iree-llvmcpu-target-cpu={setup.cpu}"]
+    text = tool("iree-opt", model)
+    target = ["--compile-from=input", f"--iree-llvmcpu-target-cpu={setup.cpu}"]
     flags = target + _DATA_TILING * setup.o3
-    binaries = [build(text, flags, setup.passes, scratch / "ours"), build(text, flags, (), scratch / "alone")]
+    binaries = [build(model, flags, passes, scratch) for passes in (setup.passes, ())]
     megabytes = [peak_megabytes(binary, text, sidecar) for binary in binaries]
     weights, config = draw_weights(text), runtime.Config("local-task" if setup.threads > 1 else "local-sync")
     ours, alone = (load(binary, weights, sidecar, config) for binary in binaries)
@@ -108,7 +100,7 @@ def measure(model: Path, sidecar: Path, setup: Setup, scratch: Path) -> tuple[li
     tuned = []
     for extra in _EXPERT_FLAGS * setup.tuned:
         with suppress(Failure):  # Some flags fail on some models, or give wrong values.
-            call = load(build(text, target + extra, (), scratch / "tuned"), weights, sidecar, config)
+            call = load(build(model, target + extra, (), scratch), weights, sidecar, config)
             require_agreement(results_of(call), expected)
             tuned.append(call)
     calls = [ours, alone, *sorted(tuned, key=lambda call: best_times([call], rounds=2))[:1]]

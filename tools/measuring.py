@@ -8,7 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-LLVM_CPU = ["--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=llvm-cpu"]
+from iree_reshape.compiling.build import Build
+from iree_reshape.compiling.flags import Flags
+from iree_reshape.compiling.inputs import read_input
+from iree_reshape.rewriting.options import Options
+from iree_reshape.support.errors import ReshapeError
 
 
 class Failure(Exception):
@@ -24,8 +28,18 @@ def tool(name: str, *arguments: object, stdin: str = "") -> str:
     return done.stdout
 
 
-def rewrite(text: str, passes: Sequence[str]) -> str:
-    return tool("iree-reshape-opt", "-", *(f"--pass={spec}" for spec in passes), stdin=text)
+def build(model: Path, flags: Sequence[str], passes: Sequence[str], folder: Path) -> Path:
+    """As iree-reshape-compile builds it. With no passes, that is IREE alone."""
+    try:
+        built = Build(
+            read_input(str(model), folder), Flags(tuple(flags)), folder, Options(tuple(passes))
+        ).run()
+    except ReshapeError as error:
+        raise Failure(error.diagnostics[0].message[:200]) from None
+    if built.lost:
+        raise Failure(built.lost.message[:200])
+    assert built.output, "only a proof can withhold it"
+    return built.output
 
 
 def best_times(jobs: Sequence[Callable[[], object]], rounds: int, calls: int = 1) -> list[float]:

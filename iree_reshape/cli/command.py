@@ -3,7 +3,7 @@
 import atexit
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,11 +11,11 @@ from typing import Any
 import click
 
 from iree_reshape.cli.console import show_error, show_usage_error
-from iree_reshape.cli.files import check_outputs
 from iree_reshape.cli.settings import PROGRAM, Settings
 from iree_reshape.cli.spellings import PASS_AS_FLAG, normalize, options_by_name
 from iree_reshape.driver.plugins import find_plugins
 from iree_reshape.support.errors import UsageError, did_you_mean
+from iree_reshape.support.files import check_writable
 from iree_reshape.version import __version__
 
 flag = partial(click.option, is_flag=True)
@@ -115,8 +115,8 @@ def _start(settings: Settings) -> int:
         _import_bindings_without_numpy()
 
     from iree_reshape.cli.driver import run
-    from iree_reshape.cli.tables import describe_passes
     from iree_reshape.mlir import bindings
+    from iree_reshape.reporting.tables import describe_passes
 
     if settings.version:
         return show_version(PROGRAM)
@@ -184,11 +184,24 @@ def _check_flags(settings: Settings) -> None:
     )
 
 
+def check_outputs(settings: Settings, read: Iterable[str | None], may_replace_input: bool) -> None:
+    """Finds the usual mistakes before a long run, not after it."""
+    taken = {os.path.realpath(file) for file in read if file and file != "-"}
+    for flag, file in ("-o", settings.output), ("--report", settings.report), ("--graph", settings.graph):
+        if file is None or (not file and flag != "-o"):
+            continue
+        check_writable(file)
+        path = file if file == "-" else os.path.realpath(file)
+        if path in taken and not (flag == "-o" and may_replace_input):
+            raise UsageError(f"{flag} would overwrite '{file}', which this run also reads or writes")
+        taken.add(path)
+
+
 def check_graph_flags(settings: Settings) -> None:
     if settings.around and not settings.graph:
         raise UsageError("--around needs --graph")
     if settings.around:
-        from iree_reshape.cli.neighbourhood import read_place
+        from iree_reshape.reporting.neighbourhood import read_place
 
         read_place(settings.around)
     if settings.graph and not settings.graph.endswith((".dot", ".svg")):

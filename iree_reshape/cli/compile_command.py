@@ -12,7 +12,6 @@ import click
 from iree_reshape.cli import command as opt
 from iree_reshape.cli import console
 from iree_reshape.cli.console import show_error, show_usage_error
-from iree_reshape.cli.files import check_outputs
 from iree_reshape.cli.settings import COMPILE_PROGRAM, FAILURE, SUCCESS, CompileSettings, Settings
 from iree_reshape.cli.spellings import options_by_name, respell, with_value
 from iree_reshape.compiling.compiler import find_tool
@@ -58,11 +57,11 @@ def command(
 ) -> int:
     """Compile a model as iree-compile does, and rewrite it on the way so that it runs faster.
 
-    INPUT and all other flags are those of iree-compile; see its --help.
+    INPUT is an ONNX file, or MLIR. All other flags are those of iree-compile; see its --help. If neither
+    they nor the module name a target, the model is built for this machine's CPU.
 
     \b
-      iree-reshape-compile model.mlir --iree-hal-target-device=local \\
-        --iree-hal-local-target-device-backends=llvm-cpu --iree-llvmcpu-target-cpu=host -o model.vmfb
+      iree-reshape-compile model.onnx -o model.vmfb
 
     Exits with 0 on success, 1 on an error or a difference, and 3 when a comparison or a proof is undecided.
     """
@@ -94,12 +93,11 @@ def run_command(words: Sequence[str]) -> int:
 
 def _ours_first(rest: Iterator[str]) -> list[str]:
     """Behind them, click takes every word for an argument."""
-    options, ours, theirs, expanded = options_by_name(command), [], [], set()
+    options, ours, theirs = options_by_name(command), [], []
     while (word := next(rest, None)) is not None:
         if word == _REMAINING:
             theirs += [word, *rest]
-        elif word.startswith("@") and word not in expanded:
-            expanded.add(word)
+        elif word.startswith("@"):
             rest = chain(expand_response_file(word), rest)
         elif (spelled := respell(word, options)) is not None:
             ours += with_value(spelled, options, rest)
@@ -121,17 +119,22 @@ def _without_one_input(inputs: Sequence[str], words: Sequence[str]) -> int:
 
 
 def _start(settings: CompileSettings) -> int:
-    from iree_reshape.cli.compile_driver import Build
+    from iree_reshape.cli.compile_driver import run
+    from iree_reshape.driver.registry import parse_pass
     from iree_reshape.mlir.bindings import stop_importing_dialect_modules
 
     _check_flags(settings)
     stop_importing_dialect_modules()
     for plugin in find_plugins(settings.rewriting.plugins):
         plugin.load()
-    return Build(settings).run()
+    for spec in settings.rewriting.passes:
+        parse_pass(spec)  # A misspelt one shows before the long steps.
+    return run(settings)
 
 
 def _check_flags(settings: CompileSettings) -> None:
+    from iree_reshape.compiling.inputs import files_read
+
     rewriting, flags = settings.rewriting, settings.flags
     if not settings.compare and (rewriting.arguments or settings.parameters or settings.device):
         raise UsageError("--input, --parameters and --device are for --compare; the input file needs no flag")
@@ -146,7 +149,8 @@ def _check_flags(settings: CompileSettings) -> None:
     if settings.compare:
         _check_runtime(settings.device)
     archives = (spec.rpartition("=")[2] for spec in (*settings.parameters, *flags.parameter_files))
-    check_outputs(rewriting, [rewriting.input, *rewriting.plugins, *archives], may_replace_input=False)
+    read = [*map(str, files_read(rewriting.input)), *rewriting.plugins, *archives]
+    opt.check_outputs(rewriting, read, may_replace_input=False)
     opt.check_graph_flags(rewriting)
 
 
@@ -157,7 +161,7 @@ def _check_runtime(device: str | None) -> None:
         raise UsageError(
             f"--compare needs IREE's runtime; run 'pip install iree-base-runtime=={iree_version()}'"
         )
-    from iree_reshape.compiling.runner import drivers
+    from iree_reshape.comparing.runner import drivers
 
     if device and (driver := device.partition(":")[0]) not in drivers():
         raise UsageError(f"IREE's runtime has no driver '{driver}'; {did_you_mean(driver, drivers())}")

@@ -1,7 +1,6 @@
 """Everything that goes to stderr."""
 
 import os
-import sys
 from contextlib import suppress
 from functools import cache
 
@@ -9,17 +8,28 @@ import click
 
 from iree_reshape.cli.settings import PROGRAM
 from iree_reshape.reading.source import IN_MEMORY, Source
+from iree_reshape.rewriting.listener import Listener
 from iree_reshape.support.diagnostics import Diagnostic, Position
 from iree_reshape.support.errors import InputError, InternalError, ReshapeError
+from iree_reshape.support.progress import show_progress
 
 # Bytes shown on each side of the column: one line can hold all of a model's weights.
 _REACH = 120
-_ERASE_LINE = "\r\x1b[K"
 
 
 program = PROGRAM
 """Stands before a message that has no position."""
-_status = ""
+
+
+class Console(Listener):
+    def progress(self, activity: str) -> None:
+        show_progress(activity)
+
+    def diagnostic(self, diagnostic: Diagnostic, source: Source | None = None) -> None:
+        show(diagnostic, source)
+
+    def text(self, text: str) -> None:
+        say(text)
 
 
 def say(text: str) -> None:
@@ -81,11 +91,3 @@ def _excerpt(source: Source, position: Position) -> str:
 def _printable(data: bytes) -> str:
     text = data.decode(errors="replace").replace("\t", " ")
     return "".join(char if char.isprintable() else "\N{REPLACEMENT CHARACTER}" for char in text)
-
-
-def show_progress(message: str) -> None:
-    """Replaces the status line on a terminal. An empty message clears it."""
-    global _status
-    if message != _status and sys.stderr and sys.stderr.isatty():
-        _status = message
-        click.echo(_ERASE_LINE + message, err=True, nl=False)

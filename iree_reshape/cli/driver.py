@@ -3,23 +3,24 @@
 from collections.abc import Sequence
 from typing import BinaryIO
 
-from iree_reshape.cli.console import say
-from iree_reshape.cli.files import is_stream, writing
-from iree_reshape.cli.rewriting import Part, Rewriter
+from iree_reshape.cli.console import Console, say, show, show_error
 from iree_reshape.cli.settings import FAILURE, SUCCESS, UNDECIDED, Settings
-from iree_reshape.cli.tables import timing_table
 from iree_reshape.reading.source import SPLIT_MARKER, Source
+from iree_reshape.reporting.tables import timing_table
+from iree_reshape.rewriting.rewriter import Part, Rewriter
+from iree_reshape.support.errors import ReshapeError
+from iree_reshape.support.files import is_stream, writing
 
 
 def run(settings: Settings) -> int:
     """Returns the exit code."""
-    rewriter = Rewriter(settings)
+    rewriter = Rewriter(settings, Console())
     # The input's bytes are freed here, before printing needs as much memory again.
-    parts = [rewriter.process(source) for source in _read(settings)]
+    parts = [_process(rewriter, source, settings) for source in _read(settings)]
     if not any(part.failed for part in parts):
         write_graph_of(parts, settings)
         if settings.report:
-            from iree_reshape.cli.report import write_report
+            from iree_reshape.reporting.report import write_report
 
             write_report(settings.report, [part.report for part in parts if part.report])
     good = sum(part.succeeded for part in parts)
@@ -34,23 +35,34 @@ def run(settings: Settings) -> int:
     return UNDECIDED if any("undecided" in part.outcomes for part in parts) else SUCCESS
 
 
+def _process(rewriter: Rewriter, source: Source, settings: Settings) -> Part:
+    """An error fails only its own part."""
+    try:
+        return rewriter.process(source)
+    except ReshapeError as error:
+        show_error(error, source, with_traceback=settings.traceback)
+        return Part(None, failed=True)
+
+
 def _read(settings: Settings) -> list[Source]:
     source = Source.read(settings.input)
+    source.check_is_not_empty()
     return source.split() if settings.split_input_file else [source]
 
 
 def write_graph_of(parts: Sequence[Part], settings: Settings) -> None:
     if not settings.graph:
         return
-    from iree_reshape.cli.graph import write_graph
-    from iree_reshape.cli.neighbourhood import neighbourhoods
+    from iree_reshape.reporting.graph import write_graph
+    from iree_reshape.reporting.neighbourhood import neighbourhoods
 
     before = [flow for part in parts for flow in part.before]
     after = [flow for part in parts for flow in part.after]
     if settings.around:
         remarks = [result.remarks for part in parts for result in part.results]
         before, after = neighbourhoods(before, after, settings.around, settings.around_depth, remarks)
-    write_graph(settings.graph, before, after)
+    for warning in write_graph(settings.graph, before, after):
+        show(warning)
 
 
 def write_modules(parts: Sequence[Part], settings: Settings, file: BinaryIO) -> None:

@@ -1,1 +1,1 @@
-"""Drives iree-compile and IREE's runtime, for iree-reshape-compile."""
+"""One build: iree-compile in steps, with the passes between them."""

@@ -5,11 +5,15 @@ import signal
 import subprocess
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 
 from iree_reshape.mlir.packages import HAS_IREE, bindings_module
+from iree_reshape.reading.source import Source
+from iree_reshape.support.diagnostics import Diagnostic, Position
 from iree_reshape.support.errors import InputError, UsageError
 
-_ERROR = re.compile(r"(?m)^(?:\S.*?: )?error: ")
+_ERROR = re.compile(r"(?m)^(?:(\S.*?):(\d+):(\d+): |\S.*?: )?error: (.*)")
+_STACK_DUMP = re.compile(r"(?mi)^(?:Please (?:report|submit)|Stack dump)")
 # It may hold the whole module, weights included.
 _CURRENT_OPERATION = re.compile(r"(?m)^.*note: see current operation: ")
 
@@ -17,9 +21,19 @@ _CURRENT_OPERATION = re.compile(r"(?m)^.*note: see current operation: ")
 class CompilerError(InputError):
     """One of IREE's programs failed. `printed` is its own account of the first error."""
 
-    def __init__(self, summary: str, printed: str) -> None:
-        super().__init__(summary)
-        self.printed = printed
+    def __init__(self, summary: str, printed: str, advice: str | None = None) -> None:
+        first = Diagnostic("error", summary)
+        if found := _ERROR.search(printed):
+            file, line, column, message = found.groups()
+            first = Diagnostic("error", message, Position(file, int(line), int(column)) if file else None)
+        super().__init__(first, *[Diagnostic("note", advice)] if advice else [])
+        self.summary, self.printed = summary, printed.rstrip()
+        self.unprinted = self.diagnostics[bool(found) :]
+        """The diagnostics that `printed` does not hold."""
+        self.args = summary, printed, advice
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, [self.printed, *map(str, self.unprinted)]))
 
 
 def find_tool(name: str) -> str:
@@ -29,12 +43,15 @@ def find_tool(name: str) -> str:
     return bindings_module("tools.binaries").find_tool(name)
 
 
-def run_tool(name: str, words: Sequence[str], stdin: bytes = b"") -> str:
+def run_tool(name: str, words: Sequence[str], source: Source, output: Path) -> str:
     """Returns what it printed on stderr."""
-    done = subprocess.run([find_tool(name), *words], input=stdin, stderr=subprocess.PIPE)
+    file, stdin = (source.name, b"") if source.is_whole_file else ("-", source.data)
+    command = [find_tool(name), *words, "-o", str(output), "--", file]
+    done = subprocess.run(command, input=stdin, stderr=subprocess.PIPE)
     printed = done.stderr.decode(errors="replace")
     if done.returncode < 0:
-        raise CompilerError(f"{name} died of {signal.Signals(-done.returncode).name}", printed)
+        summary = f"{name} died of {signal.Signals(-done.returncode).name}"
+        raise CompilerError(summary, _STACK_DUMP.split(printed)[0])
     if done.returncode:
         raise CompilerError(f"{name} failed", _first_error(printed))
     return printed

@@ -1,9 +1,11 @@
 """What has to be known about the flags of iree-compile, to run it in several steps."""
 
+import os
 import re
 import shlex
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from iree_reshape.compiling.compiler import flags_with_values
@@ -32,6 +34,14 @@ class Flags:
 
     def is_on(self, name: str) -> bool:
         return self.value(name, "false").lower() not in ("false", "0")
+
+    @property
+    def names(self) -> list[str]:
+        return list(map(_name, self.words))
+
+    def after(self, defaults: Iterable[str]) -> "Flags":
+        """With those of `defaults` that these do not set."""
+        return Flags((*(word for word in defaults if _name(word) not in self.names), *self.words))
 
     def without(self, *names: str) -> "Flags":
         return Flags(tuple(word for word in self.words if _name(word) not in names))
@@ -67,10 +77,10 @@ class Flags:
         # IREE writes no file if there is nothing to export.
         return [x for x in self._values([*_IMPORTS, *_EXPORTS]) if Path(x.rpartition("=")[2]).exists()]
 
-    def between(self, first: str, last: str) -> list[str]:
-        """For one step of a build. All but the last pass on bytecode."""
+    def between(self, first: str, last: str, to_bytecode: bool = False) -> list[str]:
+        """For one step of a build."""
         others = self.without("compile-from", "compile-to")
-        if last in self.phases_to_optimize:
+        if to_bytecode:
             others = Flags(
                 (*others.without("output-format", "emit-mlir-bytecode").words, "--emit-mlir-bytecode")
             )
@@ -95,12 +105,19 @@ def _name(word: str) -> str:
     return word.lstrip("-").partition("=")[0]
 
 
-def expand_response_file(word: str) -> list[str]:
-    """As for any LLVM tool, `@FILE` stands for the words in that file."""
+def expand_response_file(word: str, enclosing: tuple[str, ...] = ()) -> list[str]:
+    """As for any LLVM tool, `@FILE` stands for the words in that file, which may name other files."""
+    if (file := os.path.realpath(word[1:])) in enclosing:
+        raise UsageError(f"the flags in '{word[1:]}' include that file itself")
     try:
-        return shlex.split(Path(word[1:]).read_text(encoding="utf-8-sig"))
+        words = shlex.split(Path(word[1:]).read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot read the flags in '{word[1:]}': {error}") from None
+    expanded: list[str] = []
+    for previous, each in pairwise(["", *words]):
+        is_file = each.startswith("@") and previous.lstrip("-") != "input"  # That one takes @ARRAY.npy.
+        expanded += expand_response_file(each, (*enclosing, file)) if is_file else [each]
+    return expanded
 
 
 def split_inputs(words: Iterable[str]) -> tuple[list[str], Flags]:

@@ -35,7 +35,7 @@ def check_is_mlir(source: Source) -> None:
     if source.is_bytecode or b"\0" not in source.data:
         return
     if source.name.endswith(".onnx"):
-        raise _not_mlir(source, "import it first, with 'iree-import-onnx MODEL.onnx -o MODEL.mlir'")
+        raise _not_mlir(source, "iree-reshape-compile takes it, and with --compile-to=input writes its MLIR")
     raise _not_mlir(source, "it holds NUL bytes, as binaries and UTF-16 do")
 
 

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from iree_reshape.reading.source import is_outside_comment
+
 SUPPORTED_MINORS = range(10, 15)
 _IREE_DIALECT = re.compile(r"[`'\"#!](?:flow|hal|stream|util|iree_\w+)[.`'\"]")
 
@@ -19,7 +21,7 @@ class _Syntax:
     def occurs(self, data: bytes, message: str) -> bool:
         if self.complaint and self.complaint in message:
             return True
-        return any(_outside_comment(match) for match in re.finditer(self.pattern, data))
+        return any(is_outside_comment(match) for match in re.finditer(self.pattern, data))
 
 
 _NAMED_ELEMENTWISE = (
@@ -57,11 +59,6 @@ _SYNTAXES = (
         rb"iree_linalg_ext\.scatter\s[^%]*\bins\((?:\s*%[^\s,]+\s*,){2}",
     ),
 )
-
-
-def _outside_comment(match: re.Match[bytes]) -> bool:
-    line_start = match.string.rfind(b"\n", 0, match.start()) + 1
-    return b"//" not in match.string[line_start : match.start()]
 
 
 def release_advice(data: bytes, message: str, installed: str) -> str | None:

@@ -3,6 +3,7 @@
 import codecs
 import re
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,12 +18,17 @@ SPLIT_MARKER = b"// -----"
 _BYTECODE_MAGIC = b"ML\xefR"
 
 
+def is_outside_comment(match: re.Match[bytes]) -> bool:
+    line_start = match.string.rfind(b"\n", 0, match.start()) + 1
+    return b"//" not in match.string[line_start : match.start()]
+
+
 @dataclass(frozen=True)
 class Source:
     name: str
     data: bytes
     is_whole_file: bool = False
-    """Whether the file `name` holds exactly `data`, so that MLIR can read it from there."""
+    """Whether the file `name` holds the input, so that MLIR can read it from there."""
 
     @staticmethod
     def of(data: bytes, name: str = IN_MEMORY) -> "Source":
@@ -43,6 +49,24 @@ class Source:
         if Path(path).is_file() and path.isprintable() and not data.startswith(codecs.BOM_UTF8):
             return Source(path, data, is_whole_file=True)
         return Source.of(data, path)
+
+    @staticmethod
+    def of_file(path: Path) -> "Source":
+        """For a file of a build's own. Bytecode, which may be large, is left for MLIR to read."""
+        with open(path, "rb") as file:
+            is_bytecode = file.read(len(_BYTECODE_MAGIC)) == _BYTECODE_MAGIC
+        if is_bytecode and str(path).isprintable():
+            return Source(str(path), _BYTECODE_MAGIC, is_whole_file=True)
+        return Source.read(str(path))
+
+    def check_is_not_empty(self) -> None:
+        """MLIR takes it for a module, but it is what a failed program leaves in a pipe or a file."""
+        if not self.data or self.data.isspace():
+            raise InputError(f"the input is empty: '{self.name}' holds no MLIR")
+
+    def find_outside_comments(self, pattern: bytes) -> Iterator[re.Match[bytes]]:
+        found = re.finditer(pattern, self.data)
+        return found if self.is_bytecode else filter(is_outside_comment, found)
 
     @property
     def is_bytecode(self) -> bool:

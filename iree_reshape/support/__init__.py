@@ -1,1 +1,1 @@
-"""Diagnostics and errors, which every layer uses."""
+"""Diagnostics, errors and files, which every layer uses."""

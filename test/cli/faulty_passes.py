@@ -8,6 +8,11 @@ from iree_reshape import Pass, ir, option, register_pass
 from iree_reshape.mlir.bindings import nested_ops
 from iree_reshape.support.errors import OpFailure
 
+UNBUILDABLE = """util.func @g(%x: tensor<*xf32>) -> tensor<*xf32> {
+  %y = math.exp %x : tensor<*xf32>
+  util.return %y : tensor<*xf32>
+}"""
+
 
 def first(module: ir.Module, name: str) -> ir.Operation:
     return next(op for op in nested_ops(module.operation) if op.name == name)
@@ -42,6 +47,18 @@ class Miscompile(Pass):
     def run(self, module: ir.Module) -> int:
         add = first(module, "arith.addf")
         add.operands[1] = add.operands[0]
+        return 1
+
+
+@register_pass
+class Unbuildable(Pass):
+    """Leave valid IR that IREE can't compile."""
+
+    name = "unbuildable"
+
+    def run(self, module: ir.Module) -> int:
+        other = ir.Module.parse(UNBUILDABLE)
+        other.body.operations[0].operation.clone(ir.InsertionPoint(module.body))
         return 1
 
 

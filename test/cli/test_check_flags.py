@@ -48,7 +48,7 @@ def test_undecided_names_the_op() -> None:
 
 
 def test_nothing_to_check_is_not_a_pass() -> None:
-    run = opt("--check", stdin=b"")
+    run = opt("--check", stdin=b"module {}")
     assert run.code == 3
     assert "no public function" in run.err
 

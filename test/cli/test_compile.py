@@ -16,8 +16,8 @@ from shell import PLUGIN, ROOT, SCRIPTS, SPLIT_HEADS, Run, write
 
 from iree_reshape import ir
 from iree_reshape.check.program import read_program
-from iree_reshape.compiling.agreement import judge, tolerance_of
-from iree_reshape.compiling.runner import Buffer
+from iree_reshape.comparing.agreement import judge, tolerance_of
+from iree_reshape.comparing.runner import Buffer
 
 COMMAND = SCRIPTS / "iree-reshape-compile"
 CPU = [
@@ -52,7 +52,7 @@ def leaves_no_temporary_files(tmp_path_factory: pytest.TempPathFactory, monkeypa
 
 
 def build(*words: object, stdin: bytes = b"") -> Run:
-    done = subprocess.run([COMMAND, *CPU, *map(str, words)], input=stdin, capture_output=True)
+    done = subprocess.run([COMMAND, *map(str, words)], input=stdin, capture_output=True)
     return Run(done.returncode, done.stdout, done.stderr.decode(errors="replace"))
 
 
@@ -238,6 +238,8 @@ def test_however_the_flags_and_the_input_are_given() -> None:
     write("flags.txt", "--iree-input-type none\r\n'with space.mlir'\r\n")
     write("with space.mlir", b"\xef\xbb\xbf" + SPLIT_HEADS.read_bytes().replace(b"\n", b"\r\n"))
     assert phase("@flags.txt") == expected
+    write("twice.txt", "--iree-hal-local-target-device-backends=llvm-cpu")
+    assert build(SPLIT_HEADS, "@twice.txt", "@twice.txt", "--compile-to=input").code == 0
     assert phase("--iree-opt-const-eval", "-", "-prove=false", stdin=SPLIT_HEADS.read_bytes()) == expected
     assert build(SPLIT_HEADS, "--compile-to=input", "--emit-mlir-bytecode", "-o", "in.mlirbc").code == 0
     assert Path("in.mlirbc").read_bytes().startswith(b"ML\xefR")
@@ -290,7 +292,8 @@ def test_mistakes(words: list[object], message: str) -> None:
 
 
 def test_files_that_are_not_what_they_should_be() -> None:
-    assert "iree-import-onnx" in error_of(write("model.onnx", b"\x08\x07\0"))
+    assert "is empty" in error_of("-") and "is empty" in error_of(write("empty.mlir", ""))
+    assert "include that file itself" in error_of(f"@{write('flags.txt', '@./flags.txt')}")
     assert "marked.mlir:1:" in error_of(write("marked.mlir", b"\xef\xbb\xbfnonsense"))
     assert "UTF-16" in error_of(write("wide.mlir", SPLIT_HEADS.read_text().encode("utf-16")))
     old = "func.func @f(%a: tensor<4xf32>) { %0 = linalg.elemwise_unary ins(%a : tensor<4xf32>) }"
@@ -308,7 +311,7 @@ def test_compare_without_the_runtime() -> None:
 def test_a_terminal_gets_progress_and_no_module() -> None:
     def on_terminal(*words: object) -> str:
         ours, theirs = pty.openpty()
-        subprocess.run([COMMAND, SPLIT_HEADS, *CPU, *words], stdout=theirs, stderr=theirs)
+        subprocess.run([COMMAND, SPLIT_HEADS, *words], stdout=theirs, stderr=theirs)
         return os.read(ours, 1 << 16).decode()
 
     printed = on_terminal("-o", "m.vmfb")
@@ -321,7 +324,7 @@ def test_a_signal_leaves_nothing_behind() -> None:
     process = subprocess.Popen(
         [COMMAND, model, *CPU, "--compile-from=input", "-o", "m.vmfb"], stderr=subprocess.PIPE
     )
-    while process.poll() is None and not list(Path(os.environ["TMPDIR"]).glob("*/global-optimization")):
+    while process.poll() is None and not list(Path(os.environ["TMPDIR"]).glob("*/*/*.mlirbc")):
         time.sleep(0.02)
     process.send_signal(signal.SIGTERM)
     assert (process.communicate()[1], process.returncode, os.listdir()) == (b"", 128 + signal.SIGTERM, [])

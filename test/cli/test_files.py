@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
-from shell import BUBBLE, COMMAND, MODELS, ROW_SUMS, SCRIPTS, SPLIT_HEADS, opt, output_of, write
+from shell import BUBBLE, COMMAND, MODELS, ROW_SUMS, SCRIPTS, SPLIT_HEADS, error_of, opt, output_of, write
 
 CLEAN = SPLIT_HEADS.read_bytes()
 FORMS: dict[str, Callable[[], bytes]] = {
@@ -54,8 +54,16 @@ def test_file_name_that_is_not_utf8(expected: bytes) -> None:
     assert output_of(write(os.fsdecode(b"caf\xe9.mlir"), CLEAN), BUBBLE) == expected
 
 
-def test_empty_file() -> None:
-    assert output_of(write("in.mlir", ""), BUBBLE).split() == [b"module", b"{", b"}"]
+@pytest.mark.parametrize("content", [b"", b" \r\n", b"\xef\xbb\xbf"])
+def test_empty_input_is_an_error(content: bytes) -> None:
+    assert "is empty" in error_of(write("in.mlir", content), BUBBLE)
+    assert "is empty" in error_of("in.mlir", "--split-input-file")
+    assert "is empty" in error_of(BUBBLE)
+
+
+def test_comments_alone_and_empty_parts_are_modules() -> None:
+    assert output_of(write("in.mlir", "// nothing"), BUBBLE).split() == [b"module", b"{", b"}"]
+    assert output_of(write("in.mlir", "// -----\n"), "--split-input-file").count(b"module {") == 2
 
 
 def test_nested_modules() -> None:
@@ -165,7 +173,7 @@ def test_spellings_of_the_output_flag(words: list[str], name: str, expected: byt
 def test_a_signal_while_writing_leaves_only_the_old_file(name: str) -> None:
     script = f"""
 import signal
-from iree_reshape.cli.files import writing
+from iree_reshape.support.files import writing
 signal.signal(signal.{name}, signal.SIG_DFL)
 with writing("out.mlir"):
     signal.raise_signal(signal.{name})

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from iree_reshape.cli.units import in_bytes
 from iree_reshape.driver.remarks import Remark
+from iree_reshape.reporting.units import in_bytes
 from iree_reshape.support.diagnostics import Diagnostic
 
 # With more remarks than this, those on different lines are grouped too.

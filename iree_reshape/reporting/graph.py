@@ -6,12 +6,11 @@ from collections.abc import Sequence
 
 import graphviz
 
-from iree_reshape.cli.console import show
-from iree_reshape.cli.dataflow import Dataflow, Node
-from iree_reshape.cli.files import writing
-from iree_reshape.cli.units import in_bytes
+from iree_reshape.reporting.dataflow import Dataflow, Node
+from iree_reshape.reporting.units import in_bytes
 from iree_reshape.support.diagnostics import Diagnostic
 from iree_reshape.support.errors import UsageError
+from iree_reshape.support.files import writing
 
 # On each side. Beyond it Graphviz takes minutes, and a model's layers repeat anyway.
 MAX_NODES = 1000
@@ -26,7 +25,8 @@ _STYLES = {
 _CENTRE = {"color": "black", "penwidth": "3"}
 
 
-def write_graph(path: str, before: Sequence[Dataflow], after: Sequence[Dataflow]) -> None:
+def write_graph(path: str, before: Sequence[Dataflow], after: Sequence[Dataflow]) -> list[Diagnostic]:
+    """Returns its warnings."""
     graph = graphviz.Digraph(
         "dataflow",
         graph_attr={**_FONT, "ranksep": "0.25", "nodesep": "0.3"},
@@ -37,12 +37,12 @@ def write_graph(path: str, before: Sequence[Dataflow], after: Sequence[Dataflow]
         with graph.subgraph(name=f"cluster_{side}") as cluster:
             cluster.attr(label=side, fontsize="16", color="#999999")
             _draw_side(cluster, side, flows)
-    if (most := max(sum(len(flow.nodes) for flow in flows) for flows in (before, after))) > MAX_NODES:
-        message = f"the graph shows the first {MAX_NODES} of {most} nodes; pick a part with --around"
-        show(Diagnostic("warning", message))
     picture = _render(graph) if path.endswith(".svg") else graph.source.encode()
     with writing(path) as file:
         file.write(picture)
+    most = max(sum(len(flow.nodes) for flow in flows) for flows in (before, after))
+    message = f"the graph shows the first {MAX_NODES} of {most} nodes; pick a part with --around"
+    return [Diagnostic("warning", message)] if most > MAX_NODES else []
 
 
 def _draw_side(graph: graphviz.Digraph, side: str, flows: Sequence[Dataflow]) -> None:

@@ -4,32 +4,19 @@ import os
 import shutil
 import signal
 import sys
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from iree_reshape.cli.settings import Settings
 from iree_reshape.support.errors import UsageError
 
 _FATAL_SIGNALS = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGALRM", "SIGUSR1", "SIGUSR2", "SIGXCPU")
 _MAX_LINKS = 40
 
 
-def check_outputs(settings: Settings, read: Iterable[str | None], may_replace_input: bool) -> None:
-    """Finds the usual mistakes before a long run, not after it."""
-    taken = {os.path.realpath(file) for file in read if file and file != "-"}
-    for flag, file in ("-o", settings.output), ("--report", settings.report), ("--graph", settings.graph):
-        if file is None or (not file and flag != "-o"):
-            continue
-        _check_writable(file)
-        path = file if file == "-" else os.path.realpath(file)
-        if path in taken and not (flag == "-o" and may_replace_input):
-            raise UsageError(f"{flag} would overwrite '{file}', which this run also reads or writes")
-        taken.add(path)
-
-
-def _check_writable(name: str) -> None:
+def check_writable(name: str) -> None:
     path = Path(name)
     if name == "-":
         if sys.stdout is None:
@@ -67,6 +54,11 @@ def writing(name: str) -> Iterator[BinaryIO]:
         raise UsageError(f"cannot write '{name}': {error.strerror}") from error
 
 
+def copy_to(name: str, source: Path) -> None:
+    with open(source, "rb") as original, writing(name) as file:
+        shutil.copyfileobj(original, file)
+
+
 def _descriptor(name: str) -> int | None:
     """The file descriptor that `-`, /dev/stdout, /dev/fd/3 or a link to one of them stands for."""
     if name == "-":
@@ -83,7 +75,7 @@ def _descriptor(name: str) -> int | None:
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
-    draft = path.with_name(f".iree-reshape-opt-{os.getpid()}.tmp")
+    draft = path.with_name(f".iree-reshape-opt-{os.urandom(8).hex()}.tmp")
 
     def discard_and_die(number: int, _frame: object) -> None:
         draft.unlink(missing_ok=True)
@@ -91,6 +83,8 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         signal.raise_signal(number)
 
     fatal = [n for n in signal.Signals if n.name in _FATAL_SIGNALS and signal.getsignal(n) == signal.SIG_DFL]
+    if threading.current_thread() is not threading.main_thread():
+        fatal = []  # No other may set a handler.
     for number in fatal:
         signal.signal(number, discard_and_die)
     try:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from iree_reshape.check.elements import Array, ValueType, parse_type
-from iree_reshape.compiling.runner import Buffer, Value
+from iree_reshape.comparing.runner import Buffer, Value
 from iree_reshape.support.errors import UsageError
 
 _SMALL_FLOATS = ("E4M3FN", "E4M3FNUZ", "E5M2", "E5M2FNUZ", "E8M0FNU")

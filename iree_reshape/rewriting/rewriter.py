@@ -1,4 +1,4 @@
-"""Takes one module through the passes, and shows and keeps what the flags ask for."""
+"""Takes one module through the passes, and tells and keeps what the options ask for."""
 
 import time
 from collections import defaultdict
@@ -8,10 +8,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from iree_reshape.bridge.workload import Workload, measure
-from iree_reshape.cli.console import say, show, show_error
-from iree_reshape.cli.explaining import explanation, sized
-from iree_reshape.cli.settings import Settings
-from iree_reshape.cli.tables import stats_table
 from iree_reshape.driver.anchors import Anchored, parse_pipeline, selects_module
 from iree_reshape.driver.pipeline import PassResult, run_and_explain, run_pass
 from iree_reshape.driver.registry import parse_pass
@@ -20,12 +16,16 @@ from iree_reshape.passes.base import Pass
 from iree_reshape.reading.frontends import frontend_warnings
 from iree_reshape.reading.parse import parse
 from iree_reshape.reading.source import Source
+from iree_reshape.reporting.explaining import explanation, sized
+from iree_reshape.reporting.tables import stats_table
+from iree_reshape.rewriting.listener import Listener
+from iree_reshape.rewriting.options import Options
 from iree_reshape.support.diagnostics import Diagnostic
-from iree_reshape.support.errors import InputError, ReshapeError
+from iree_reshape.support.errors import InputError
 
 if TYPE_CHECKING:
     from iree_reshape.check import Verdict
-    from iree_reshape.cli.dataflow import Dataflow
+    from iree_reshape.reporting.dataflow import Dataflow
 
 _SMALL_INPUT_BYTES = 8 << 20
 
@@ -57,29 +57,28 @@ class Part:
 
 
 class Rewriter:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.steps = [Anchored(parse_pass(spec)) for spec in settings.passes]
-        if settings.pass_pipeline is not None:
-            self.steps = parse_pipeline(settings.pass_pipeline)
+    def __init__(self, options: Options, listener: Listener) -> None:
+        self.options, self._listener = options, listener
+        self.steps = [Anchored(parse_pass(spec)) for spec in options.passes]
+        if options.pass_pipeline is not None:
+            self.steps = parse_pipeline(options.pass_pipeline)
         self.seconds: dict[str, float] = defaultdict(float)
 
     def process(self, source: Source, origin: Source | None = None) -> Part:
-        """An error is shown here, and makes the part fail. `source` may have been compiled from `origin`."""
+        """`source` may have been compiled from `origin`."""
         part = Part(origin or source, is_small=len(source.data) < _SMALL_INPUT_BYTES)
         try:
             self._rewrite(source, part)
-        except ReshapeError as error:
-            if not (self.settings.verify_diagnostics and isinstance(error, InputError)):
-                show_error(error, part.origin, with_traceback=self.settings.traceback)
-                return Part(None, failed=True)
+        except InputError as error:
+            if not self.options.verify_diagnostics:
+                raise
             self._emit(error.diagnostics, part)
-        if mode := self.settings.verify_diagnostics:
-            from iree_reshape.cli.expectations import mismatches
+        if mode := self.options.verify_diagnostics:
+            from iree_reshape.rewriting.expectations import mismatches
 
             held = {x: must and mode != "only-expected" for x, must in part.held_for_verifying.items()}
             for problem in mismatches(source, held):
-                show(problem, source)
+                self._listener.diagnostic(problem, source)
                 part.failed = True
         part.origin = None
         return part
@@ -91,35 +90,35 @@ class Rewriter:
         self.seconds[step] += time.perf_counter() - start
 
     def _rewrite(self, source: Source, part: Part) -> None:
-        settings = self.settings
+        options = self.options
         with self.timed("Parser"):
             module = self._parse(source)
         self._emit(frontend_warnings(module), part)
-        passes = [step.pass_ for step in self.steps if _applies(step, module)]
-        if settings.graph:
-            from iree_reshape.cli.dataflow import read_dataflow
+        passes = [step.pass_ for step in self.steps if self._applies(step, module)]
+        if options.graph:
+            from iree_reshape.reporting.dataflow import read_dataflow
 
-            part.before = read_dataflow(module, settings.function)
-        if settings.wants_verdicts:
-            from iree_reshape.cli.checking import checks_for
+            part.before = read_dataflow(module, options.function)
+        if options.wants_verdicts:
+            from iree_reshape.rewriting.checking import checks_for
 
             with self.timed("Check"):
-                checks = checks_for(module, settings)
-        if passes and settings.wants_workloads:
+                checks = checks_for(module, options, self._listener)
+        if passes and options.wants_workloads:
             part.workloads.append(measure(module))
 
         for pass_ in passes:
             self._run_pass(pass_, module, part)
 
-        if settings.wants_verdicts:
+        if options.wants_verdicts:
             with self.timed("Check"):
                 for name, check in checks.items():
                     part.verdicts[name] = check.judge(module, passes, lambda: self._parse(source))
-        if settings.graph:
+        if options.graph:
             remarks = [remark for result in part.results for remark in result.remarks]
-            part.after = read_dataflow(module, settings.function, remarks)
-        if settings.report:
-            from iree_reshape.cli.report import module_report
+            part.after = read_dataflow(module, options.function, remarks)
+        if options.report:
+            from iree_reshape.reporting.report import module_report
 
             part.report = module_report(
                 module, part.origin or source, part.results, part.workloads, part.verdicts
@@ -129,41 +128,40 @@ class Rewriter:
     def _parse(self, source: Source) -> ir.Module:
         return parse(
             source,
-            allow_unregistered_dialects=self.settings.allow_unregistered_dialect,
-            threads=not self.settings.mlir_disable_threading,
+            allow_unregistered_dialects=self.options.allow_unregistered_dialect,
+            threads=not self.options.mlir_disable_threading,
         )
 
     def _run_pass(self, pass_: Pass, module: ir.Module, part: Part) -> None:
         """The result is worked out only if a flag shows it."""
-        settings = self.settings
+        options = self.options
         with self.timed(pass_.name):
-            if settings.wants_remarks:
+            if options.wants_remarks:
                 part.results.append(run_and_explain(pass_, module))
             else:
                 run_pass(pass_, module)
-        if settings.mlir_print_ir_after_all:
-            say(f"// -----// IR Dump After {pass_.name} //----- //")
-            say(module.operation.get_asm(**settings.print_options))
-        if settings.explain and settings.verify_diagnostics:
+        if options.mlir_print_ir_after_all:
+            self._listener.text(f"// -----// IR Dump After {pass_.name} //----- //")
+            self._listener.text(module.operation.get_asm(**options.print_options))
+        if options.explain and options.verify_diagnostics:
             part.held_for_verifying |= {sized(x): not x.is_general for x in part.results[-1].remarks}
-        elif settings.explain:
+        elif options.explain:
             self._emit(explanation(part.results[-1].remarks), part)
-        if settings.wants_workloads:
+        if options.wants_workloads:
             part.workloads.append(measure(module))
-        if settings.stats:
-            say(stats_table(part.results[-1], *part.workloads[-2:]))
+        if options.stats:
+            self._listener.text(stats_table(part.results[-1], *part.workloads[-2:]))
+
+    def _applies(self, step: Anchored, module: ir.Module) -> bool:
+        applies = selects_module(step, module)
+        if not applies:
+            reason = f"its anchor '{step.anchors[-1]}' selects no function"
+            self._listener.diagnostic(Diagnostic("warning", f"pass '{step.pass_.name}' is skipped: {reason}"))
+        return applies
 
     def _emit(self, diagnostics: Iterable[Diagnostic], part: Part) -> None:
         for diagnostic in diagnostics:
-            if self.settings.verify_diagnostics:
+            if self.options.verify_diagnostics:
                 part.held_for_verifying[diagnostic] = diagnostic.severity != "note"
             else:
-                show(diagnostic, part.origin)
-
-
-def _applies(step: Anchored, module: ir.Module) -> bool:
-    applies = selects_module(step, module)
-    if not applies:
-        reason = f"its anchor '{step.anchors[-1]}' selects no function"
-        show(Diagnostic("warning", f"pass '{step.pass_.name}' is skipped: {reason}"))
-    return applies
+                self._listener.diagnostic(diagnostic, part.origin)

@@ -4,42 +4,45 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from iree_reshape.check import Checker, Verdict
-from iree_reshape.cli.console import say, show_progress
-from iree_reshape.cli.settings import Settings
 from iree_reshape.driver.pipeline import run_pass
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.passes.base import Pass
 from iree_reshape.reading.parse import parse
 from iree_reshape.reading.source import Source
+from iree_reshape.rewriting.listener import Listener
+from iree_reshape.rewriting.options import Options
 from iree_reshape.support.errors import InputError
 
 
 class Check:
     """Made before the passes run, because it remembers `reference` as it is now."""
 
-    def __init__(self, reference: ir.Module, settings: Settings, checker: type[Checker]) -> None:
-        self._other = _parse_other(settings.check_against, settings) if settings.check_against else None
+    def __init__(
+        self, reference: ir.Module, options: Options, checker: type[Checker], listener: Listener
+    ) -> None:
+        self._listener = listener
+        self._other = _parse_other(options.check_against, options) if options.check_against else None
         self._checker = checker(
             reference,
-            function=settings.function,
-            inputs=settings.arguments,
-            seed=settings.seed,
-            progress=show_progress,
+            function=options.function,
+            inputs=options.arguments,
+            seed=options.seed,
+            progress=self._listener.progress,
         )
 
     def judge(
         self, rewritten: ir.Module, passes: Sequence[Pass], reparse: Callable[[], ir.Module]
     ) -> list[Verdict]:
-        """Compares with the other file, or else with what `passes` left, and prints the verdicts."""
+        """Compares with the other file, or else with what `passes` left, and tells the verdicts."""
         try:
             verdicts = self._checker.compare(self._other or rewritten)
             if not self._other and passes and any(verdict.outcome == "different" for verdict in verdicts):
                 verdicts = self._blame(verdicts, passes, reparse())
         finally:
-            show_progress("")
+            self._listener.progress("")
         for verdict in verdicts:
             subject = verdict.function and f"@{verdict.function}"
-            say(": ".join(filter(None, [subject, verdict.outcome, verdict.detail])))
+            self._listener.text(": ".join(filter(None, [subject, verdict.outcome, verdict.detail])))
         return verdicts
 
     def _blame(self, verdicts: list[Verdict], passes: Sequence[Pass], module: ir.Module) -> list[Verdict]:
@@ -62,22 +65,22 @@ class Check:
         return [blamed(verdict) if verdict.function in differing else verdict for verdict in verdicts]
 
 
-def checks_for(reference: ir.Module, settings: Settings) -> dict[str, Check]:
+def checks_for(reference: ir.Module, options: Options, listener: Listener) -> dict[str, Check]:
     """By their fields in the report."""
     checks = {}
-    if settings.check or not settings.prove:
-        checks["check"] = Check(reference, settings, Checker)
-    if settings.prove:
+    if options.check or not options.prove:
+        checks["check"] = Check(reference, options, Checker, listener)
+    if options.prove:
         from iree_reshape.check.proof.verdicts import Prover
 
-        checks["proof"] = Check(reference, settings, Prover)
+        checks["proof"] = Check(reference, options, Prover, listener)
     return checks
 
 
-def _parse_other(path: str, settings: Settings) -> ir.Module:
+def _parse_other(path: str, options: Options) -> ir.Module:
     source = Source.read(path)
     try:
-        return parse(source, allow_unregistered_dialects=settings.allow_unregistered_dialect)
+        return parse(source, allow_unregistered_dialects=options.allow_unregistered_dialect)
     except InputError as error:
         # Named here, or these errors would be taken for the main input's.
         raise InputError(

@@ -11,7 +11,7 @@ import numpy as np
 from iree import runtime
 
 from iree_reshape.check.elements import Array, ValueType, parse_type
-from iree_reshape.compiling.buffers import to_bytes
+from iree_reshape.comparing.buffers import to_bytes
 from iree_reshape.support.diagnostics import unescape
 from iree_reshape.support.errors import UsageError
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from iree_reshape.check.program import read_program
-from iree_reshape.compiling.agreement import Outcome, judge, tolerance_of
-from iree_reshape.compiling.arguments import choose_function, draw_arguments
-from iree_reshape.compiling.parameters import by_scope, draw_parameters, missing_parameters, needed_parameters
-from iree_reshape.compiling.runner import Call, RunFailure, Runner
+from iree_reshape.comparing.agreement import Outcome, judge, tolerance_of
+from iree_reshape.comparing.arguments import choose_function, draw_arguments
+from iree_reshape.comparing.parameters import by_scope, draw_parameters, missing_parameters, needed_parameters
+from iree_reshape.comparing.runner import Call, RunFailure, Runner
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.catalog import WRITES_ARGUMENTS
 from iree_reshape.support.errors import UsageError
@@ -23,7 +23,7 @@ _SECONDS_TO_TIME = 3
 _MUTABLE_GLOBAL = re.compile(r"util\.global \w+ mutable ")
 
 
-class Built(NamedTuple):
+class Side(NamedTuple):
     module: Path
     parameter_files: Sequence[str]
     """Those that its build read or wrote."""
@@ -70,7 +70,7 @@ class Comparer:
         )
         self._tolerance = tolerance_of(program)
 
-    def compare(self, ours: Built, alone: Built | str, device: str, folder: Path) -> Comparison:
+    def compare(self, ours: Side, alone: Side | str, device: str, folder: Path) -> Comparison:
         """`alone` may be the reason why IREE alone could not build the model."""
         missing = missing_parameters(self._missing, by_scope(ours.parameter_files))
         shared = [*self._parameters, *draw_parameters(missing, self._seed, folder)]
@@ -90,7 +90,7 @@ class Comparer:
         )
 
     def _start(
-        self, built: Built | str, device: str, parameters: Sequence[str], stack: ExitStack
+        self, built: Side | str, device: str, parameters: Sequence[str], stack: ExitStack
     ) -> Runner | str:
         """A runner that has made its first call, or why there is none."""
         if isinstance(built, str):

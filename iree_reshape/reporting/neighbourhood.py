@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePath
 
-from iree_reshape.cli.dataflow import Dataflow, Node
-from iree_reshape.cli.explaining import ranked_groups
 from iree_reshape.driver.remarks import Remark
+from iree_reshape.reporting.dataflow import Dataflow, Node
+from iree_reshape.reporting.explaining import ranked_groups
 from iree_reshape.support.errors import UsageError
 
 # On each side, so that the picture fits a screen or two.

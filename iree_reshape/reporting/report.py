@@ -6,13 +6,13 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from iree_reshape.bridge.workload import Workload
-from iree_reshape.cli.files import writing
 from iree_reshape.driver.pipeline import PassResult
 from iree_reshape.driver.remarks import Remark, group_by_cause
 from iree_reshape.mlir.bindings import ir, iree_version, nested_ops
 from iree_reshape.ops.upstream.linalg import infer_contraction
 from iree_reshape.reading.source import Source
 from iree_reshape.support.diagnostics import Position
+from iree_reshape.support.files import writing
 from iree_reshape.version import __version__
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ REPORT_VERSION = 1
 Json = dict[str, Any]
 
 
-def write_report(path: str, modules: Sequence[Json], **more: Json) -> None:
+def write_report(path: str, modules: Sequence[Json], **more: object) -> None:
     report = {
         "version": REPORT_VERSION,
         "tool_version": __version__,

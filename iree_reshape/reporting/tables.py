@@ -1,21 +1,15 @@
-"""The text of --list-passes, --stats, --compare and --mlir-timing."""
+"""The text of --list-passes, --stats and --mlir-timing."""
 
 import inspect
 import textwrap
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from iree_reshape.bridge.workload import Workload
-from iree_reshape.cli.units import in_bytes, with_prefix
 from iree_reshape.driver.pipeline import PassResult
 from iree_reshape.driver.registry import find_pass, format_value, options_of, pass_names
 from iree_reshape.driver.remarks import group_by_cause
+from iree_reshape.reporting.units import with_prefix
 from iree_reshape.targets.costs import TYPICAL_DYNAMIC_SIZE
-
-if TYPE_CHECKING:
-    from iree_reshape.compiling.comparison import Comparison
-
-_ARGUMENTS_LISTED = 6
 
 
 def describe_passes() -> str:
@@ -56,27 +50,6 @@ def stats_table(result: PassResult, before: Workload, after: Workload) -> str:
 def _saving(before: int, after: int, unit: str) -> str:
     change = f"{'saved' if after <= before else 'added'} {with_prefix(abs(before - after), unit)}"
     return f"{with_prefix(before, unit)} -> {with_prefix(after, unit)}, {change}"
-
-
-def comparison_table(comparison: "Comparison") -> str:
-    lines = [f"@{comparison.function}: {comparison.outcome}: {comparison.detail}"]
-    alone, ours = comparison.iree_alone, comparison.with_tool
-    if alone or ours:
-        lines.append(f"  {'on ' + comparison.device:16}{'run time':>12}{'peak memory':>14}")
-    for label, figures in ("IREE alone", alone), ("with the tool", ours):
-        if figures:
-            milliseconds = f"{float(f'{figures.seconds * 1e3:.3g}'):,g} ms"
-            lines.append(f"  {label:16}{milliseconds:>12}{in_bytes(figures.peak_bytes):>14}")
-    if alone and ours:
-        lines.append(
-            f"  {'ratio':16}{ours.seconds / alone.seconds:12.2f}{ours.peak_bytes / alone.peak_bytes:14.2f}"
-        )
-    if drawn := comparison.drawn_arguments:
-        listed = [*drawn[:_ARGUMENTS_LISTED], *["..."] * (len(drawn) > _ARGUMENTS_LISTED)]
-        lines.append(f"  drawn arguments: {', '.join(listed)}")
-    if comparison.drawn_parameters:
-        lines.append(f"  drawn parameters: {comparison.drawn_parameters}")
-    return "\n".join(lines)
 
 
 def timing_table(seconds: Mapping[str, float]) -> str:

@@ -1,0 +1,1 @@
+"""--compare: runs a model as built with and without the tool."""

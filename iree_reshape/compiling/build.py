@@ -1,0 +1,185 @@
+"""One build: iree-compile's phases, with the passes between them. It prints nothing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import mkdtemp
+
+from iree_reshape.compiling.compiler import CompilerError, run_tool
+from iree_reshape.compiling.flags import Flags
+from iree_reshape.compiling.inputs import Input
+from iree_reshape.compiling.targets import with_target
+from iree_reshape.mlir.bindings import iree_version
+from iree_reshape.ops.iree.devices import runtime_driver
+from iree_reshape.reading.releases import release_advice
+from iree_reshape.reading.source import STDIN, Source
+from iree_reshape.rewriting.listener import Listener
+from iree_reshape.rewriting.options import Options
+from iree_reshape.rewriting.rewriter import Part, Rewriter
+from iree_reshape.support.diagnostics import Diagnostic
+from iree_reshape.support.errors import InputError, InternalError, ReshapeError
+
+OPTIMIZE = Options(passes=("optimize",))
+_WITHOUT_LAYOUTS = ("optimize{layouts=false}",)
+
+
+@dataclass
+class Built:
+    output: Path | None = None
+    """None if a rewrite was shown to change the results."""
+    parts: dict[str, Part] = field(default_factory=dict)
+    """What became of each rewrite, by the phase before it."""
+    driver: str | None = None
+    """That of IREE's runtime for the module's first device, if a rewrite saw it."""
+    lost: Diagnostic | None = None
+    """Says why the passes that were asked for could not be used, and which were."""
+
+
+class Build:
+    """Its files, the output too, are in `folder`, which the caller removes."""
+
+    def __init__(
+        self,
+        model: Input,
+        flags: Flags,
+        folder: Path,
+        options: Options = OPTIMIZE,
+        listener: Listener | None = None,
+    ) -> None:
+        self.model, self._folder, self._options = model, folder, options
+        self._listener = listener or Listener()
+        self._printed = ""
+        needed = model.imported.flags if model.imported else ()
+        self.flags, warnings = with_target(flags.after(needed), model.mlir)
+        self._phases = self.flags.phases_to_optimize
+        if not self._phases:
+            alone = "with these flags nothing is rewritten, so iree-compile runs alone"
+            warnings.append(Diagnostic("warning", alone))
+        for warning in warnings:
+            self._listener.diagnostic(warning)
+
+    @cached_property
+    def lowered(self) -> Source:
+        """The model as the first rewrite gets it."""
+        self._start_step(1, f"compiling to {self._phases[0]}")
+        with self._explaining():
+            return self._advance(self.model.mlir, self.flags.phases[0], self._phases[0])
+
+    def run(self) -> Built:
+        """If a pass fails, or IREE fails on its output, this tries again with less rewriting."""
+        cause: ReshapeError | None = None
+        for passes in self._pipelines():
+            lowered = self.lowered
+            try:
+                return self._noting(self._attempt(lowered, passes), cause)
+            except (InputError, InternalError) as error:
+                cause = cause or error
+        with self._explaining():
+            return self._noting(self._attempt(self.model.mlir, ()), cause)
+
+    def alone(self) -> tuple[Path, Flags]:
+        """What IREE alone builds, and with which flags. It overwrites no file that `run` writes."""
+        flags, output = self.flags.for_second_build(self._folder), self._new_file(".vmfb")
+        run_tool("iree-compile", flags.words, self.model.mlir, output)
+        return output, flags
+
+    def _pipelines(self) -> Iterator[tuple[str, ...]]:
+        if self._phases and self._options.passes:
+            yield self._options.passes
+            if self._options.passes == OPTIMIZE.passes:
+                yield _WITHOUT_LAYOUTS
+
+    def _noting(self, built: Built, cause: ReshapeError | None) -> Built:
+        if cause:
+            first = cause.diagnostics[0]
+            failed = (
+                "iree-compile failed after the rewrite"
+                if isinstance(cause, CompilerError)
+                else "a pass failed"
+            )
+            result = "without the CPU's layouts" if built.parts else "as IREE alone builds it"
+            message = f"the model is built {result}, and may run several times slower, since {failed}"
+            built.lost = Diagnostic("warning", f"{message}: {first.message}")
+            self._listener.diagnostic(built.lost)
+        return built
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        """Puts a failure of IREE alone in the terms of the user's model."""
+        try:
+            yield
+        except CompilerError as error:
+            model, printed = self.model, error.printed.removeprefix(self._printed)
+            explain = model.explain_failure
+            if explain and model.imported and (diagnostics := explain(printed, model.imported)):
+                raise InputError(*diagnostics) from None
+            advice = release_advice(model.mlir.data, printed, iree_version() or "")
+            printed = printed.replace(f"{STDIN}:", f"{model.name}:")
+            raise CompilerError(error.summary, printed, advice) from None
+
+    def _attempt(self, source: Source, passes: tuple[str, ...]) -> Built:
+        built, (reached, last) = Built(), self.flags.phases
+        for number, phase in enumerate(self._phases if passes else []):
+            if number:
+                self._start_step(2 * number + 1, f"compiling to {phase}")
+                source = self._advance(source, reached, phase)
+            self._start_step(2 * number + 2, f"rewriting after {phase}")
+            if not (rewritten := self._rewrite(source, passes, phase, built)):
+                return built
+            source, reached = rewritten, phase
+        self._start_step(2 * len(self._phases) + 1, f"compiling to {'a module' if last == 'end' else last}")
+        output = self._new_file(".out")
+        if passes and reached == last:
+            # iree-compile refuses to run no phase at all.
+            words = [word for word in self.flags.words if word.lstrip("-").startswith("mlir-")]
+            words += ["--emit-bytecode"] * self.flags.is_on("emit-mlir-bytecode")
+            self._run("iree-opt", words, source, output)
+        else:
+            self._run("iree-compile", self.flags.between(reached, last), source, output)
+        built.output = output
+        return built
+
+    def _advance(self, source: Source, reached: str, phase: str) -> Source:
+        if reached == phase:
+            return source
+        file = self._new_file(".mlirbc")
+        self._run("iree-compile", self.flags.between(reached, phase, to_bytecode=True), source, file)
+        return Source.of_file(file)
+
+    def _rewrite(self, source: Source, passes: tuple[str, ...], phase: str, built: Built) -> Source | None:
+        options = replace(self._options, passes=passes)
+        if phase != self._phases[-1]:  # What is left now may still go in a later phase.
+            options = replace(options, explain=False, graph=None)
+        if options.stats or options.prove:
+            self._listener.text(f"after {phase}:")
+        part = built.parts[phase] = Rewriter(options, self._listener).process(source, self.model.mlir)
+        module, part.module, part.workloads = part.module, None, []
+        if not (module and part.succeeded):
+            return None
+        built.driver = runtime_driver(module)
+        with open(file := self._new_file(".mlirbc"), "wb") as stream:
+            module.operation.write_bytecode(stream)
+        self._discard(source)
+        return Source.of_file(file)
+
+    def _run(self, tool: str, words: list[str], source: Source, output: Path) -> None:
+        printed = run_tool(tool, words, source, output)
+        # Each step repeats the warnings about the flags.
+        if new := printed.removeprefix(self._printed).rstrip():
+            self._listener.text(new)
+        self._printed = self._printed or printed
+        self._discard(source)
+
+    def _discard(self, source: Source) -> None:
+        """Each step's file holds all the weights. Another attempt starts from `lowered`."""
+        if source is not self.model.mlir and source is not self.lowered:
+            Path(source.name).unlink()
+
+    def _new_file(self, suffix: str) -> Path:
+        """iree-compile names the files that it dumps after its input."""
+        return Path(mkdtemp(dir=self._folder), Path(self.model.name).stem + suffix)
+
+    def _start_step(self, number: int, activity: str) -> None:
+        self._listener.progress(f"[{number}/{2 * len(self._phases) + 1}] {activity}")

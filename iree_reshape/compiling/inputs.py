@@ -1,0 +1,69 @@
+"""What a build starts from: MLIR, as the user or a front end gave it."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from iree_reshape.frontends.imported import Imported
+from iree_reshape.reading.parse import check_is_mlir
+from iree_reshape.reading.source import Source
+from iree_reshape.support.diagnostics import Diagnostic
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+# The tag of an ONNX model's first field. No MLIR starts with it.
+_ONNX_START = b"\x08"
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    """What the user calls it."""
+    mlir: Source
+    imported: Imported | None = None
+    explain_failure: Callable[[str, Imported], list[Diagnostic]] | None = None
+    """The front end's account of what iree-compile printed."""
+
+
+def is_onnx_file(path: str) -> bool:
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return path.lower().endswith(".onnx") or file.read(1) == _ONNX_START
+    return False
+
+
+def files_read(path: str) -> list[Path]:
+    """`path`, and the files that it refers to."""
+    if not is_onnx_file(path):
+        return [Path(path)]
+    from iree_reshape.frontends.onnx import files_of
+
+    return files_of(Path(path))
+
+
+def read_input(path: str, folder: Path) -> Input:
+    """Reads a file, or standard input for `-`. A front end writes into `folder`."""
+    if is_onnx_file(path):
+        return onnx_input(Path(path), path, folder)
+    return input_of(Source.read(path), folder)
+
+
+def input_of(source: Source, folder: Path) -> Input:
+    if source.data.startswith(_ONNX_START):
+        (copy := folder / "input.onnx").write_bytes(source.data)
+        return onnx_input(copy, source.name, folder)
+    source.check_is_not_empty()
+    check_is_mlir(source)
+    return Input(source.name, source)
+
+
+def onnx_input(model: "Path | ModelProto", name: str, folder: Path) -> Input:
+    from iree_reshape.frontends.onnx import explain_failure, import_onnx
+
+    imported = import_onnx(model, folder)
+    return Input(name, Source.of_file(imported.path), imported, explain_failure)

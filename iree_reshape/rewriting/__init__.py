@@ -1,0 +1,1 @@
+"""Takes one module through the passes, with the checks and the reports that are asked for."""
