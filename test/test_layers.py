@@ -1,4 +1,4 @@
-"""Imports go one way, and only ops/ and check/ know the names of ops."""
+"""Imports go one way, and only ops/, kernels/ and check/ know the names of ops."""
 
 import ast
 import re
@@ -10,7 +10,8 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "iree_reshape"
 # Each may import those before it.
 LAYERS = [
-    "version", "support", "core", "targets", "planning", "mlir", "reading", "ops", "bridge", "passes",
+    "version", "support", "core", "targets", "planning", "mlir", "reading", "ops", "bridge", "kernels",
+    "passes",
     "driver", "check", "reporting", "rewriting", "frontends", "compiling", "comparing", "api",
     "cli", "__init__",
 ]  # fmt: skip
@@ -68,7 +69,7 @@ def test_imports_go_one_way(layer):
     assert [f"{file}: {name}" for file, name in found if not may_import(layer, name)] == []
 
 
-@pytest.mark.parametrize("layer", [layer for layer in LAYERS if layer not in ("ops", "check")])
+@pytest.mark.parametrize("layer", [layer for layer in LAYERS if layer not in ("ops", "kernels", "check")])
 def test_op_names_are_listed_in_ops_only(layer):
     assert [f"{file}: {name}" for file, tree in trees_of(layer) for name in op_names(tree)] == []
 

@@ -23,6 +23,7 @@ _BUILT_IN = {
     "pack-contractions": "pack_contractions",
     "decompose-attention": "decompose_attention",
     "layout-convolutions": "layout_convolutions",
+    "generate-kernels": "generate_kernels",
     "infer-contraction-dims": "infer_contraction_dims",
     "cse": "native",
     "canonicalize": "native",

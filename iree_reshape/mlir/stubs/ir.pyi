@@ -191,6 +191,8 @@ class OpAttributeMap:
 
 class InsertionPoint:
     def __init__(self, end_of_block_or_before_op: Block | _OperationBase, /) -> None: ...
+    @staticmethod
+    def at_block_begin(block: Block) -> InsertionPoint: ...
     def __enter__(self) -> Self: ...
     def __exit__(self, type: object, error: object, traceback: object, /) -> None: ...
 
@@ -294,6 +296,14 @@ class RankedTensorType(ShapedType):
     @property
     def encoding(self) -> Attribute | None: ...
 
+class VectorType(ShapedType):
+    @staticmethod
+    def get(shape: Sequence[int], element_type: Type) -> VectorType: ...
+
+class FunctionType(Type):
+    @staticmethod
+    def get(inputs: list[Type], results: list[Type], context: Context | None = None) -> FunctionType: ...
+
 # Attributes
 
 class Attribute:
@@ -330,6 +340,10 @@ class StringAttr(Attribute):
 class FlatSymbolRefAttr(Attribute):
     @staticmethod
     def get(value: str, context: Context | None = None) -> FlatSymbolRefAttr: ...
+
+class SymbolRefAttr(Attribute):
+    @staticmethod
+    def get(symbols: list[str], context: Context | None = None) -> SymbolRefAttr: ...
 
 class UnitAttr(Attribute):
     @staticmethod
@@ -374,7 +388,12 @@ class DenseElementsAttr(Attribute):
     def __buffer__(self, flags: int, /) -> memoryview: ...
 
 class DenseIntElementsAttr(DenseElementsAttr, _List[int]): ...
-class DenseResourceElementsAttr(Attribute): ...
+
+class DenseResourceElementsAttr(Attribute):
+    @staticmethod
+    def get_from_buffer(
+        array: object, name: str, type: Type, alignment: int | None = None
+    ) -> DenseResourceElementsAttr: ...
 
 # Affine maps
 

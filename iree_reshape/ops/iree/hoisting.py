@@ -51,7 +51,7 @@ class _LaidOut(NamedTuple):
 
 def hoist_layouts(module: ir.Module, pinned: Mapping[Handle, Refusal]) -> list[ir.Value]:
     """Returns the values that have lost their uses."""
-    names, unused = _new_names(module), []
+    names, unused = new_names(module), []
     for sources, chains, global_, stores, refusal in _find(module, pinned):
         if refusal:
             continue
@@ -63,7 +63,7 @@ def hoist_layouts(module: ir.Module, pinned: Mapping[Handle, Refusal]) -> list[i
         if folded is not None and not global_:
             name, attributes = catalog.CONSTANT, {"value": folded}
         else:
-            holder = global_ or _new_global(sources[0], next(names))
+            holder = global_ or new_global(sources[0], next(names))
             holder.attributes["type"] = ir.TypeAttr.get(type_)
             if folded is not None:
                 holder.attributes["initial_value"] = folded
@@ -86,7 +86,7 @@ def _replace(op: ir.Operation, name: str, attributes: Mapping[str, ir.Attribute]
         for reshape in reshapes_of(op.result):
             splat = ir.DenseElementsAttr.get_splat(reshape.result.type, value.get_splat_value())
             unused += _replace(reshape, name, {"value": splat})
-    op.result.replace_all_uses_with(_create(name, op, attributes, op.result.type).result)
+    op.result.replace_all_uses_with(create(name, op, attributes, op.result.type).result)
     return unused
 
 
@@ -129,50 +129,53 @@ def _why_not_retyped(weight: _LaidOut, references: Mapping[str, int]) -> Refusal
     if initial is None:
         is_set_once = len(weight.stores) == 1 and catalog.in_initializer(weight.stores[0])
     else:
-        is_set_once = not weight.stores and (
-            _is_dense(initial) or str(initial).startswith("#flow.parameter.")
-        )
+        is_set_once = not weight.stores and (is_dense(initial) or str(initial).startswith("#flow.parameter."))
     is_known = references[symbol_name(weight.global_.attributes["sym_name"])] == len(values)
     return None if is_set_once and is_known and all(x.type == type_ for x in values) else _NOT_SET_ONCE
 
 
-def _is_dense(value: ir.Attribute) -> bool:
+def is_dense(value: ir.Attribute) -> bool:
     return isinstance(value, ir.DenseElementsAttr | ir.DenseResourceElementsAttr)
 
 
-def _new_names(module: ir.Module) -> Iterator[str]:
+def new_names(module: ir.Module) -> Iterator[str]:
     symbols = (op for op in nested_ops(module.operation) if "sym_name" in op.attributes)
     taken = {symbol_name(op.attributes["sym_name"]) for op in symbols}
     yield from (name for name in (f"__weight_{number}" for number in count()) if name not in taken)
 
 
-def _new_global(source: ir.Operation, name: str) -> ir.Operation:
+def new_global(source: ir.Operation, name: str) -> ir.Operation:
     """Behind the devices, and before any initializer that could call the function."""
     module = module_of(source)
     assert module is not None
     first = next(op.operation for op in body_of(module).operations if op.operation.name in catalog.FUNCTIONS)
     attributes = {"sym_name": ir.StringAttr.get(name), "sym_visibility": ir.StringAttr.get("private")}
-    return _create(catalog.GLOBAL, first, attributes, location=source.location)
+    return create(catalog.GLOBAL, first, attributes, location=source.location)
+
+
+def new_initializer(global_: ir.Operation) -> ir.Operation:
+    """An empty one, right behind the global. Returns its terminator."""
+    signature_ = {"function_type": ir.TypeAttr.get(ir.Type.parse("() -> ()"))}
+    initializer = create(catalog.INITIALIZER, global_, signature_, regions=1)
+    global_.move_before(initializer)
+    body = ir.Block.create_at_start(initializer.regions[0])
+    return ir.Operation.create("util.return", loc=global_.location, ip=ir.InsertionPoint(body))
 
 
 def _initialize(global_: ir.Operation, value: ir.Attribute, chain: Chain) -> None:
     """The weight as it was stored is then needed only while the initializer runs."""
     if "initial_value" in global_.attributes:
         del global_.attributes["initial_value"]
-    signature_ = {"function_type": ir.TypeAttr.get(ir.Type.parse("() -> ()"))}
-    initializer = _create(catalog.INITIALIZER, global_, signature_, regions=1)
-    global_.move_before(initializer)
-    body = ir.Block.create_at_start(initializer.regions[0])
-    end = ir.Operation.create("util.return", loc=global_.location, ip=ir.InsertionPoint(body))
-    name = catalog.CONSTANT if _is_dense(value) else FLOW_CONSTANT
-    source = _create(name, end, {"value": value}, chain[0].operands[0].type)
+    end = new_initializer(global_)
+    name = catalog.CONSTANT if is_dense(value) else FLOW_CONSTANT
+    source = create(name, end, {"value": value}, chain[0].operands[0].type)
     reference = ir.FlatSymbolRefAttr.get(global_.attributes["sym_name"].value)
-    _create(
+    create(
         catalog.GLOBAL_STORE, end, {"global": reference}, operands=[clone_chain(chain, source.result, end)]
     )
 
 
-def _create(
+def create(
     name: str,
     before: ir.Operation,
     attributes: Mapping[str, ir.Attribute],

@@ -34,7 +34,7 @@ class Pad(OpFamily):
         )
         loops = [Loop(extents=Extents.WINDOW, low=low, high=high) for low, high in padding]
         dims = tuple(range(len(loops)))
-        is_constant = _padding_value(op) is not None
+        is_constant = padding_value(op) is not None
         traits = Traits(Kind.PAD, sliceable=True, transposable=True, constant_padding=is_constant)
         return Nest(loops, {0: dims}, [dims], [shape], traits=traits)
 
@@ -53,7 +53,7 @@ def _create_fill(node: Node, _: Sequence[ir.Value], result: ir.ShapedType, build
     empty = build.create(EMPTY, result, build.dynamic_sizes(node.results[0].shape))
     if isinstance(node.body, Number):
         return build_fill(build.number(node.body.value, result.element_type), empty.result, build)
-    value = _padding_value(node.op) if node.op.name == _PAD else None
+    value = padding_value(node.op) if node.op.name == _PAD else None
     if value is None:
         return empty
     if (constant := defining_op(value)) is not None and constant.name == CONSTANT:
@@ -61,7 +61,7 @@ def _create_fill(node: Node, _: Sequence[ir.Value], result: ir.ShapedType, build
     return build_fill(value, empty.result, build)
 
 
-def _padding_value(pad: ir.Operation) -> ir.Value | None:
+def padding_value(pad: ir.Operation) -> ir.Value | None:
     """None unless it is a constant, or comes from outside."""
     *ops, terminator = (view.operation for view in body_of(pad).operations)
     value = terminator.operands[0]

@@ -1,0 +1,1 @@
+"""Lists the schedules that fit a group, and picks the cheapest."""

@@ -1,0 +1,73 @@
+"""Tries each loop along the lanes, with the results laid out to suit it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from iree_reshape.core.nest import Dims
+from iree_reshape.kernels.choosing.attention import attention_kernel
+from iree_reshape.kernels.choosing.rows import row_kernel
+from iree_reshape.kernels.choosing.schedules import Kernel
+from iree_reshape.kernels.choosing.tiles import tile_kernels
+from iree_reshape.kernels.formula.group import Group
+from iree_reshape.kernels.formula.index import ONE, Index, Role, Variable
+from iree_reshape.kernels.formula.terms import Term
+from iree_reshape.targets.vector_units import VectorUnit
+
+Orders = tuple[tuple[int, Dims], ...]
+"""For results, by their buffers' numbers: the order in which their dims are stored."""
+
+_UNIT_LOOP = -1
+
+
+@lru_cache(maxsize=1024)
+def choose(group: Group, unit: VectorUnit, orders: Orders | None = None) -> tuple[Kernel, Orders]:
+    """With `orders`, the layout of the results is given."""
+    if group.kind == "attention":
+        for role in (Role.KEY, Role.REDUCTION):
+            group = _with_a_loop(group, role)
+        return attention_kernel(group.laid_out({}), unit), ()
+    return min(_candidates(_with_a_loop(group, Role.PARALLEL), unit, orders), key=lambda x: x[0])[1:]
+
+
+def _with_a_loop(group: Group, role: Role) -> Group:
+    loop = Variable(role, _UNIT_LOOP), ONE
+    return group if group.loops_of(role) else replace(group, loops=(*group.loops, loop))
+
+
+def _candidates(
+    group: Group, unit: VectorUnit, given: Orders | None
+) -> Iterator[tuple[float, Kernel, Orders]]:
+    for along in reversed(list(group.sizes)):
+        if along.role is not Role.PARALLEL and group.kind != "rows":
+            continue
+        ours = (store for store in group.stores if store.data.is_ours)
+        orders = tuple((x.data.number, _order(group, x, along)) for x in ours) if given is None else given
+        laid_out = group.laid_out(dict(orders))
+        if along in laid_out.sizes:
+            found = (
+                [row_kernel(laid_out, along, unit)]
+                if group.kind == "rows"
+                else tile_kernels(laid_out, along, unit)
+            )
+            yield from ((cycles, kernel, orders) for cycles, kernel in found)
+
+
+def _order(group: Group, store: Term, along: Variable) -> Dims:
+    """As the largest input lies, then the dims that it lacks, then the one along the lanes.
+
+    So the first convolution puts its channels last, and all that follow keep them there.
+    """
+    inputs = [x for x in group.find("load") if not x.data.is_ours]
+    leader = max(inputs, key=lambda x: (len(x.loops - store.loops), group.typical(x.loops)), default=None)
+    places = list(group.sizes)
+
+    def key(dim: int) -> tuple[bool, bool, int, int]:
+        index: Index = store.indices[dim]
+        if not index.loops:
+            return False, False, -(1 << 62), 0
+        loop = min(index.loops, key=lambda x: index.stride(x).typical)
+        stride = leader.indices[0].stride(loop).typical if leader else 0
+        return along in index.loops, not stride, -stride, places.index(loop)
+
+    return tuple(sorted(range(len(store.indices)), key=key))

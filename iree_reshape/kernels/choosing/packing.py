@@ -1,0 +1,51 @@
+"""Has a kernel read its weights from panels, in just the order in which it needs them."""
+
+from math import prod
+
+from iree_reshape.kernels.choosing.schedules import PANEL, Tiles
+from iree_reshape.kernels.formula.group import Buffer, Group, Packing
+from iree_reshape.kernels.formula.index import Index, Role, Variable, linearize, product_of
+from iree_reshape.kernels.formula.terms import Term, constant, find, load, pad, store
+
+
+def with_packed_weights(group: Group, tiles: Tiles) -> Group:
+    reduced = group.find("reduce")
+    padded = {x.operands[0] for x in find("pad", *reduced)}
+    weights = (
+        x for x in find("load", *reduced) if x.data.is_ours and tiles.columns in x.loops and x not in padded
+    )
+    return group.with_terms({x: _packed(x, group, tiles) for x in weights})
+
+
+def _packed(weight: Term, group: Group, tiles: Tiles) -> Term:
+    (index,), width = weight.indices, tiles.vectors * tiles.lanes
+    batch = [x for x in group.loops_of(Role.PARALLEL) if x in weight.loops and x != tiles.columns]
+    summed = [x for x in tiles.reduction if x in weight.loops]
+    loops = [*batch, tiles.columns, *summed]
+    dims = tuple((group.sizes[x].static or 0, index.stride(x).static or 0) for x in loops)
+    # Windows that overlap, as in an image, would make it larger.
+    is_static = index.variables == set(loops) and all(size > 0 for size, _ in dims)
+    if not is_static or prod(size for size, _ in dims) > product_of(weight.data.shape).typical:
+        return weight
+    packing = Packing(index.constant, dims, len(batch), width)
+    *outer, columns = packing.shape[: len(batch) + 1]
+    steps = packing.shape[len(batch) + 1 : -1]
+    first = linearize(batch, outer) * (columns * width) + PANEL
+    index = first * prod(steps) + linearize(summed, steps) * width + tiles.columns - PANEL
+    return load(Buffer(weight.data.number, packing=packing), weight.type, [index])
+
+
+def packing_group(packing: Packing, type_: str) -> Group:
+    """Copies the buffer 0 into its panels, the buffer 1."""
+    loops = {Variable(Role.PARALLEL, number): Index.of(size) for number, size in enumerate(packing.shape)}
+    *places, within = map(Index.of, loops)
+    column = places[packing.columns] = places[packing.columns] * packing.width + within
+    index = sum(
+        (place * stride for place, (_, stride) in zip(places, packing.dims, strict=True)),
+        Index.of(packing.offset),
+    )
+    columns = packing.dims[packing.columns][0]
+    bounds = [(column, Index.of(columns))] if columns % packing.width else []
+    element = pad(load(Buffer(0), type_, [index]), constant(0, type_), bounds)
+    result = Buffer(1, shape=tuple(loops.values()))
+    return Group("elementwise", tuple(loops.items()), (store(result, map(Index.of, loops), element),))

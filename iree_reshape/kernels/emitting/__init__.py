@@ -1,0 +1,1 @@
+"""Writes a group, by its schedule, as vector code."""

@@ -1,0 +1,89 @@
+"""The kernel of reductions along a row. A softmax is
+
+for each row:
+    largest = max(x)
+    total = sum(y = exp(x - largest))
+    y = y / total
+"""
+
+from collections.abc import Iterator
+
+from iree_reshape.kernels.choosing.schedules import Rows
+from iree_reshape.kernels.emitting import vectors
+from iree_reshape.kernels.emitting.code import Value
+from iree_reshape.kernels.emitting.elements import Elements, Point
+from iree_reshape.kernels.emitting.tasks import Tasks
+from iree_reshape.kernels.formula import terms
+from iree_reshape.kernels.formula.index import Index, Role
+from iree_reshape.kernels.formula.terms import Term
+
+
+class RowKernel:
+    def __init__(self, elements: Elements, rows: Rows) -> None:
+        self._elements, self._code, self._group, self._rows = elements, elements.code, elements.group, rows
+        self._is_along_row = rows.along.role is Role.REDUCTION
+
+    def emit(self, tasks: Tasks) -> None:
+        group, rows = self._group, self._rows
+        batch = [loop for loop in group.loops_of(Role.PARALLEL) if loop != rows.along]
+        grid = [(group.sizes[loop], 1) for loop in batch]
+        if self._is_along_row:
+            for place in tasks.of(grid, rows.tasks_per_workgroup):
+                self._passes([Point().at(batch, place)])
+            return
+        size, width = group.sizes[rows.along], rows.vectors * rows.lanes
+        for *place, first in tasks.of([*grid, (size, width)], rows.tasks_per_workgroup):
+            for panel in self._elements.vectors(
+                rows.along, first, tasks.end(first, width, size), rows.lanes, rows.vectors
+            ):
+                self._passes([Point().at(batch, place).along(lanes) for lanes in panel])
+
+    def _passes(self, points: list[Point]) -> None:
+        """For one row, or for a few vectors of rows."""
+        elements, stores = self._elements, self._group.stores
+        in_row = [x for x in stores if any(loop.role is Role.REDUCTION for loop in x.indices[0].loops)]
+        kept: dict[Term, Term] = {}
+        totals = self._group.find("reduce")
+        for total in totals:
+            (element,), lanes = total.operands, self._rows.lanes
+            keeper = self._keeper(element, in_row) if total is totals[-1] else None
+            sums = [elements.start_of(total, lanes)] * (
+                self._rows.vectors if self._is_along_row else len(points)
+            )
+            for step in self._row(points, sums):
+                for number, point in enumerate(step):
+                    if keeper:
+                        point = point.knowing({element: elements.value(element, point)})
+                        elements.store(keeper, point, point.known[element])
+                    sums[number] = elements.accumulate(total, sums[number], point)
+            if self._is_along_row:
+                sums = [vectors.across_lanes(total.data, vectors.combine_all(total.data, sums))]
+            points = [point.knowing({total: value}) for point, value in zip(points, sums, strict=True)]
+            kept = {element: terms.load(keeper.data, keeper.type, keeper.indices)} if keeper else {}
+        for point, store in ((point, store) for point in points for store in stores if store not in in_row):
+            elements.store(store, point)
+        for step in self._row(points, []) if in_row else ():
+            for point in step:
+                known = point.knowing({term: elements.value(load, point) for term, load in kept.items()})
+                for store in in_row:
+                    elements.store(store, known)
+
+    def _keeper(self, element: Term, stores: list[Term]) -> Term | None:
+        """A result whose buffer keeps an exponential for the last pass, which needs it again."""
+        is_needed = terms.find("exp", element) and element in terms.walk(*stores)
+        return next((store for store in stores if is_needed and store.type == element.type), None)
+
+    def _row(self, points: list[Point], carrying: list[Value]) -> Iterator[list[Point]]:
+        rows, sizes = self._rows, self._group.sizes
+        outer = [loop for loop in self._group.loops_of(Role.REDUCTION) if loop != rows.along]
+        for place in self._code.nest([sizes[loop] for loop in outer], carrying):
+            if not self._is_along_row:
+                yield [point.at(outer, place) for point in points]
+                continue
+            size, width = sizes[rows.along], rows.vectors * rows.lanes
+            # A dynamic row ends in single vectors, so that only one needs a mask.
+            end = size if size.static is not None else self._code.divide(size, width) * width
+            parts = [(Index.of(0), end, rows.vectors), *[(end, size, 1)] * (end != size)]
+            for start, stop, count in parts:
+                for panel in self._elements.vectors(rows.along, start, stop, rows.lanes, count, carrying):
+                    yield [points[0].at(outer, place).along(lanes) for lanes in panel]

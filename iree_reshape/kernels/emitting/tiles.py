@@ -1,0 +1,215 @@
+"""The kernel of a contraction, a convolution or a pooling. With no reduction, it is that of elementwise ops.
+
+    for each panel of columns:
+        for each tile of rows:
+            sums = 0
+            for each step of the reduction:
+                sums[row, vector] += left(row) * right(vector)
+            store(epilogue(sums))
+
+All of them differ only in the indices of `left` and `right`. Rows past the end repeat the last one.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from iree_reshape.kernels.choosing import costs
+from iree_reshape.kernels.choosing.schedules import PANEL, Tiles
+from iree_reshape.kernels.emitting import vectors
+from iree_reshape.kernels.emitting.code import Value
+from iree_reshape.kernels.emitting.elements import Elements, Lanes, Point
+from iree_reshape.kernels.emitting.memory import Pointer
+from iree_reshape.kernels.emitting.tasks import Tasks
+from iree_reshape.kernels.formula import terms
+from iree_reshape.kernels.formula.group import Buffer
+from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable
+from iree_reshape.kernels.formula.terms import Term
+
+_FEW_ROWS = 2
+"""The height of a second tile, for a number of rows that is known only at run time."""
+_UNROLLED_EPILOGUE = 10
+"""An epilogue of more terms than this runs in a loop over the rows, which keeps the code small."""
+_SHORT_PASS = 16
+"""Around a shorter innermost loop, the tests for padding cost as much as the sums."""
+_STAGED, _FIRST_STEP = Buffer(-1), Variable(Role.VALUE, -2)
+
+
+class TileKernel:
+    def __init__(self, elements: Elements, tiles: Tiles) -> None:
+        self._elements, self._code, self._group, self._tiles = elements, elements.code, elements.group, tiles
+        self._total = next(iter(self._group.find("reduce")), None)
+        self._rows, self._width = self._group.size_of(tiles.rows), tiles.vectors * tiles.lanes
+
+    def emit(self, tasks: Tasks) -> None:
+        group, tiles = self._group, self._tiles
+        batch = [x for x in group.loops_of(Role.PARALLEL) if x != tiles.columns and x not in tiles.rows]
+        columns, block = group.sizes[tiles.columns], tiles.block_panels * self._width
+        grid = [*((group.sizes[x], 1) for x in batch), (self._rows, tiles.block_rows), (columns, block)]
+        for *place, first_row, first_column in tasks.of(grid, tiles.tasks_per_workgroup):
+            rows = first_row, tasks.end(first_row, tiles.block_rows, self._rows)
+            last_column = tasks.end(first_column, block, columns)
+            for panel in self._elements.vectors(
+                tiles.columns, first_column, last_column, tiles.lanes, tiles.vectors
+            ):
+                point = Point(innermost=next(reversed(tiles.reduction), None)).at(
+                    [*batch, PANEL], [*place, panel[0].start]
+                )
+                (self._in_parts if tiles.depth else self._in_one_pass)(point, panel, rows)
+
+    def _in_one_pass(self, point: Point, panel: list[Lanes], rows: tuple[Index, Index]) -> None:
+        code, total, tiles = self._code, self._total, self._tiles
+        for first, height in self._row_tiles(*rows):
+            tile = [self._at_row(point, first + row).along(x) for row in range(height) for x in panel]
+            if total is None:
+                sums = []
+            elif tiles.by_dots:
+                sums = [self._dot_products(total, x) for x in tile]
+            else:
+                sums = [self._elements.start_of(total, tiles.lanes)] * len(tile)
+                for version in self._versions(total, tile, sums):
+                    self._sum(version, tile, sums, self._steps(sums))
+            if total and height > 1 and self._is_long(total):
+                scratch = Pointer.to_stack(code, total.type, len(sums) * tiles.lanes)
+                for number, value in enumerate(sums):
+                    (scratch + number * tiles.lanes).store(value)
+                self._finish_rows(point, panel, (first, first + height), scratch, len(panel) * tiles.lanes)
+            else:
+                for number, each in enumerate(tile):
+                    self._finish(each.knowing({total: sums[number]} if total else {}))
+
+    def _in_parts(self, point: Point, panel: list[Lanes], rows: tuple[Index, Index]) -> None:
+        """Each part of the panel serves all rows of the block while it is near. Sums wait on the stack."""
+        code, elements, total, tiles = self._code, self._elements, self._total, self._tiles
+        assert total is not None
+        (*outer, inner), sizes, width = tiles.reduction, self._group.sizes, len(panel) * tiles.lanes
+        scratch = self._scratch("sums", total.type, tiles.block_rows * self._width)
+        for offset in code.loop(0, tiles.block_rows * width, tiles.lanes):
+            (scratch + offset).store(elements.start_of(total, tiles.lanes))
+        for place in code.nest([sizes[x] for x in outer]):
+            for start in code.loop(0, sizes[inner], tiles.depth):
+                here, steps = (
+                    point.at([*outer, _FIRST_STEP], [*place, start]),
+                    (start, Tasks.end_of(code, start, tiles.depth, sizes[inner])),
+                )
+                version = total
+                if tiles.staged:
+                    elements.buffers[_STAGED] = self._scratch("staged", total.type, tiles.depth * self._width)
+                    elements.stage(tiles.staged, here, panel, inner, steps, elements.buffers[_STAGED])
+                    index = (Index.of(inner) - _FIRST_STEP) * width + tiles.columns - PANEL
+                    version = terms.replace(total, {tiles.staged: terms.load(_STAGED, total.type, [index])})
+                whole = [
+                    x._replace(end=None) if tiles.staged and self._only_staged_varies(version) else x
+                    for x in panel
+                ]
+                for first, height in self._row_tiles(*rows, may_overlap=False):
+                    tile = [
+                        self._at_row(here, first + row, may_pass_end=True).along(x)
+                        for row in range(height)
+                        for x in whole
+                    ]
+                    places = [scratch + (first - rows[0]) * width + x * tiles.lanes for x in range(len(tile))]
+                    sums = [x.load(tiles.lanes) for x in places]
+                    passes = ({inner: x} for x in code.unrolled(*steps, tiles.unroll, sums))
+                    self._sum(version, tile, sums, passes)
+                    for each, value in zip(places, sums, strict=True):
+                        each.store(value)
+        self._finish_rows(point, panel, rows, scratch, width)
+
+    def _only_staged_varies(self, total: Term) -> bool:
+        return all(x.data == _STAGED or self._tiles.columns not in x.loops for x in terms.find("load", total))
+
+    def _scratch(self, name: str, type_: str, count: int) -> Pointer:
+        """The whole panels and the last one share it."""
+        buffers, key = self._elements.buffers, Buffer(-2 - (name == "sums"))
+        if key not in buffers:
+            buffers[key] = Pointer.to_stack(self._code, type_, count)
+        return buffers[key]
+
+    def _row_tiles(self, start: Index, stop: Index, may_overlap: bool = True) -> Iterator[tuple[Index, int]]:
+        """Each tile's first row, and its height."""
+        code, height, rows = self._code, self._tiles.height, self._rows
+        for first in code.loop(start, stop, height):
+            if rows.static is None and height > _FEW_ROWS:
+                for is_full in code.branch(code.index(rows - first).is_(">", _FEW_ROWS)):
+                    yield first, height if is_full else _FEW_ROWS
+            elif may_overlap and self._overlaps:
+                yield code.minimum(first, rows - height), height
+            else:
+                yield first, height
+
+    @property
+    def _overlaps(self) -> bool:
+        """The last tile starts early, which keeps its rows a fixed distance apart."""
+        return len(self._tiles.rows) == 1 and bool((self._rows.static or 0) % self._tiles.height)
+
+    def _at_row(self, point: Point, row: Index, may_pass_end: bool = False) -> Point:
+        tiles, rows = self._tiles, self._rows
+        is_exact = tiles.height == 1 or (rows.static is not None and not rows.static % tiles.height)
+        if not is_exact and (may_pass_end or not self._overlaps):
+            row = self._code.minimum(row, rows - 1)
+        return point.at(tiles.rows, self._code.delinearize(row, [self._group.sizes[x] for x in tiles.rows]))
+
+    def _steps(self, sums: list[Value]) -> Iterator[dict[Variable, Index]]:
+        code, loops, sizes = self._code, self._tiles.reduction, self._group.sizes
+        for place in code.nest([sizes[x] for x in loops[:-1]], sums):
+            for step in code.unrolled(0, sizes[loops[-1]], self._tiles.unroll, sums) if loops else [ZERO]:
+                yield dict(zip(loops, (*place, step), strict=False))
+
+    def _sum(
+        self, total: Term, tile: Sequence[Point], sums: list[Value], steps: Iterator[dict[Variable, Index]]
+    ) -> None:
+        for step in steps:
+            sums[:] = [
+                self._elements.accumulate(total, partial, point.at(step, step.values()))
+                for partial, point in zip(sums, tile, strict=True)
+            ]
+
+    def _versions(self, total: Term, tile: Sequence[Point], sums: list[Value]) -> Iterator[Term]:
+        """A tile that meets no padding gets a version without the tests."""
+        code, tiles, pads = self._code, self._tiles, terms.find("pad", total)
+        if not pads or self._group.typical(tiles.reduction[-1:]) >= _SHORT_PASS:
+            yield total
+            return
+        reach = {x: self._group.sizes[x] for x in tiles.reduction}
+        tests = []
+        for index, size in (pair for pad in pads for pair in pad.bounds):
+            for point in (tile[0], tile[-1]) if len(tiles.rows) < 2 else tile:
+                spanned = index.substitute({tiles.columns: Index.of(tiles.columns) + _FIRST_STEP})
+                ends = spanned.ends(reach | {_FIRST_STEP: Index.of(tiles.lanes)})
+                tests += [code.is_below(point.index(x), size) for x in ends]
+        for is_inside in code.branch(vectors.combine_all("andi", list(dict.fromkeys(tests))), sums):
+            yield terms.replace(total, {pad: pad.operands[0] for pad in pads}) if is_inside else total
+
+    def _dot_products(self, total: Term, point: Point) -> Value:
+        """One for each of the point's lanes."""
+        elements, (*outer, inner) = self._elements, self._tiles.reduction
+        lanes = max(self._tiles.lanes, costs.lanes_for(self._group, inner, elements.unit))
+        columns = [replace(elements.lane_of(point, x), innermost=None) for x in range(self._tiles.lanes)]
+        sums = [elements.start_of(total, lanes)] * len(columns)
+        for place in self._code.nest([self._group.sizes[x] for x in outer], sums):
+            for (part,) in elements.vectors(inner, 0, self._group.sizes[inner], lanes, 1, sums):
+                sums[:] = [
+                    elements.accumulate(total, x, y.at(outer, place).along(part))
+                    for x, y in zip(sums, columns, strict=True)
+                ]
+        if lanes > len(columns):
+            return self._code.vector_of([vectors.across_lanes(total.data, x) for x in sums])
+        return vectors.combine_all(total.data, vectors.transpose(sums))
+
+    def _is_long(self, total: Term) -> bool:
+        inside, columns = set(terms.walk(total)), self._tiles.columns
+        after = [x for x in terms.walk(*self._group.stores) if x not in inside]
+        return costs.total_cycles(after, columns, self._tiles.lanes, self._elements.unit) > _UNROLLED_EPILOGUE
+
+    def _finish_rows(
+        self, point: Point, panel: list[Lanes], rows: tuple[Index, Index], scratch: Pointer, width: int
+    ) -> None:
+        assert self._total is not None
+        for row in self._code.loop(*rows):
+            for number, lanes in enumerate(panel):
+                total = (scratch + (row - rows[0]) * width + number * lanes.width).load(lanes.width)
+                self._finish(self._at_row(point, row).along(lanes).knowing({self._total: total}))
+
+    def _finish(self, point: Point) -> None:
+        for store in self._group.stores:
+            self._elements.store(store, point)

@@ -1,0 +1,140 @@
+"""Forms the groups of one block: attentions, contractions, rows, and the elementwise ops between them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from iree_reshape.core.graph import Graph, Node, Operand, Tensor, readers
+from iree_reshape.core.nest import Kind
+from iree_reshape.core.refusal import Refusal, Stuck
+from iree_reshape.core.size import product
+from iree_reshape.core.traits import only_copies
+from iree_reshape.kernels.choosing.attention import why_no_attention
+from iree_reshape.kernels.formula.group import Group, GroupKind
+from iree_reshape.kernels.formula.terms import find
+from iree_reshape.kernels.grouping.bodies import Bodies
+from iree_reshape.kernels.grouping.claims import Claim, Claimer, is_contraction, reduces_rows
+from iree_reshape.kernels.grouping.formulas import Formula, NoAttention
+from iree_reshape.kernels.grouping.phases import phases_of
+from iree_reshape.targets.costs import estimate
+from iree_reshape.targets.vector_units import VectorUnit
+
+_SMALL = Refusal("it is too small for a kernel to pay")
+
+
+@dataclass
+class Formed:
+    claim: Claim
+    parts: list[Group]
+    """Their loads and stores still name tensors. There is more than one for a convolution in phases."""
+    read_flat: set[Tensor]
+
+    @property
+    def loaded(self) -> list[Tensor]:
+        return list(dict.fromkeys(x.data for part in self.parts for x in part.find("load")))
+
+
+@dataclass
+class Grouping:
+    graph: Graph
+    bodies: Bodies
+    unit: VectorUnit
+    position_of: Callable[[Operand], int]
+    least_work: int
+    """An op whose loops run fewer times than this starts no group."""
+    left: list[Stuck] = field(default_factory=list)
+    """The roots that are left to IREE."""
+
+    def groups(self) -> list[Formed]:
+        """In the order in which they run."""
+        self._claimer = Claimer(self.graph, self.bodies, self.position_of)
+        self._computed: set[Node] = set()
+        claims = [
+            *self._claims(
+                "attention", lambda x: x.traits.kind is Kind.ATTENTION or self._leads_to_softmax(x)
+            ),
+            *self._claims("contraction", is_contraction),
+            *self._claims("rows", lambda x: reduces_rows(x) and not is_contraction(x)),
+        ]
+        for claim in claims:
+            self._claimer.absorb(claim)
+        for claim in self._claims("elementwise", self._follows_a_kernel):
+            self._claimer.absorb(claim)
+            claims.append(claim)
+        return [self._form(claim) for claim in sorted(claims, key=lambda claim: claim.last.position)]
+
+    def _claims(self, kind: GroupKind, is_root: Callable[[Node], bool]) -> Iterator[Claim]:
+        for node in self.graph.nodes:
+            if node in self._claimer.taken or not is_root(node) or not readers(node.results[0]):
+                continue
+            found = self._claimer.why_not(node) or self._why_small(node) or self._claim(kind, node)
+            if isinstance(found, Claim):
+                self._claimer.taken.update(found.members)
+                self._computed.update(found.members)
+                yield found
+            elif kind != "elementwise" and (kind != "attention" or node.traits.kind is Kind.ATTENTION):
+                self.left.append(Stuck(node.op, node.op, found))
+
+    def _claim(self, kind: GroupKind, root: Node) -> Claim | Refusal:
+        claim = self._claimer.grow(self._claimer.start(kind, root))
+        if kind != "attention":
+            return claim
+        try:
+            (group,) = self._form(claim).parts
+        except NoAttention as error:
+            return Refusal(str(error))
+        if len(group.find("attention")) != 1 or find("softmax", *group.stores):
+            return Refusal("its scores are read elsewhere too")
+        return why_no_attention(group, self.unit) or claim
+
+    def _form(self, claim: Claim) -> Formed:
+        formed = Formed(claim, [], set())
+        for phase in phases_of(claim, self._claimer, self.bodies) if claim.kind == "contraction" else [claim]:
+            formula = Formula(phase, self.bodies, self._computed)
+            formed.parts.append(Group(claim.kind, tuple(phase.space.sizes.items()), formula.stores))
+            formed.read_flat |= formula.read_flat
+        return formed
+
+    def _why_small(self, node: Node) -> Refusal | None:
+        sizes = (
+            size for size, loop in zip(node.loop_sizes(), node.loops, strict=True) if loop.access is None
+        )
+        # IREE's own attention gives NaN for a masked row.
+        is_small = estimate(product(sizes)) < self.least_work and node.traits.kind is not Kind.ATTENTION
+        return _SMALL if is_small else None
+
+    def _leads_to_softmax(self, node: Node) -> bool:
+        """A quick test, which spares most contractions a second claim."""
+        if not node.traits.multiply_adds:
+            return False
+        while (after := next((x.node for x in readers(node.results[0])), None)) and after.kind is Kind.LINALG:
+            if after.has_reduction:
+                return False
+            node = after
+        return after is not None and after.kind is Kind.SOFTMAX
+
+    def _follows_a_kernel(self, node: Node) -> bool:
+        """Left to IREE, it would need the kernel's result in the plain layout."""
+        is_view = node.kind is not Kind.LINALG or only_copies(node)
+        return (
+            not is_view and not node.has_reduction and any(self._is_computed(x.source) for x in node.inputs)
+        )
+
+    def _is_computed(self, tensor: Tensor) -> bool:
+        node = tensor.node
+        while (
+            node and node not in self._computed and (node.kind in (Kind.SLICE, Kind.PAD) or only_copies(node))
+        ):
+            node = node.inputs[0].source.node
+        return node in self._computed
+
+
+def only_read_by_kernels(graph: Graph, groups: list[Formed]) -> set[Tensor]:
+    """The tensors that kernels load, and that no op is left to read once the kernels stand in the IR."""
+    loaded = {tensor for group in groups for tensor in group.loaded}
+    members = {node for group in groups for node in group.claim.members}
+    needed = {use.source for use in graph.wall_operands}
+    for node in reversed(graph.nodes):
+        is_unread = not any(tensor.uses for tensor in node.results)
+        if node not in members and (is_unread or any(x in needed or x in loaded for x in node.results)):
+            needed.update(operand.source for operand in node.inputs)
+    return loaded - needed

@@ -1,0 +1,78 @@
+"""Chooses the kernel of each group in a block, from the top, so that each knows how its inputs lie."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from iree_reshape.core.graph import Tensor
+from iree_reshape.core.nest import Dims
+from iree_reshape.core.refusal import Handle
+from iree_reshape.kernels.choosing.choose import Orders, choose
+from iree_reshape.kernels.choosing.schedules import Kernel
+from iree_reshape.kernels.formula.group import Buffer, Group
+from iree_reshape.kernels.formula.index import Index, linearize
+from iree_reshape.kernels.formula.terms import Term, rewrite
+from iree_reshape.kernels.grouping.claims import Claim
+from iree_reshape.kernels.grouping.groups import Formed
+from iree_reshape.targets.vector_units import VectorUnit
+
+
+class Launch(NamedTuple):
+    """One group's kernels, which run one after another on the same results."""
+
+    claim: Claim
+    kernels: list[Kernel]
+    operands: list[Handle]
+    """What the numbers stand for: a `Tensor` for a buffer, and a value of the IR for a scalar."""
+
+
+def plan_launches(
+    groups: list[Formed], private: set[Tensor], can_pack: Callable[[Tensor], bool], unit: VectorUnit
+) -> Iterator[Launch]:
+    """Only kernels read the tensors that are `private`."""
+    read_flat = {tensor for formed in groups for tensor in formed.read_flat}
+    orders: dict[Tensor, Dims] = {}
+
+    def is_ours(tensor: Tensor) -> bool:
+        return tensor in private and (tensor not in read_flat if tensor.node else can_pack(tensor))
+
+    for formed in groups:
+        numbers: dict[Handle, int] = {}
+        chosen: Orders | None = None
+        kernels = []
+        for part in formed.parts:
+            kernel, chosen = choose(_numbered(part, numbers, orders, is_ours), unit, chosen)
+            kernels.append(kernel)
+        operands = list(numbers)
+        orders |= {operands[number]: order for number, order in chosen or ()}
+        yield Launch(formed.claim, kernels, operands)
+
+
+def _numbered(
+    group: Group,
+    numbers: dict[Handle, int],
+    orders: dict[Tensor, Dims],
+    is_ours: Callable[[Tensor], bool],
+) -> Group:
+    """With numbers in place of tensors, so that it equals the group of a like layer."""
+
+    def change(term: Term) -> Term:
+        if term.op not in ("load", "store", "argument"):
+            return term
+        tensor, number = term.data, numbers.setdefault(term.data, len(numbers))
+        if term.op == "argument":
+            return term.with_(data=number)
+        shape = tuple(map(Index.of, tensor.shape))
+        if term.op == "store":
+            return term.with_(data=Buffer(number, is_ours(tensor), shape))
+        order = orders.get(tensor, range(len(shape)))
+        is_flat = len(term.indices) == 1
+        index = (
+            term.indices[0]
+            if is_flat
+            else linearize([term.indices[x] for x in order], [shape[x] for x in order])
+        )
+        is_weight = tensor.node is None and is_ours(tensor)
+        return term.with_(indices=[index], data=Buffer(number, True, shape) if is_weight else Buffer(number))
+
+    return replace(group, stores=rewrite(group.stores, change))

@@ -1,0 +1,170 @@
+"""Lays weights out for kernels: at build time if the file holds them, and else when the module is loaded."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import cached_property
+from itertools import count
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from iree_reshape.kernels.formula.group import Packing
+from iree_reshape.kernels.formula.terms import BITS
+from iree_reshape.mlir.attributes import optional_attribute
+from iree_reshape.mlir.bindings import ir, nested_ops
+from iree_reshape.mlir.constants import bits_of, numbers_of
+from iree_reshape.mlir.types import shaped_type
+from iree_reshape.mlir.values import defining_op
+from iree_reshape.ops import catalog
+from iree_reshape.ops.iree import weights
+from iree_reshape.ops.iree.globals import count_references
+from iree_reshape.ops.iree.hoisting import create, is_dense, new_global, new_initializer, new_names
+from iree_reshape.support.symbols import symbol_name
+
+_MAX_SCANNED_ELEMENTS = 1 << 24
+
+Packer = Callable[[ir.Value, Packing, ir.Operation], ir.Value]
+"""Packs a tensor with a kernel, before an op."""
+
+
+class Weights:
+    def __init__(self, module: ir.Module) -> None:
+        self._module, self._known = module, weights.Weights(module)
+        self._packed: dict[object, tuple[str, dict[str, ir.Attribute]]] = {}
+        self._replaced: dict[ir.Operation, None] = {}
+        self._names, self._numbers = new_names(module), count()
+        self._splats: dict[ir.Attribute, float | None] = {}
+
+    def splat_value(self, value: ir.Value, may_scan: bool) -> float | None:
+        origin = self._origin(value)
+        if not isinstance(origin, ir.Attribute) or not is_dense(origin):
+            return None
+        if isinstance(origin, ir.DenseElementsAttr) and origin.is_splat:
+            splat: Any = origin.get_splat_value()
+            return splat.value
+        if not 0 < prod(shaped_type(value).shape) <= (_MAX_SCANNED_ELEMENTS if may_scan else 1):
+            return None
+        if origin not in self._splats:
+            bits = bits_of(origin)
+            is_splat = bits is not None and (bits == bits[0]).all()
+            self._splats[origin] = (
+                numbers_of(bits[:1], shaped_type(value).element_type).item() if is_splat else None
+            )
+        return self._splats[origin]
+
+    def can_pack(self, value: ir.Value) -> bool:
+        """If it is packed for all that read `value`, no other copy of it is left."""
+        origin, op = self._origin(value), defining_op(value)
+        if origin is None or op is None or str(shaped_type(value).element_type) == "i1":
+            return False
+        is_alone = self._sources[self._known.key(op)] == 1
+        return is_alone and (self.is_in_file(value) or not self._initializers_call)
+
+    def is_in_file(self, value: ir.Value) -> bool:
+        origin = self._origin(value)
+        return isinstance(origin, ir.Attribute) and is_dense(origin)
+
+    def packed(self, value: ir.Value, packing: Packing, before: ir.Operation, packer: Packer) -> ir.Value:
+        origin, op = self._origin(value), defining_op(value)
+        assert op is not None and origin is not None
+        type_ = ir.RankedTensorType.get(packing.shape, shaped_type(value).element_type)
+        if (key := (origin, packing)) not in self._packed:
+            if op.name == catalog.GLOBAL_LOAD and (global_ := self._known.global_of(op)):
+                self._replaced[global_] = None
+            if isinstance(origin, ir.Attribute) and is_dense(origin):
+                self._packed[key] = catalog.CONSTANT, {"value": self._fold(origin, packing, type_)}
+            else:
+                self._packed[key] = catalog.GLOBAL_LOAD, self._initialize(op, origin, packing, type_, packer)
+        name, attributes = self._packed[key]
+        return create(name, before, attributes, type_, location=op.location).result
+
+    def erase_replaced(self) -> None:
+        """The globals that are no longer loaded."""
+        references = count_references(self._module) if self._replaced else Counter[str]()
+        for global_ in self._replaced:
+            if references[symbol_name(global_.attributes["sym_name"])] == len(self._stores[global_]):
+                for op in (*self._stores[global_], global_):
+                    op.erase()
+
+    def _fold(self, weight: ir.Attribute, packing: Packing, type_: ir.RankedTensorType) -> ir.Attribute:
+        bits, (sizes, strides) = bits_of(weight), zip(*packing.dims, strict=True)
+        view = np.lib.stride_tricks.as_strided(
+            bits[packing.offset :], sizes, [x * bits.itemsize for x in strides]
+        )
+        packed = np.zeros(packing.shape, bits.dtype)
+        columns, panels = np.moveaxis(view, packing.columns, -1), np.moveaxis(packed, packing.columns, 0)
+        for number, panel in enumerate(panels):
+            part = columns[..., number * packing.width : (number + 1) * packing.width]
+            panel[..., : part.shape[-1]] = part
+        name = f"packed_weight_{next(self._numbers)}"
+        return ir.DenseResourceElementsAttr.get_from_buffer(packed, name, type_, alignment=64)
+
+    def _initialize(
+        self,
+        source: ir.Operation,
+        origin: "ir.Attribute | ir.Operation",
+        packing: Packing,
+        type_: ir.Type,
+        packer: Packer,
+    ) -> dict[str, ir.Attribute]:
+        """Returns the attributes of a load of the new global."""
+        global_ = new_global(source, next(self._names))
+        global_.attributes["type"] = ir.TypeAttr.get(type_)
+        if isinstance(origin, ir.Operation):
+            plain, end = origin.operands[0], origin
+        else:
+            end = new_initializer(global_)
+            plain = create(weights.FLOW_CONSTANT, end, {"value": origin}, source.result.type).result
+        reference = {"global": ir.FlatSymbolRefAttr.get(global_.attributes["sym_name"].value)}
+        create(catalog.GLOBAL_STORE, end, reference, operands=[packer(plain, packing, end)])
+        return {**reference, "is_immutable": ir.UnitAttr.get()}
+
+    def _origin(self, value: ir.Value) -> "ir.Attribute | ir.Operation | None":
+        """A weight's constant or parameter, or the store with which an initializer sets it."""
+        op, type_ = defining_op(value), shaped_type(value)
+        if op is None or not type_.has_static_shape or str(type_.element_type) not in BITS:
+            return None
+        if op.name in (catalog.CONSTANT, weights.FLOW_CONSTANT):
+            found = op.attributes["value"]
+        elif op.name == catalog.GLOBAL_LOAD and (global_ := self._known.global_of(op)):
+            found, stores = optional_attribute(global_, "initial_value"), self._stores[global_]
+            if found is None and len(stores) == 1 and _always_runs(stores[0]):
+                return stores[0] if stores[0].operands[0].type == type_ else None
+            if found is None or stores or global_.attributes["type"].value != type_:
+                return None
+        else:
+            return None
+        return found if is_dense(found) or str(found).startswith("#flow.parameter.") else None
+
+    @cached_property
+    def _sources(self) -> dict[object, int]:
+        """How many ops give each weight."""
+        return {key: len(ops) for key, ops in self._known.sources().items()}
+
+    @cached_property
+    def _stores(self) -> dict[ir.Operation | None, list[ir.Operation]]:
+        found = defaultdict(list)
+        for op in self._ops_of_initializers:
+            if op.name == catalog.GLOBAL_STORE:
+                found[self._known.global_of(op)].append(op)
+        return found
+
+    @cached_property
+    def _initializers_call(self) -> bool:
+        """A function may then run before the weights that it needs are packed."""
+        return any(op.name in catalog.CALLS for op in self._ops_of_initializers)
+
+    @cached_property
+    def _ops_of_initializers(self) -> list[ir.Operation]:
+        initializers = (op for op in nested_ops(self._module.operation) if op.name == catalog.INITIALIZER)
+        return [op for initializer in initializers for op in nested_ops(initializer)]
+
+
+def _always_runs(store: ir.Operation) -> bool:
+    initializer = store.parent
+    return (
+        initializer is not None
+        and initializer.name == catalog.INITIALIZER
+        and len(initializer.regions[0].blocks) == 1
+    )
