@@ -1,6 +1,6 @@
 """Rewrites shapes and layouts in MLIR, so that a model compiled by IREE runs faster.
 
-The names in `__all__`, with the members that docs/python-api.md lists, are the public API.
+The names below, with the members that docs/python-api.md lists, are the public API.
 Everything else may change in any release.
 """
 
@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from iree_reshape.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from iree_reshape.api import Result, TextResult, prove, rewrite_module, rewrite_text
+    from iree_reshape.api.models import compile, load
+    from iree_reshape.api.passes import Result, TextResult, prove, rewrite_module, rewrite_text
     from iree_reshape.check import Verdict
     from iree_reshape.core.contraction import Contraction
     from iree_reshape.core.graph import Node
@@ -20,17 +21,22 @@ if TYPE_CHECKING:
     from iree_reshape.driver.pipeline import PassResult
     from iree_reshape.driver.registry import register_pass
     from iree_reshape.driver.remarks import Remark
+    from iree_reshape.frontends.imported import TensorInfo
     from iree_reshape.mlir.bindings import ir
     from iree_reshape.ops.builder import Builder
     from iree_reshape.ops.family import OpFamily, register_op
     from iree_reshape.ops.sizes import Sizes
     from iree_reshape.ops.upstream.linalg import infer_contraction
     from iree_reshape.passes.base import Pass, option
+    from iree_reshape.running.model import Model as Model
     from iree_reshape.support.errors import InputError, InternalError, ReshapeError, UsageError
 
 # Each name is imported on first use, so that the command loads only what a run needs.
 _MODULES = {
-    "api": ("Result", "TextResult", "prove", "rewrite_module", "rewrite_text"),
+    "api.models": ("compile", "load"),
+    "running.model": ("Model",),
+    "frontends.imported": ("TensorInfo",),
+    "api.passes": ("Result", "TextResult", "prove", "rewrite_module", "rewrite_text"),
     "check": ("Verdict",),
     "mlir.bindings": ("ir",),
     "ops.builder": ("Builder",),
@@ -49,11 +55,12 @@ _MODULES = {
     "driver.remarks": ("Remark",),
 }
 
+# Without `Model`, or `import *` would need IREE's runtime.
 __all__ = [
     "Builder", "Contraction", "InputError", "InternalError", "Loop", "Move", "Nest", "Node", "OpFamily",
-    "Pass", "PassResult", "Refusal", "Remark", "ReshapeError", "Result", "Sizes", "Stuck", "TextResult",
-    "UsageError", "Verdict", "infer_contraction", "ir", "option", "prove", "register_op", "register_pass",
-    "register_policy", "rewrite_module", "rewrite_text",
+    "Pass", "PassResult", "Refusal", "Remark", "ReshapeError", "Result", "Sizes", "Stuck", "TensorInfo",
+    "TextResult", "UsageError", "Verdict", "compile", "infer_contraction", "ir", "load", "option", "prove",
+    "register_op", "register_pass", "register_policy", "rewrite_module", "rewrite_text",
 ]  # fmt: skip
 
 # Hidden from type checkers, which would otherwise accept any name.
@@ -66,4 +73,4 @@ if not TYPE_CHECKING:
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
 
     def __dir__() -> list[str]:
-        return __all__
+        return [name for names in _MODULES.values() for name in names]

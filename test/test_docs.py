@@ -4,7 +4,7 @@ console  Each `$ ` line is a shell command, run in a scratch folder that has `ex
          It must succeed, and print the lines below it on stdout and stderr together.
 mlir     A block whose first line is `// --pass=NAME`, maybe with more flags, is an input. The next
          mlir block is what the command makes of it, with maps printed in place.
-python   A page's blocks run in order, in one namespace and a process of their own, from the project's root.
+python   A page's blocks run in order, in one namespace and a process of their own, in such a folder.
 output   What the page's python blocks print. They may print more.
 
 Other blocks, such as `sh`, are not run. In what is shown as printed, `...` stands for any text, and
@@ -18,6 +18,7 @@ import subprocess
 import sys
 import sysconfig
 from dataclasses import dataclass
+from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 
@@ -27,7 +28,7 @@ from iree_reshape.cli import command, compile_command
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-ENVIRONMENT = os.environ | {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
+PATH = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def printed_by(words: list[str], folder: Path, stdin: str = "") -> str:
     done = subprocess.run(
         words,
         cwd=folder,
-        env=ENVIRONMENT,
+        env=os.environ | {"PATH": PATH},
         input=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -75,15 +76,20 @@ def assert_shows(shown: str, printed: str) -> None:
     assert re.fullmatch(pattern, squeezed(printed)), f"shown:\n{shown}\nprinted:\n{printed}"
 
 
-@pytest.mark.parametrize("block", blocks("console"), ids=str)
-def test_console(block: Block, tmp_path: Path) -> None:
+@pytest.fixture
+def scratch(tmp_path: Path) -> Path:
     for name in ("examples", "test"):
         (tmp_path / name).symlink_to(ROOT / name)
+    return tmp_path
+
+
+@pytest.mark.parametrize("block", blocks("console"), ids=str)
+def test_console(block: Block, scratch: Path) -> None:
     preamble, *steps = re.split(r"(?m)^\$ ", block.text.replace("\\\n", ""))
     assert not preamble, "a console block starts with `$ `"
     for step in steps:
         line, _, shown = step.partition("\n")
-        assert_shows(shown, printed_by(["bash", "-o", "pipefail", "-c", line], tmp_path))
+        assert_shows(shown, printed_by(["bash", "-o", "pipefail", "-c", line], scratch))
 
 
 @pytest.mark.parametrize(("before", "after"), rewrites(), ids=str)
@@ -98,11 +104,13 @@ def test_rewrite(before: Block, after: Block | None) -> None:
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks("python", [page])], ids=lambda p: p.name)
-def test_python(page: Path) -> None:
+def test_python(page: Path, scratch: Path) -> None:
+    if page.name == "pytorch.md" and not find_spec("torch"):
+        pytest.skip("PyTorch is not installed")
     # Blank lines in front give a traceback the page's line numbers.
     sources = ["\n" * block.line + block.text for block in blocks("python", [page])]
     script = "\n".join(f"exec(compile({source!r}, {str(page)!r}, 'exec'))" for source in sources)
-    printed = printed_by([sys.executable, "-"], ROOT, script)
+    printed = printed_by([sys.executable, "-"], scratch, script)
     assert_shows("...".join(["", *(block.text for block in blocks("output", [page])), ""]), printed)
 
 

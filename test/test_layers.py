@@ -11,9 +11,8 @@ PACKAGE = Path(__file__).parents[1] / "iree_reshape"
 # Each may import those before it.
 LAYERS = [
     "version", "support", "core", "targets", "planning", "mlir", "reading", "ops", "bridge", "kernels",
-    "passes",
-    "driver", "check", "reporting", "rewriting", "frontends", "compiling", "comparing", "api",
-    "cli", "__init__",
+    "passes", "driver", "check", "reporting", "rewriting", "frontends", "compiling", "running", "comparing",
+    "api", "cli", "__init__",
 ]  # fmt: skip
 DIALECTS = "affine arith builtin cf complex flow func hal iree_\\w+ linalg math scf stream tensor util"
 # Also a prefix, such as "linalg.", and a pattern, such as "linalg.*".
@@ -43,7 +42,7 @@ def imports(tree, package):
 def may_import(layer, name):
     top, *path = name.split(".")
     if top == "iree":
-        return layer == "comparing" and path[:1] == ["runtime"]
+        return layer in ("running", "comparing") and path[:1] == ["runtime"]
     if top != "iree_reshape":
         return True
     if layer == "check":

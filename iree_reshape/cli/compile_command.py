@@ -17,7 +17,7 @@ from iree_reshape.cli.spellings import options_by_name, respell, with_value
 from iree_reshape.compiling.compiler import find_tool
 from iree_reshape.compiling.flags import expand_response_file, split_inputs
 from iree_reshape.driver.plugins import find_plugins
-from iree_reshape.mlir.packages import is_installed
+from iree_reshape.mlir.packages import require_runtime
 from iree_reshape.support.errors import UsageError, did_you_mean
 
 _AS_FOR_OPT = (
@@ -155,12 +155,7 @@ def _check_flags(settings: CompileSettings) -> None:
 
 
 def _check_runtime(device: str | None) -> None:
-    from iree_reshape.mlir.bindings import iree_version
-
-    if not is_installed("iree.runtime"):
-        raise UsageError(
-            f"--compare needs IREE's runtime; run 'pip install iree-base-runtime=={iree_version()}'"
-        )
+    require_runtime("--compare")
     from iree_reshape.comparing.runner import drivers
 
     if device and (driver := device.partition(":")[0]) not in drivers():

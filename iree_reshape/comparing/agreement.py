@@ -9,8 +9,8 @@ import numpy as np
 from iree_reshape.check.elements import Array, show_shape, widen
 from iree_reshape.check.program import Program
 from iree_reshape.comparing.buffers import to_array
-from iree_reshape.comparing.runner import Value
 from iree_reshape.ops.catalog import KEEPS_FLOATS_EXACT, ROUNDS_FLOATS
+from iree_reshape.running.module import Value
 
 # Rounding may take a float this many times over its tolerance, or tip this share of a tensor's integers.
 _DOUBTFUL_FACTOR = 4

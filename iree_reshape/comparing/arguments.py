@@ -10,7 +10,7 @@ from iree_reshape.check.indices import IntegerRange
 from iree_reshape.check.inputs import bind_inputs, parameter_types
 from iree_reshape.check.program import Program
 from iree_reshape.comparing.buffers import PLACEHOLDER, to_value
-from iree_reshape.comparing.runner import Value
+from iree_reshape.running.module import Value
 from iree_reshape.support.errors import UsageError
 
 _DRAWN_SIZE = 64

@@ -12,10 +12,11 @@ import numpy as np
 from iree_reshape.check.program import read_program
 from iree_reshape.comparing.agreement import Outcome, judge, tolerance_of
 from iree_reshape.comparing.arguments import choose_function, draw_arguments
-from iree_reshape.comparing.parameters import by_scope, draw_parameters, missing_parameters, needed_parameters
-from iree_reshape.comparing.runner import Call, RunFailure, Runner
+from iree_reshape.comparing.parameters import draw_parameters, missing_parameters, needed_parameters
+from iree_reshape.comparing.runner import Call, Runner
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.catalog import WRITES_ARGUMENTS
+from iree_reshape.running.module import RunFailure, by_scope
 from iree_reshape.support.errors import UsageError
 
 _ROUNDS = range(3, 200)
@@ -95,7 +96,7 @@ class Comparer:
         """A runner that has made its first call, or why there is none."""
         if isinstance(built, str):
             return f"does not compile: {built}"
-        files = dict(by_scope([*built.parameter_files, *parameters]))
+        files = by_scope([*built.parameter_files, *parameters])
         call = Call(built.module, self._function, device, self._arguments.values, files, *self._effects)
         runner = stack.enter_context(closing(Runner(call)))
         try:

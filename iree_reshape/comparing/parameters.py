@@ -1,10 +1,9 @@
 """Finds the parameters that a module needs, and draws those that no file holds."""
 
 import math
-import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -27,16 +26,6 @@ Needed = Mapping[tuple[str, str], ValueType]
 def needed_parameters(text: str) -> Needed:
     found = _PARAMETER.findall(text)
     return {(unescape(scope), unescape(key)): parse_type(type_) for scope, key, type_ in found}
-
-
-def by_scope(specs: Iterable[str]) -> Files:
-    """Each is `[SCOPE=]FILE`, as for iree-run-module."""
-    files = defaultdict(list)
-    for spec in specs:
-        scope, equals, file = spec.partition("=")
-        is_scoped = equals and not os.path.exists(spec)
-        files[scope if is_scoped else ""].append(file if is_scoped else spec)
-    return files
 
 
 def missing_parameters(needed: Needed, files: Files) -> Needed:

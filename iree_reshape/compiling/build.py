@@ -10,7 +10,9 @@ from tempfile import mkdtemp
 from iree_reshape.compiling.compiler import CompilerError, run_tool
 from iree_reshape.compiling.flags import Flags
 from iree_reshape.compiling.inputs import Input
-from iree_reshape.compiling.targets import with_target
+from iree_reshape.compiling.manifest import Manifest, append_manifest
+from iree_reshape.compiling.signatures import signatures
+from iree_reshape.compiling.targets import cpu_features, with_target
 from iree_reshape.mlir.bindings import iree_version
 from iree_reshape.ops.iree.devices import runtime_driver
 from iree_reshape.reading.releases import release_advice
@@ -57,6 +59,7 @@ class Build:
         if not self._phases:
             alone = "with these flags nothing is rewritten, so iree-compile runs alone"
             warnings.append(Diagnostic("warning", alone))
+        self._warnings = [warning.message for warning in warnings]
         for warning in warnings:
             self._listener.diagnostic(warning)
 
@@ -73,11 +76,11 @@ class Build:
         for passes in self._pipelines():
             lowered = self.lowered
             try:
-                return self._noting(self._attempt(lowered, passes), cause)
+                return self._finish(self._attempt(lowered, passes), cause)
             except (InputError, InternalError) as error:
                 cause = cause or error
         with self._explaining():
-            return self._noting(self._attempt(self.model.mlir, ()), cause)
+            return self._finish(self._attempt(self.model.mlir, ()), cause)
 
     def alone(self) -> tuple[Path, Flags]:
         """What IREE alone builds, and with which flags. It overwrites no file that `run` writes."""
@@ -91,7 +94,7 @@ class Build:
             if self._options.passes == OPTIMIZE.passes:
                 yield _WITHOUT_LAYOUTS
 
-    def _noting(self, built: Built, cause: ReshapeError | None) -> Built:
+    def _finish(self, built: Built, cause: ReshapeError | None) -> Built:
         if cause:
             first = cause.diagnostics[0]
             failed = (
@@ -103,6 +106,13 @@ class Build:
             message = f"the model is built {result}, and may run several times slower, since {failed}"
             built.lost = Diagnostic("warning", f"{message}: {first.message}")
             self._listener.diagnostic(built.lost)
+        if built.output and self.flags.builds_module:
+            functions, features = (
+                signatures(self.model, self.flags),
+                cpu_features(self.flags, self.model.mlir),
+            )
+            warnings = [*self._warnings, *([built.lost.message] if built.lost else [])]
+            append_manifest(built.output, Manifest(functions, features, warnings))
         return built
 
     @contextmanager

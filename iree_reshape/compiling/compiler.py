@@ -1,10 +1,12 @@
 """Runs the programs that come with IREE's bindings."""
 
 import re
+import shutil
 import signal
 import subprocess
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 from iree_reshape.mlir.packages import HAS_IREE, bindings_module
@@ -40,7 +42,10 @@ def find_tool(name: str) -> str:
     """The one of the bindings' release, since another may not read their bytecode."""
     if not HAS_IREE:
         raise UsageError("IREE's compiler is not installed; run 'pip install iree-base-compiler'")
-    return bindings_module("tools.binaries").find_tool(name)
+    # Importing the package would cost a process that only runs models 50 MB.
+    package = find_spec("iree.compiler")
+    bundled = shutil.which(name, path=Path((package and package.origin) or "").with_name("_mlir_libs"))
+    return bundled or bindings_module("tools.binaries").find_tool(name)
 
 
 def run_tool(name: str, words: Sequence[str], source: Source, output: Path) -> str:

@@ -32,8 +32,8 @@ class Flags:
     def value(self, name: str, default: str = "") -> str:
         return [default, *self._values([name])][-1]
 
-    def is_on(self, name: str) -> bool:
-        return self.value(name, "false").lower() not in ("false", "0")
+    def is_on(self, name: str, default: bool = False) -> bool:
+        return self.value(name, str(default)).lower() not in ("false", "0")
 
     @property
     def names(self) -> list[str]:
@@ -76,6 +76,12 @@ class Flags:
         """Those that the compiler reads or writes, each as `[SCOPE=]FILE`."""
         # IREE writes no file if there is nothing to export.
         return [x for x in self._values([*_IMPORTS, *_EXPORTS]) if Path(x.rpartition("=")[2]).exists()]
+
+    @property
+    def touch_files(self) -> bool:
+        """Whether a build with these reads or writes more than its input and its output."""
+        reads = any(os.path.isfile(word.rpartition("=")[2].partition("@")[0]) for word in self.words)
+        return reads or self.for_second_build(Path("elsewhere")) != self
 
     def between(self, first: str, last: str, to_bytecode: bool = False) -> list[str]:
         """For one step of a build."""

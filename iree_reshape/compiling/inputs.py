@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from iree_reshape.frontends.imported import Imported
-from iree_reshape.reading.parse import check_is_mlir
 from iree_reshape.reading.source import Source
 from iree_reshape.support.diagnostics import Diagnostic
 
@@ -57,6 +56,8 @@ def input_of(source: Source, folder: Path) -> Input:
     if source.data.startswith(_ONNX_START):
         (copy := folder / "input.onnx").write_bytes(source.data)
         return onnx_input(copy, source.name, folder)
+    from iree_reshape.reading.parse import check_is_mlir
+
     source.check_is_not_empty()
     check_is_mlir(source)
     return Input(source.name, source)

@@ -17,6 +17,9 @@ class TensorInfo:
     """A dynamic size is its name, or None if it has none."""
     dtype: "np.dtype"
 
+    def __str__(self) -> str:
+        return f"{self.name}: {self.dtype}[{', '.join('?' if x is None else str(x) for x in self.shape)}]"
+
 
 @dataclass(frozen=True)
 class Imported:
@@ -27,3 +30,5 @@ class Imported:
     outputs: tuple[TensorInfo, ...]
     flags: tuple[str, ...] = ()
     """Those that iree-compile needs for it."""
+    conditions: tuple[str, ...] = ()
+    """What the model assumes of its inputs' named sizes, such as `length <= 512`."""

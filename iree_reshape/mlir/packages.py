@@ -14,12 +14,18 @@ def is_installed(module: str) -> bool:
     return (not parent or is_installed(parent)) and find_spec(module) is not None
 
 
-HAS_IREE = is_installed("iree.compiler.ir")
+HAS_IREE = is_installed("iree.compiler")
 """Otherwise, IREE's ops can be neither read nor made."""
 
 
 def bindings_module(name: str) -> ModuleType:
     return import_module(f"{'iree.compiler' if HAS_IREE else 'mlir'}.{name}")
+
+
+def require_runtime(purpose: str) -> None:
+    if not is_installed("iree.runtime"):
+        release = f"=={bindings_module('version').VERSION.partition('rc')[0]}" if HAS_IREE else ""
+        raise UsageError(f"{purpose} needs IREE's runtime; run 'pip install iree-base-runtime{release}'")
 
 
 def load_ir() -> ModuleType:

@@ -14,6 +14,7 @@ from iree_reshape.support.errors import UsageError
 
 _FATAL_SIGNALS = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGALRM", "SIGUSR1", "SIGUSR2", "SIGXCPU")
 _MAX_LINKS = 40
+DRAFTS = ".iree-reshape-opt-*.tmp"
 
 
 def check_writable(name: str) -> None:
@@ -75,7 +76,7 @@ def _descriptor(name: str) -> int | None:
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
-    draft = path.with_name(f".iree-reshape-opt-{os.urandom(8).hex()}.tmp")
+    draft = path.with_name(DRAFTS.replace("*", os.urandom(8).hex()))
 
     def discard_and_die(number: int, _frame: object) -> None:
         draft.unlink(missing_ok=True)

@@ -17,7 +17,7 @@ from shell import PLUGIN, ROOT, SCRIPTS, SPLIT_HEADS, Run, write
 from iree_reshape import ir
 from iree_reshape.check.program import read_program
 from iree_reshape.comparing.agreement import judge, tolerance_of
-from iree_reshape.comparing.runner import Buffer
+from iree_reshape.running.module import Buffer
 
 COMMAND = SCRIPTS / "iree-reshape-compile"
 CPU = [

@@ -1,0 +1,1 @@
+"""The PyTorch front end: torch.export, our decompositions, then the FX importer that comes with IREE."""

@@ -1,0 +1,95 @@
+"""From a graph of ATen ops to MLIR in the Torch dialect."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.fx import GraphModule, Node
+
+from iree_reshape.frontends.pytorch.decompositions import is_known, torch_context
+from iree_reshape.frontends.pytorch.tensors import to_numpy
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.packages import bindings_module
+from iree_reshape.support.diagnostics import Diagnostic, Position
+from iree_reshape.support.errors import InputError
+
+aten = torch.ops.aten
+FUNCTION = "main"
+# They say what the export has seen already.
+_NOTES = (aten._assert_tensor_metadata.default, aten.sym_constrain_range_for_size.default)
+_SIZES = (aten.sym_size.int, aten.sym_numel.default, aten._local_scalar_dense.default, aten._assert_async.msg)
+_FRAME = re.compile(r'File "([^"]+)", line (\d+)')
+
+
+def write_graph(module: GraphModule, path: Path) -> None:
+    """Its inputs and its outputs are tensors."""
+    importer, context = bindings_module("extras.fx_importer"), torch_context()
+    for node in list(module.graph.nodes):
+        if node.target in _NOTES:
+            module.graph.erase_node(node)
+    module.graph.eliminate_dead_code(lambda node: node.op != "call_function" or node.target in _ASSERTIONS)
+    for node in module.graph.nodes:
+        if problem := _why_unsupported(node, context):
+            raise InputError(Diagnostic("error", problem, _position(node)))
+    hooks = type("Hooks", (_Weights, importer.FxImporterHooks), {})(importer)
+    fx = importer.FxImporter(context=context, hooks=hooks)
+    try:
+        function = fx.import_graph_module(module, func_name=FUNCTION)
+        # No dynamic size is 1 in order to be broadcast.
+        function.attributes["torch.assume_strict_symbolic_shapes"] = ir.UnitAttr.get(context)
+        fx.module_op.verify()
+    except Exception as error:
+        reason = str(error).strip().partition("\n note: ")[0]
+        raise InputError(f"IREE can't import the module: {type(error).__name__}: {reason}") from error
+    with open(path, "wb") as file:
+        fx.module_op.write_bytecode(file)
+
+
+_ASSERTIONS = (aten._assert_scalar.default,)
+
+
+def _why_unsupported(node: Node, context: ir.Context) -> str | None:
+    op = node.target
+    if not isinstance(op, torch._ops.OpOverload) or op in _SIZES:
+        return None
+    if torch.Tag.nondeterministic_seeded in op.tags:
+        return f"{op} makes random numbers; if the module is in training mode, call eval()"
+    return None if is_known(op, context) else f"IREE has no {op}"
+
+
+def _position(node: Node) -> Position | None:
+    frames = _FRAME.findall(node.meta.get("stack_trace") or "")
+    return Position.of("".join(f'"{file}":{line}:0' for file, line in reversed(frames)))
+
+
+class _Weights:
+    """Makes each a resource that shares the tensor's memory. The importer's own way copies it."""
+
+    def __init__(self, importer: Any) -> None:
+        self._importer = importer
+        self._seen: dict[object, tuple[torch.Tensor, ir.Attribute]] = {}
+
+    def resolve_literal(self, nodes: Any, literal: Any, _info: Any = None) -> ir.Value | None:
+        if not isinstance(literal, torch.Tensor) or not literal.numel():
+            return None
+        key = literal.data_ptr(), literal.shape, literal.stride(), literal.dtype
+        if key not in self._seen:
+            data, type_ = (
+                to_numpy(literal).reshape(-1).view("uint8"),
+                self._importer.create_mlir_tensor_type(literal),
+            )
+            if literal.numel() <= _FOLDABLE:
+                value = ir.Attribute.parse(f'dense<"0x{data.tobytes().hex()}"> : {type_}')
+            else:
+                value = ir.DenseResourceElementsAttr.get_from_buffer(
+                    data, f"weight{len(self._seen)}", type_, literal.itemsize
+                )
+            self._seen[key] = literal, value
+        result = nodes._cc.tensor_to_vtensor_type(literal)
+        return ir.Operation.create(
+            "torch.vtensor.literal", [result], attributes={"value": self._seen[key][1]}
+        ).result
+
+
+_FOLDABLE = 64

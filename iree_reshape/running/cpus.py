@@ -1,0 +1,47 @@
+"""Whether this machine's CPU can run a module. IREE's runtime does not look, and the process would die."""
+
+import re
+import signal
+import subprocess
+from collections.abc import Sequence
+from importlib.resources import files
+
+from iree_reshape.compiling.manifest import Manifest, Port
+from iree_reshape.compiling.targets import host_features
+from iree_reshape.support.elements import ELEMENTS
+from iree_reshape.support.errors import InputError
+
+# Those that a compiler uses by itself. A virtual machine may hide others, such as mwaitx, of the same CPU.
+_USED_IN_CODE = re.compile(
+    r"amx|avx|ss+e|fma|f16c|bmi|lzcnt|popcnt|movbe|gfni|xop|tbm|egpr|ndd|sve|sme|dotprod|i8mm|bf16|\w*fp16"
+)
+_TRIAL_SIZE = 16
+_MLIR_NAMES = {names.numpy: name for name, names in ELEMENTS.items()}
+_FEATURES_LISTED = 4
+ADVICE = "build it again for this one"
+
+
+def check_cpu(path: str, manifest: Manifest, function: str, parameters: Sequence[str]) -> None:
+    if manifest.cpu_features is None:
+        _try_in_another_process(path, function, manifest.functions[function].inputs, parameters)
+    elif lacking := sorted(set(filter(_USED_IN_CODE.match, manifest.cpu_features)) - set(host_features())):
+        listed = ", ".join(lacking[:_FEATURES_LISTED] + ["..."] * (len(lacking) > _FEATURES_LISTED))
+        raise InputError(f"'{path}' was built for another CPU, which has {listed}; {ADVICE}")
+
+
+def _try_in_another_process(
+    path: str, function: str, inputs: Sequence[Port], parameters: Sequence[str]
+) -> None:
+    words = [f"--module={path}", f"--function={function}", "--device=local-sync", "--output="]
+    words += [*(f"--parameters={spec}" for spec in parameters), *(f"--input={_zeros(x)}" for x in inputs)]
+    program = files("iree._runtime_libs") / "iree-run-module"
+    code = subprocess.run([str(program), *words], capture_output=True).returncode
+    if code == -signal.SIGILL:
+        raise InputError(
+            f"'{path}' was built for another CPU, with instructions that this one lacks; {ADVICE}"
+        )
+
+
+def _zeros(port: Port) -> str:
+    sizes = (str(size if isinstance(size, int) else _TRIAL_SIZE) for size in port.shape)
+    return "0" if port.is_number else "x".join([*sizes, _MLIR_NAMES.get(port.dtype, "i8")]) + "=0"

@@ -1,0 +1,194 @@
+"""A compiled model, as Python calls it."""
+
+import os
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from iree_reshape.compiling.manifest import Manifest, Port, read_manifest
+from iree_reshape.compiling.ports import declared_signature
+from iree_reshape.frontends.imported import TensorInfo
+from iree_reshape.running.arguments import as_array, check_sizes, in_order
+from iree_reshape.running.cpus import ADVICE, check_cpu
+from iree_reshape.running.module import (
+    Buffer,
+    Module,
+    RunFailure,
+    Value,
+    address,
+    by_scope,
+    cores,
+    declarations,
+    map_file,
+)
+from iree_reshape.support.elements import ELEMENTS
+from iree_reshape.support.errors import InputError, UsageError, did_you_mean
+from iree_reshape.support.files import check_writable, writing
+
+# The first name of each: IREE takes a signless integer for a signed one.
+_HAL_ELEMENTS = {names.numpy: names.hal for names in reversed(ELEMENTS.values())}
+_SUB_BYTE = ("int4", "uint4")
+# Scratch memory is kept by its exact size, so each new set of shapes adds to it.
+_SHAPES_KEPT = 4
+_PLACEHOLDER = np.zeros((), np.int8)
+
+
+class Model:
+    """Made by `compile` and `load`. Call it with arrays, by position or by name."""
+
+    inputs: tuple[TensorInfo, ...]
+    outputs: tuple[TensorInfo, ...]
+    warnings: tuple[str, ...]
+    """Those of its build."""
+
+    def __init__(
+        self,
+        path: str,
+        function: str | None,
+        threads: int | None,
+        parameters: Sequence[str],
+        must_run: bool = True,
+    ) -> None:
+        self._path = path
+        try:
+            with open(path, "rb") as file:
+                manifest, self._code = read_manifest(file, path), map_file(file)
+            self._manifest = manifest or self._declared_manifest()
+        except OSError as error:
+            raise InputError(f"cannot read '{path}': {error.strerror}") from None
+        except (RunFailure, ValueError):
+            raise InputError(f"'{path}' is no whole module of this IREE release; is it cut short?") from None
+        self._function = self._choose(function)
+        self._signature = self._manifest.functions[self._function]
+        self.inputs, self.outputs = _infos(self._signature.inputs), _infos(self._signature.outputs)
+        self.warnings = tuple(self._manifest.warnings)
+        self._lock = threading.Lock()
+        self._shapes_seen: set[tuple[tuple[int, ...], ...]] = set()
+        self._module: Module | str
+        """Or why it can't run here."""
+        try:
+            self._module = self._start(threads or cores(), parameters)
+        except InputError as error:
+            if must_run:
+                raise
+            self._module = str(error)
+
+    def __call__(self, /, *inputs: Any, **named_inputs: Any) -> Any:
+        """Returns an array, or a tuple if there are several. Calls from several threads take turns."""
+        if isinstance(module := self._module, str):
+            raise InputError(module)
+        given = zip(in_order(self.inputs, inputs, named_inputs), self.inputs, strict=True)
+        arrays = [_PLACEHOLDER if info.dtype.hasobject else as_array(value, info) for value, info in given]
+        values = list(map(_to_value, arrays, self._signature.inputs))
+        with self._lock:
+            self._prepare_for(tuple(array.shape for array in arrays), module)
+            try:
+                arguments = module.upload(values, self._signature.only_reads_inputs)
+                results = module.download(module.call(self._function, arguments))
+            except RunFailure as failure:
+                shapes = ", ".join(
+                    f"{x.name}: {list(y.shape)}" for x, y in zip(self.inputs, arrays, strict=True)
+                )
+                raise UsageError(f"the model can't be run on {shapes}: {failure}") from None
+        outputs = tuple(map(_to_array, _unshared(results, values), self.outputs))
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    def __repr__(self) -> str:
+        return f"Model({', '.join(map(str, self.inputs))}) -> ({', '.join(map(str, self.outputs))})"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes an ordinary module of IREE, completely or not at all."""
+        check_writable(os.fspath(path))
+        with writing(os.fspath(path)) as file:
+            file.write(self._code)
+
+    def _start(self, threads: int, parameters: Sequence[str]) -> Module:
+        check_cpu(self._path, self._manifest, self._function, parameters)
+        try:
+            return Module(
+                self._code, "local-sync" if threads == 1 else "local-task", by_scope(parameters), threads
+            )
+        except RunFailure as failure:
+            raise InputError(f"cannot load '{self._path}': {_explained(failure)}") from None
+
+    def _prepare_for(self, shapes: tuple[tuple[int, ...], ...], module: Module) -> None:
+        if shapes not in self._shapes_seen:
+            check_sizes(self._signature, shapes)
+            if len(self._shapes_seen) == _SHAPES_KEPT:
+                module.release_scratch()
+                self._shapes_seen.clear()
+            self._shapes_seen.add(shapes)
+
+    def _declared_manifest(self) -> Manifest:
+        """For a module that iree-compile built."""
+        found = {name: declared_signature(text) for name, text in declarations(self._code).items()}
+        return Manifest({name: signature for name, signature in found.items() if signature})
+
+    def _choose(self, function: str | None) -> str:
+        names = list(self._manifest.functions)
+        if not names:
+            raise InputError(
+                f"'{self._path}' lists no function that takes and returns tensors and numbers; "
+                "it may be cut short, or built by iree-compile in place of iree-reshape-compile"
+            )
+        if function is not None and function not in names:
+            raise UsageError(f"the model has no function '{function}'; {did_you_mean(function, names)}")
+        if function is None and len(names) > 1 and "main" not in names:
+            raise UsageError(f"the model has the functions {', '.join(names)}; choose one with function=")
+        return function or ("main" if "main" in names else names[0])
+
+
+def _infos(ports: Sequence[Port]) -> tuple[TensorInfo, ...]:
+    return tuple(TensorInfo(port.name, port.shape, np.dtype(port.dtype)) for port in ports)
+
+
+def _explained(failure: RunFailure) -> str:
+    if "parameter" in str(failure):
+        return f"give its weights, as parameters=['SCOPE=FILE']: {failure}"
+    if "INCOMPATIBLE" in str(failure) or "UNAVAILABLE" in str(failure):
+        return f"it was built for another CPU or device; {ADVICE}"
+    return str(failure)
+
+
+def _to_value(array: np.ndarray, port: Port) -> Value:
+    if port.is_number:
+        return float(array) if array.dtype.kind in "fV" else int(array.astype(np.int64))
+    if port.dtype in _SUB_BYTE:
+        nibbles = np.pad(array.reshape(-1).view(np.uint8) & 15, (0, array.size % 2))
+        data = nibbles[::2] | nibbles[1::2] << 4
+    else:
+        data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    return Buffer(array.shape, _HAL_ELEMENTS.get(port.dtype, "INT_8"), data)
+
+
+def _to_array(value: Value, info: TensorInfo) -> np.ndarray:
+    """The runtime does not know which integers are unsigned."""
+    if not isinstance(value, Buffer):
+        return np.asarray(value).astype(info.dtype)
+    data = value.data
+    if value.element.endswith("INT_4"):
+        data = np.stack([data & 15, data >> 4], axis=1).reshape(-1)[: np.prod(value.shape, dtype=int)]
+    return data.view(info.dtype).reshape(value.shape)
+
+
+def _unshared(results: Sequence[Value], arguments: Sequence[Value]) -> list[Value]:
+    """A result may be an argument, a slice of one, or another result. That one is copied."""
+    if all(not isinstance(x, Buffer) or x.data.flags.owndata for x in results):
+        return list(results)
+    taken = [_span(x) for x in arguments if isinstance(x, Buffer)]
+    unshared = []
+    for result in results:
+        if isinstance(result, Buffer):
+            start, end = _span(result)
+            if any(start < other_end and other_start < end for other_start, other_end in taken):
+                result = result._replace(data=result.data.copy())
+            taken.append((start, end))
+        unshared.append(result)
+    return unshared
+
+
+def _span(buffer: Buffer) -> tuple[int, int]:
+    start = address(buffer.data)
+    return start, start + buffer.data.size

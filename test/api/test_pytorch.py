@@ -1,0 +1,160 @@
+"""PyTorch modules through compile and torch.compile, against PyTorch's own values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import iree_reshape
+from iree_reshape import InputError, UsageError
+
+torch = pytest.importorskip("torch")
+pytestmark = pytest.mark.filterwarnings("error:the model is built")
+nn, F, Dim = torch.nn, torch.nn.functional, torch.export.Dim
+
+
+class Function(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, *inputs):
+        return self.function(*inputs)
+
+
+@dataclass
+class Output:
+    hidden: torch.Tensor
+    cache: object
+    pooled: tuple
+
+
+class Encoder(nn.Module):
+    """As Hugging Face writes them: optional arguments, and results that hold more than tensors."""
+
+    def __init__(self):
+        super().__init__()
+        self.words, self.norm, self.qkv = nn.Embedding(50, 16), nn.LayerNorm(16), nn.Linear(16, 32)
+        self.register_buffer("places", torch.randn(20, 16), persistent=False)
+        self.register_buffer("allowed", torch.ones(20, 20, dtype=torch.bool).tril())
+
+    def forward(self, ids=None, unused=None, mask=None, scale=1.0, **others):
+        length = ids.shape[1]
+        x = self.norm(self.words(ids) + self.places[:length])
+        q, k, v = self.qkv(x).unflatten(-1, (8, 4)).transpose(1, 2).split([4, 2, 2], 1)
+        mask = mask[:, None, None].bool() & self.allowed[:length, :length]
+        hidden = F.scaled_dot_product_attention(q, k, v, mask, scale=scale, enable_gqa=True)
+        return Output(hidden, object(), (None, hidden.mean(2)))
+
+
+def tokens(batch, length):
+    """The first is padding, so its row of the mask is empty."""
+    ids = torch.randint(50, (batch, length))
+    return {"mask": (torch.arange(length) > 0).long().expand(batch, length), "ids": ids}
+
+
+def assert_same(got, wanted, tolerance=1e-5):
+    assert got.dtype.name == str(wanted.dtype).removeprefix("torch.") and got.shape == wanted.shape
+    np.testing.assert_allclose(got.astype(float), wanted.detach().double(), tolerance, tolerance)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 3e-2)])
+def test_a_transformer_with_dynamic_shapes(dtype, tolerance, tmp_path):
+    module, sizes = Encoder().to(dtype).eval(), {0: "batch", 1: "length"}
+    examples = tokens(1, 5) | {"scale": 0.3}
+    iree_reshape.compile(module, examples, dynamic_shapes={"ids": sizes, "mask": sizes}).save(tmp_path / "m")
+    model = iree_reshape.load(tmp_path / "m")
+    assert list(map(str, model.inputs)) == ["ids: int64[batch, length]", "mask: int64[batch, length]"]
+    assert [(x.name, x.shape) for x in model.outputs] == [
+        ("hidden", ("batch", 4, "length", 4)),
+        ("pooled_1", ("batch", 4, 4)),
+    ]
+    for inputs in tokens(3, 20), tokens(1, 1):
+        (hidden, pooled), wanted = model(**inputs), module(**inputs, scale=0.3)
+        assert_same(hidden, wanted.hidden, tolerance), assert_same(pooled, wanted.pooled[1], tolerance)
+    with pytest.raises(UsageError, match="expected length <= 20, but dim 1 of 'ids' is 21"):
+        model(**tokens(1, 21))
+
+
+def test_a_convolutional_network_and_the_cache_of_its_weights():
+    layers = nn.Conv2d(3, 8, 3, 2, 1), nn.BatchNorm2d(8), nn.ReLU(inplace=True), nn.MaxPool2d(3, 2, 1)
+    module, image = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten()), torch.randn(2, 3, 16, 16)
+    with pytest.raises(InputError, match=r"changes its buffer .*eval\(\)"):
+        iree_reshape.compile(module, image)
+    for _ in range(2):
+        module.eval()[0].weight.data.neg_()
+        assert_same(iree_reshape.compile(module, image.numpy())(image), module(image))
+
+
+def test_an_exported_program_with_related_sizes():
+    def pairs(x, y, power):
+        x += 1
+        return {"sums": x.view(-1, 2).sum(1) + y**power, "nothing": None}
+
+    half, x, y = Dim("half", min=3), torch.rand(8, dtype=torch.float64), torch.rand(4, dtype=torch.float64)
+    program = torch.export.export(
+        Function(pairs), (x[:6].clone(), y[:3], 2), dynamic_shapes=(([2 * half], [half], None),)
+    )
+    model, before = iree_reshape.compile(program), x.clone()
+    assert_same(model(x, y), pairs(x.clone(), y, 2)["sums"], 1e-12)
+    assert torch.equal(x, before) and model.outputs[0].name == "sums"
+    for wrong in (x[:7], y), (x[:6], y), (x[:4], y[:2]):
+        with pytest.raises(UsageError, match="expected"):
+            model(*wrong)
+
+
+def test_what_the_export_assumed_of_a_size_is_checked():
+    branching = Function(lambda x: x + 1 if x.shape[0] % 3 else x - 1)
+    model = iree_reshape.compile(branching, torch.ones(4), dynamic_shapes=[{0: "n"}])
+    assert model(torch.ones(5)).tolist() == [2] * 5
+    with pytest.raises(UsageError, match=r"expected .*n % 3.* != 0, but dim 0 of 'inputs_0' is 6"):
+        model(torch.ones(6))
+    branching = Function(lambda x: -x if x.shape[0] == 1 else x + 1)
+    with pytest.raises(UsageError, match="expected n >= 2"):
+        iree_reshape.compile(branching, torch.ones(4), dynamic_shapes=[{0: "n"}])(torch.ones(1))
+
+
+@pytest.mark.parametrize(
+    ("module", "options", "error", "message"),
+    [
+        (nn.ReLU(), {"example_inputs": None}, UsageError, "needs example inputs"),
+        (nn.ReLU(), {"example_inputs": {"x": 1}}, UsageError, r"don't fit forward\(input\)"),
+        (nn.ReLU(), {"example_inputs": [object()]}, UsageError, "'input' is a object"),
+        (nn.ReLU(), {"dynamic_shapes": {"inpt": {0: "n"}}}, UsageError, "did you mean 'input'"),
+        (nn.ReLU(), {"dynamic_shapes": [{2: "n"}]}, UsageError, "from 0 to 1"),
+        (nn.Dropout(), {}, InputError, r"random numbers.*eval\(\)"),
+        (Function(lambda x: x if x.sum() else -x), {}, InputError, "torch.export can't"),
+        (Function(torch.matrix_exp), {}, InputError, "IREE has no aten.linalg_matrix_exp"),
+    ],
+)
+def test_mistakes(module, options, error, message):
+    with pytest.raises(error, match=message):
+        iree_reshape.compile(module, **{"example_inputs": torch.ones(2, 2)} | options)
+
+
+def test_torch_compile_follows_new_sizes_and_new_weights():
+    module = nn.Sequential(nn.Linear(4, 3), nn.GELU())
+    compiled = torch.compile(module, backend="iree_reshape", options={"threads": 1})
+    for rows in 2, 5, 7:
+        module[0].bias.data += 1
+        x = torch.randn(4, rows).T
+        torch.testing.assert_close(compiled(x), module(x))
+    with pytest.raises(UsageError, match="no gradients"):
+        compiled(x).sum().backward()
+
+
+def test_torch_compile_with_a_graph_break_numbers_and_an_update_in_place():
+    def step(x, count):
+        x.add_(count)
+        size = len(x) * 2
+        return (x * size if x.sum() > 0 else -x), x[1:], size
+
+    compiled = torch.compile(step, backend="iree_reshape", dynamic=True)
+    for count in 3, 4:
+        ours, theirs = torch.ones(count + 2), torch.ones(count + 2)
+        torch.testing.assert_close((compiled(ours, count), ours), (step(theirs, count), theirs))
