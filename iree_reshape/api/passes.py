@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from iree_reshape.driver.pipeline import PassResult, run_and_explain
 from iree_reshape.driver.registry import parse_pass
 from iree_reshape.driver.remarks import Remark
-from iree_reshape.mlir.bindings import ir, mlir_diagnostics
+from iree_reshape.mlir.bindings import ir, mlir_diagnostics, verify
 from iree_reshape.passes.base import Pass
 from iree_reshape.reading.frontends import frontend_warnings
 from iree_reshape.reading.parse import parse
@@ -81,7 +81,7 @@ def prove(
 
 def _verified(module: ir.Module) -> ir.Module:
     try:
-        module.operation.verify()
+        verify(module)
     except ir.MLIRError as error:
         raise InputError(*mlir_diagnostics(error)) from None
     return module

@@ -7,13 +7,16 @@ from typing import NamedTuple
 from iree_reshape.bridge.blocks import computing_blocks
 from iree_reshape.bridge.module_reader import ModuleReader
 from iree_reshape.bridge.read import BlockReader
-from iree_reshape.core.graph import Tensor
+from iree_reshape.core.graph import Element, Tensor
 from iree_reshape.core.refusal import UNDESCRIBED, Stuck
-from iree_reshape.core.size import Size
+from iree_reshape.core.size import Shape, Size
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.ops.catalog import COPIES, in_initializer
+from iree_reshape.mlir.values import defining_op
+from iree_reshape.ops.catalog import COPIES, DISPATCHES, EMPTY, in_initializer
+from iree_reshape.ops.iree.dispatches import kernel_name, operations_of, schedule_of
 from iree_reshape.ops.typical_sizes import loop_bounds, typical_sizes
 from iree_reshape.planning.copies import Copy, find_copies
+from iree_reshape.support.diagnostics import Position
 from iree_reshape.targets.costs import operations
 
 _INDEX_BITS = 64
@@ -29,6 +32,17 @@ class Moved(NamedTuple):
     """0 if IREE needs no copy for it, or makes that once, when the module is loaded."""
 
 
+class KernelCall(NamedTuple):
+    """One dispatch of a generated kernel. The figures are for one call of the module."""
+
+    name: str
+    position: Position | None
+    schedule: str
+    operations: int
+    bytes: int
+    """Of its operands and results."""
+
+
 @dataclass
 class Workload:
     bytes_moved: int = 0
@@ -38,6 +52,7 @@ class Workload:
     moved_by: dict[ir.Operation, Moved] = field(default_factory=dict)
     copies: list[Stuck] = field(default_factory=list)
     """Each op that moves data in a call, with a general reason."""
+    kernels: list[KernelCall] = field(default_factory=list)
 
 
 def measure(module: ir.Module) -> Workload:
@@ -67,6 +82,8 @@ class _BlockMeter:
         described = {node.op for node in graph.nodes}
         refusals = {wall.op: wall.refusal for wall in graph.refused}
         for op in self._reader.ops:
+            if op.name == DISPATCHES and self._runs and (schedule := schedule_of(op)):
+                self._add_kernel(op, schedule)
             if op.name in COPIES and op not in described and len(op.results):
                 kind, operand = COPIES[op.name]
                 tensors = [value for value in op.operands if isinstance(value.type, ir.ShapedType)]
@@ -77,17 +94,30 @@ class _BlockMeter:
 
     def _add(self, copy: Copy) -> None:
         shape, element = copy.moved.shape, copy.moved.source.element
-        # IREE stores a boolean in a byte.
-        bits = {0: _INDEX_BITS, 1: 8}.get(element.bits, element.bits) * prod(map(self._typical, shape))
         tensor = "x".join(
             [*("?" if size.static is None else str(size.static) for size in shape), element.name]
         )
-        moved = Moved(copy.kind, tensor, 0 if copy.is_free else self._runs * -(-bits // 8))
+        moved = Moved(copy.kind, tensor, 0 if copy.is_free else self._bytes(shape, element))
         self._workload.bytes_moved += moved.bytes
         for op in (copy.stuck.op, *copy.aliases):
             self._workload.moved_by.setdefault(op, moved)
         if self._runs and not (copy.is_free and copy.kind == "reshape"):
             self._workload.copies.append(copy.stuck)
+
+    def _add_kernel(self, op: ir.Operation, schedule: str) -> None:
+        sizes, count = self._reader.sizes, self._runs * operations_of(op)
+        tensors = (x for x in (*op.operands, *op.results) if isinstance(x.type, ir.ShapedType))
+        held = (x for x in tensors if (maker := defining_op(x)) is None or maker.name != EMPTY)
+        size = sum(self._bytes(sizes.shape(x), element) for x in held if (element := sizes.element(x)))
+        self._workload.operations += count
+        self._workload.kernels.append(
+            KernelCall(kernel_name(op), Position.of(op.location), schedule, count, size)
+        )
+
+    def _bytes(self, shape: Shape, element: Element) -> int:
+        # IREE stores a boolean in a byte.
+        bits = {0: _INDEX_BITS, 1: 8}.get(element.bits, element.bits) * prod(map(self._typical, shape))
+        return self._runs * -(-bits // 8)
 
     def _typical(self, size: Size) -> int:
         self._workload.is_dynamic |= size.static is None

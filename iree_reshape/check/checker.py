@@ -16,6 +16,10 @@ from iree_reshape.support.errors import UsageError
 from iree_reshape.support.symbols import symbol_name
 
 _SYNCHRONIZATION = ("hal.fence.", "hal.devices.get", "util.null", "util.status.check_ok", "arith.constant")
+_KERNELS = (
+    "a module holds generated kernels, which no check can run; judge the run that makes them,"
+    " with optimize as its last pass, or make the module with 'optimize{layouts=false}'"
+)
 
 
 class Checker:
@@ -47,10 +51,12 @@ class Checker:
                 raise UsageError(f"{error} (--function picks one of the {len(names)} functions)") from None
             self._judges.append(self.judge_type(Subject(program, name, types, given, progress), seed))
 
-    def compare(self, candidate: ir.Module) -> list[Verdict]:
+    def compare(self, candidate: "ir.Module | ir.Operation") -> list[Verdict]:
         if not self._judges:
             return [Verdict("", "undecided", "there is no public function to check")]
         program = read_program(candidate)
+        if any(map(_has_kernels, (self._judges[0].program, program))):
+            return [Verdict(judge.name, "undecided", _KERNELS) for judge in self._judges]
         # A function needs no run of its own if, in both programs, a checked one only wraps it.
         wrapped = {
             awaited[0]
@@ -88,6 +94,11 @@ def find_function(program: Program, name: str) -> str:
         known = ", ".join(f"@{known}" for known in program.functions) or "none"
         raise UsageError(f"there is no function @{name} with a body; the input has {known}")
     return name
+
+
+def _has_kernels(program: Program) -> bool:
+    ops = (op for function in program.functions.values() for op in function.walk())
+    return any("iree_reshape.schedule" in op.attributes for op in ops)
 
 
 def _awaited_function(program: Program, name: str) -> tuple[str, str] | None:

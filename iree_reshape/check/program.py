@@ -75,7 +75,7 @@ class Program:
         ]
 
 
-def read_program(module: ir.Module) -> Program:
+def read_program(module: "ir.Module | ir.Operation") -> Program:
     reader = _Reader(module.operation)
     reader.read_symbols(module.operation, "")
     return reader.program

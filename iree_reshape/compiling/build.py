@@ -102,7 +102,7 @@ class Build:
                 if isinstance(cause, CompilerError)
                 else "a pass failed"
             )
-            result = "without the CPU's layouts" if built.parts else "as IREE alone builds it"
+            result = "without generated kernels" if built.parts else "as IREE alone builds it"
             message = f"the model is built {result}, and may run several times slower, since {failed}"
             built.lost = Diagnostic("warning", f"{message}: {first.message}")
             self._listener.diagnostic(built.lost)
@@ -161,7 +161,8 @@ class Build:
     def _rewrite(self, source: Source, passes: tuple[str, ...], phase: str, built: Built) -> Source | None:
         options = replace(self._options, passes=passes)
         if phase != self._phases[-1]:  # What is left now may still go in a later phase.
-            options = replace(options, explain=False, graph=None)
+            early = _WITHOUT_LAYOUTS if passes == OPTIMIZE.passes else passes  # Kernels are made last.
+            options = replace(options, passes=early, explain=False, graph=None)
         if options.stats or options.prove:
             self._listener.text(f"after {phase}:")
         part = built.parts[phase] = Rewriter(options, self._listener).process(source, self.model.mlir)

@@ -119,6 +119,8 @@ class Inspection(NamedTuple):
     """The loops whose indices it asks for."""
     is_block: bool = False
     """It is one part of an op that a plan has cut into `Blocks`."""
+    has_zeroed_rows: bool = False
+    """It is an attention behind which a plan has put zeros for the masked rows."""
 
 
 SLICE_TRAITS = Traits(Kind.SLICE, sliceable=True, transposable=True)

@@ -1,13 +1,14 @@
 """Runs a pass, verifies what it leaves, and records what happened."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from iree_reshape.bridge.workload import Workload, measure
+from iree_reshape.bridge.workload import KernelCall, Workload, measure
+from iree_reshape.core.refusal import Stuck
 from iree_reshape.driver.remarks import Remark, remark_of
-from iree_reshape.mlir.bindings import ir, mlir_diagnostics, nested_ops
+from iree_reshape.mlir.bindings import ir, mlir_diagnostics, nested_ops, verify
 from iree_reshape.ops.upstream import reshapes
 from iree_reshape.passes.base import Pass
 from iree_reshape.support.diagnostics import Diagnostic, Position
@@ -24,18 +25,27 @@ class PassResult:
     reshapes_after: int
     remarks: tuple[Remark, ...]
     seconds: float
+    kernels: tuple[KernelCall, ...] = ()
 
 
-def run_pass(pass_: Pass, module: ir.Module) -> tuple[int, float]:
+StepRunner = Callable[[Pass, ir.Module], int]
+
+
+def run_step(step: Pass, module: ir.Module) -> int:
+    changed = step.run(module)
+    if not isinstance(changed, int):
+        raise UsageError(f"pass '{step.name}' must return the number of ops it changed, not {changed!r}")
+    return changed
+
+
+def run_pass(pass_: Pass, module: ir.Module, run: StepRunner = run_step) -> tuple[int, float]:
     """Rewrites and verifies `module`. Returns the ops changed and the seconds that the rewrite took."""
     start = time.perf_counter()
     with _inside(pass_, module):
-        changed = pass_.run(module)
+        changed = sum(run(step, module) for step in pass_.steps(module))
     seconds = time.perf_counter() - start
-    if not isinstance(changed, int):
-        raise UsageError(f"pass '{pass_.name}' must return the number of ops it changed, not {changed!r}")
     try:
-        module.operation.verify()
+        verify(module)
     except ir.MLIRError as error:
         first, *rest = mlir_diagnostics(error)
         message = f"pass '{pass_.name}' left invalid IR: {first.message}"
@@ -43,20 +53,22 @@ def run_pass(pass_: Pass, module: ir.Module) -> tuple[int, float]:
     return changed, seconds
 
 
-def run_and_explain(pass_: Pass, module: ir.Module) -> PassResult:
+def run_and_explain(pass_: Pass, module: ir.Module, run: StepRunner = run_step) -> PassResult:
     """`run_pass`, and the counts and remarks, which take about as long again."""
     before = _count_reshapes(module)
-    changed, seconds = run_pass(pass_, module)
+    changed, seconds = run_pass(pass_, module, run)
     with _inside(pass_, module):
-        remarks = _remarks(pass_, module)
-    return PassResult(pass_.name, changed, before, _count_reshapes(module), remarks, seconds)
+        found = [stuck for step in pass_.steps(module) for stuck in step.explain(module)]
+        workload = measure(module) if found or pass_.explains_every_copy else Workload()
+        remarks = _remarks(pass_, found, workload)
+    kernels = tuple(workload.kernels) if pass_.explains_every_copy else ()
+    return PassResult(pass_.name, changed, before, _count_reshapes(module), remarks, seconds, kernels)
 
 
-def _remarks(pass_: Pass, module: ir.Module) -> tuple[Remark, ...]:
-    found, lists_copies = list(pass_.explain(module)), pass_.explains_every_copy
-    workload = measure(module) if found or lists_copies else Workload()
+def _remarks(pass_: Pass, found: list[Stuck], workload: Workload) -> tuple[Remark, ...]:
+    copies = workload.copies if pass_.explains_every_copy else []
     explained = {id(moved) for stuck in found if (moved := workload.moved_by.get(stuck.op.operation))}
-    others = [x for x in workload.copies if lists_copies and id(workload.moved_by[x.op]) not in explained]
+    others = [x for x in copies if id(workload.moved_by[x.op]) not in explained]
     return tuple(
         remark_of(stuck, pass_.name, workload.moved_by.get(stuck.op.operation), is_general=is_general)
         for stucks, is_general in ((found, False), (others, True))

@@ -31,12 +31,11 @@ from iree_reshape.mlir.values import body_of
 from iree_reshape.ops import catalog
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.iree.constant_globals import module_of
+from iree_reshape.ops.iree.dispatches import SCHEDULE, note_operations
+from iree_reshape.ops.typical_sizes import typical_sizes
 from iree_reshape.support.errors import OpFailure
 from iree_reshape.support.symbols import symbol_name
 from iree_reshape.targets.vector_units import VectorUnit
-
-SCHEDULE = "iree_reshape.schedule"
-"""On a dispatch: what `--explain` says about it."""
 
 
 class Generator:
@@ -159,6 +158,7 @@ class _BlockWriter:
     def __init__(self, generator: Generator, reader: BlockReader, weights: Weights) -> None:
         self._generator, self._graph, self._weights = generator, reader.graph, weights
         self._build = Builder(reader.ops, reader.sizes, reader.graph.sizes)
+        self._typical = typical_sizes(reader.sizes)
         self._computed: set[Tensor] = set()
         self._checked: set[Tensor] = set()
         self._maybe_dead: list[ir.Value] = []
@@ -218,6 +218,9 @@ class _BlockWriter:
                 kernel, last.op, operands, sizes, types, (dims, result_dims), values, build.location
             )
             values = list(dispatch.results)
+            note_operations(
+                dispatch, (*launch.claim.members, *launch.claim.absorbed), self._typical, len(launch.kernels)
+            )
         self._maybe_dead += [node.results[0].value for node in launch.claim.members]
         for tensor, value in zip(results, values, strict=True):
             tensor.value.replace_all_uses_with(value)

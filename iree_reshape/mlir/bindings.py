@@ -39,6 +39,16 @@ def mlir_diagnostics(error: ir.MLIRError) -> list[Diagnostic]:
     return found or [Diagnostic("error", error.message)]
 
 
+def verify(module: ir.Module) -> None:
+    """On one thread: MLIR's others can hang as they report an error, waiting for Python's lock."""
+    had_threads = module.context.get_num_threads() > 1
+    module.context.enable_multithreading(False)
+    try:
+        module.operation.verify()
+    finally:
+        module.context.enable_multithreading(had_threads)
+
+
 def nested_ops(root: ir.Operation) -> list[ir.Operation]:
     """`root` and every op inside it, in program order."""
     ops = []

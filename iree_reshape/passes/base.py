@@ -1,6 +1,6 @@
 """What a pass is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, TypeVar
 
@@ -21,7 +21,13 @@ class Pass:
 
     name: ClassVar[str]
     explains_every_copy: ClassVar[bool] = False
-    """Whether the copies that `explain` does not name get a remark too."""
+    """Whether the copies that `explain` does not name get a remark too, and so do the kernels."""
+    not_judged: ClassVar[str] = ""
+    """What it writes that no check can run. `--check` and `--prove` then judge its input, and say so."""
+
+    def steps(self, module: ir.Module) -> Sequence["Pass"]:
+        """The passes that run and explain under its name, in order."""
+        return [self]
 
     def run(self, module: ir.Module) -> int:
         """Rewrites `module` in place, and returns how many ops it changed."""

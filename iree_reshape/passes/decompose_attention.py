@@ -2,13 +2,34 @@
 
 from dataclasses import dataclass
 
-from iree_reshape.passes.layout_pass import LayoutPass
+from iree_reshape.core.graph import Graph
+from iree_reshape.core.nest import Kind
+from iree_reshape.core.refusal import Stuck
+from iree_reshape.ops.iree.attention import note_zeroed_rows
+from iree_reshape.passes.graph_pass import GraphPass, Stage
+from iree_reshape.planning.layouts.attention import (
+    cut_large_attention,
+    decompose_attention,
+    stuck_attention,
+    zero_masked_rows,
+)
+from iree_reshape.targets.backends import Target
 
 
 @dataclass(frozen=True)
-class DecomposeAttention(LayoutPass):
+class DecomposeAttention(GraphPass):
     """Split attention into a contraction, a softmax and a contraction, in blocks if the scores are large."""
 
     name = "decompose-attention"
-    contractions = convolutions = only_if_faster = False
-    after_stages = ()
+
+    def stages(self, target: Target) -> list[Stage]:
+        return [Stage(plan, inspects=frozenset({Kind.ATTENTION})) for plan in (_split, cut_large_attention)]
+
+    def why(self, graph: Graph, target: Target) -> list[Stuck]:
+        return stuck_attention(graph)
+
+
+def _split(graph: Graph) -> None:
+    for node in zero_masked_rows(graph):
+        note_zeroed_rows(node.op)
+    decompose_attention(graph)

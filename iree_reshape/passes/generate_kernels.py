@@ -1,13 +1,22 @@
 """The generate-kernels pass."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from iree_reshape.bridge.module_reader import ModuleReader
+from iree_reshape.core.refusal import Stuck
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.ops.iree.devices import read_target
+from iree_reshape.mlir.packages import HAS_IREE
+from iree_reshape.ops.iree.devices import read_target, runtime_driver
 from iree_reshape.passes.base import Pass, option
 from iree_reshape.passes.decompose_attention import DecomposeAttention
-from iree_reshape.targets.vector_units import VECTOR_UNITS, VectorUnit, vector_unit
+from iree_reshape.support.errors import UsageError, did_you_mean
+from iree_reshape.targets.vector_units import VECTOR_UNITS, vector_unit
+
+if TYPE_CHECKING:
+    from iree_reshape.kernels.generate import Generator
+
+_UNITS = {unit.name: unit for unit in VECTOR_UNITS}
 
 
 @dataclass(frozen=True)
@@ -15,24 +24,39 @@ class GenerateKernels(Pass):
     """Replace contractions, convolutions, attention and row reductions with generated CPU kernels."""
 
     name = "generate-kernels"
+    explains_every_copy = True
+    not_judged = "the generated kernels, which are tested and not proved"
 
     least_work: int = option(0, "leave an op to IREE if its loops run fewer times than this")
     unit: str = option("", "schedule for this kind of CPU, and not for the module's")
 
-    def run(self, module: ir.Module) -> int:
-        return self.rewrite(ModuleReader(module))
+    def __post_init__(self) -> None:
+        if self.unit and self.unit not in _UNITS:
+            raise ValueError(f"unknown unit '{self.unit}'; {did_you_mean(self.unit, _UNITS)}")
 
-    def rewrite(self, source: ModuleReader) -> int:
+    def run(self, module: ir.Module) -> int:
+        """An attention that no kernel takes is split, and its pieces get kernels in a second round."""
+        source = ModuleReader(module)
+        with module.context, ir.Location.unknown():
+            changed = self._generator(source).run()
+            if split := DecomposeAttention().rewrite(source):
+                changed += split + self._generator(source).run()
+        return changed
+
+    def explain(self, module: ir.Module) -> list[Stuck]:
+        with module.context, ir.Location.unknown():
+            return self._generator(ModuleReader(module)).left_to_iree() + DecomposeAttention().explain(module)
+
+    def _generator(self, source: ModuleReader) -> "Generator":
+        if not HAS_IREE:
+            raise UsageError(
+                f"pass '{self.name}' writes IREE's ops, which stock MLIR lacks;"
+                " run 'pip install iree-base-compiler'"
+            )
         from iree_reshape.kernels.generate import Generator
 
-        module, unit = source.module, self._unit(source.module)
-        with module.context, ir.Location.unknown():
-            changed = Generator(source, unit, self.least_work).run()
-            if split := DecomposeAttention().rewrite(source):
-                changed += split + Generator(source, unit, self.least_work).run()
-            return changed
-
-    def _unit(self, module: ir.Module) -> VectorUnit:
-        cpu = read_target(module).cpu
-        named = [unit for unit in VECTOR_UNITS if unit.name == self.unit]
-        return named[0] if named else vector_unit(cpu.features if cpu else frozenset())
+        target = read_target(source.module)
+        if not target.cpu and runtime_driver(source.module):
+            raise UsageError(f"pass '{self.name}' is for CPUs, and the module is built for another target")
+        unit = _UNITS.get(self.unit) or vector_unit(target.cpu.features if target.cpu else frozenset())
+        return Generator(source, unit, self.least_work)

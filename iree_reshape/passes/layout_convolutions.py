@@ -10,4 +10,4 @@ class LayoutConvolutions(LayoutPass):
     """Turn convolutions into packed contractions over their patches, or put their channels last."""
 
     name = "layout-convolutions"
-    attention = contractions = only_if_faster = False
+    contractions = False

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from iree_reshape.bridge.module_reader import ModuleReader
 from iree_reshape.bridge.whole_module import GlobalUnitDims, ScalarShapes
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.policy import Move
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.iree.devices import read_target
-from iree_reshape.passes.base import option
+from iree_reshape.passes.base import Pass, option
+from iree_reshape.passes.generate_kernels import GenerateKernels
 from iree_reshape.passes.graph_pass import GraphPass, Stage
-from iree_reshape.passes.layout_pass import LayoutPass
 from iree_reshape.planning.concats.appends import read_caches_in_place
 from iree_reshape.planning.concats.rewrite import rewrite_concats, stuck_concats
 from iree_reshape.planning.crossing import cross_with_transposes
@@ -29,8 +28,8 @@ from iree_reshape.planning.unit_dims import fold_unit_dims
 from iree_reshape.targets.backends import Target
 from iree_reshape.targets.fusion import why_split_hurts
 
-_LAID_OUT = "iree_reshape.laid_out"
-"""Marks a module that a later run leaves alone, as it would fold the layouts' transposes away."""
+_LEAST_WORK = 512
+"""An op whose loops run fewer times is left to IREE, which can fuse it with its neighbours."""
 
 
 @dataclass(frozen=True)
@@ -42,24 +41,11 @@ class Optimize(GraphPass):
     max_rounds = 8
     before_stages = (ScalarShapes(), GlobalUnitDims(every=False))
 
-    layouts: bool = option(True, "for a CPU target, pack contractions and convolutions, and split attention")
+    layouts: bool = option(True, "for a CPU target, end with generate-kernels")
 
-    def rewrite(self, source: ModuleReader) -> int:
-        module = source.module
-        if _LAID_OUT in module.operation.attributes:
-            return 0
-        changed = super().rewrite(source)
-        laid_out = LayoutPass().rewrite(source) if self._lays_out(module) else 0
-        if laid_out:
-            module.operation.attributes[_LAID_OUT] = ir.UnitAttr.get(module.context)
-        return changed + laid_out
-
-    def explain(self, module: ir.Module) -> list[Stuck]:
-        stuck = super().explain(module)
-        return stuck + LayoutPass().explain(module) if self._lays_out(module) else stuck
-
-    def _lays_out(self, module: ir.Module) -> bool:
-        return self.layouts and read_target(module).cpu is not None
+    def steps(self, module: ir.Module) -> list[Pass]:
+        is_for_cpus = read_target(module).cpu is not None
+        return [self, GenerateKernels(least_work=_LEAST_WORK)] if self.layouts and is_for_cpus else [self]
 
     def refuse(self, move: Move) -> Refusal | None:
         return why_split_hurts(move.node, move.loop_number)

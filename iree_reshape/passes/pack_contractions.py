@@ -10,4 +10,4 @@ class PackContractions(LayoutPass):
     """Turn contractions into pack, mmt4d and unpack, with the tiles of the CPU. Weights are packed once."""
 
     name = "pack-contractions"
-    attention = convolutions = only_if_faster = False
+    convolutions = False

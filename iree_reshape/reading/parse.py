@@ -7,15 +7,14 @@ from iree_reshape.support.diagnostics import Diagnostic
 from iree_reshape.support.errors import InputError
 
 
-def parse(source: Source, *, allow_unregistered_dialects: bool = False, threads: bool = True) -> ir.Module:
+def parse(source: Source, *, allow_unregistered_dialects: bool = False) -> ir.Module:
     """The verified module in `source`, in a context of its own."""
     check_is_mlir(source)
     if not source.is_bytecode:
         check_nesting(source)
     context = ir.Context()
     context.allow_unregistered_dialects = allow_unregistered_dialects
-    if not threads:
-        context.enable_multithreading(False)
+    context.enable_multithreading(False)  # Parsing verifies too, and could hang as `verify` says.
     try:
         # Only parseFile puts the file's name into the locations of the ops.
         if source.is_whole_file:

@@ -9,6 +9,7 @@ from iree_reshape.driver.remarks import Remark, by_op
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.types import shaped_type
 from iree_reshape.ops import catalog
+from iree_reshape.ops.iree.dispatches import kernel_name, schedule_of
 from iree_reshape.ops.upstream import reshapes
 from iree_reshape.ops.upstream.generic import GENERIC
 from iree_reshape.support.diagnostics import Position
@@ -136,6 +137,8 @@ def _detail(op: ir.Operation) -> str:
     words = []
     if op.name in catalog.CALLS:
         words.append(f"@{_callee(op)}")
+    if schedule_of(op):
+        words.append(f"@{kernel_name(op)}")
     if op.name == GENERIC:
         names = list(dict.fromkeys(inner.name.rpartition(".")[2] for inner in nested_ops(op)[1:-1]))
         words.append(" ".join([*names[:3], "..."] if len(names) > 4 else names) or "copy")

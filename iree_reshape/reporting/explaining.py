@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from iree_reshape.bridge.workload import KernelCall
+from iree_reshape.driver.pipeline import PassResult
 from iree_reshape.driver.remarks import Remark
-from iree_reshape.reporting.units import in_bytes
+from iree_reshape.reporting.units import in_bytes, with_prefix
 from iree_reshape.support.diagnostics import Diagnostic
 
 # With more remarks than this, those on different lines are grouped too.
@@ -34,7 +36,22 @@ def explanation(remarks: Sequence[Remark]) -> list[Diagnostic]:
     for first, *others in map(_one_for_each_op, ranked_groups(remarks)):
         shown.append(sized(first, *others))
         if others:
-            shown.append(Diagnostic("note", _more_like(first, others)))
+            shown.append(Diagnostic("note", _more_like(first, others, "cause")))
+    return shown
+
+
+def schedules(result: PassResult, grouped: bool = True) -> list[Diagnostic]:
+    """One remark for all the layers that share a kernel. The kernel with the most operations comes first."""
+    groups: dict[object, list[KernelCall]] = {}
+    for number, call in enumerate(result.kernels):
+        groups.setdefault(call.name if grouped else number, []).append(call)
+    shown = []
+    for first, *others in sorted(groups.values(), key=lambda calls: -sum(x.operations for x in calls)):
+        work = with_prefix(sum(call.operations for call in (first, *others)), "")
+        message = f"kernel @{first.name}: {first.schedule} [{result.name}] ({work} operations)"
+        shown.append(Diagnostic("remark", message, first.position))
+        if others:
+            shown.append(Diagnostic("note", _more_like(first, others, "kernel")))
     return shown
 
 
@@ -56,7 +73,7 @@ def _one_for_each_op(group: Group) -> Group:
     return [remark for remark in group if firsts.setdefault(remark.op_id, remark) is remark]
 
 
-def _more_like(first: Remark, others: Sequence[Remark]) -> str:
+def _more_like(first: Remark | KernelCall, others: Sequence[Remark | KernelCall], same: str) -> str:
     file = first.position and first.position.file
     places = sorted({(x.position.file, x.position.line) for x in others if x.position})
     names = [str(line) if name == file else f"{name}:{line}" for name, line in places]
@@ -64,4 +81,4 @@ def _more_like(first: Remark, others: Sequence[Remark]) -> str:
     where = f" (line{'s' * (len(names) > 1)} {', '.join(listed)})" if names else ""
     if all(other.position == first.position for other in others):
         where = ", on the same line"
-    return f"{len(others)} more with the same cause{where}; --report lists them all"
+    return f"{len(others)} more with the same {same}{where}; --report lists them all"

@@ -65,6 +65,7 @@ def _pass(result: PassResult, before: Workload, after: Workload, source: Source)
         "refusals": [_cause(group) for group in group_by_cause(result.remarks)],
         "remarks": [_remark(remark, source) for remark in result.remarks],
         "copies": [_copy(remark, source) for remark in _by_bytes(result.remarks)],
+        "kernels": [x._asdict() | {"position": _position(x.position, source)} for x in after.kernels],
     }
 
 

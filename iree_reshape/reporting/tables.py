@@ -38,6 +38,7 @@ def stats_table(result: PassResult, before: Workload, after: Workload) -> str:
         result.name,
         f"  bytes moved     {_saving(before.bytes_moved, after.bytes_moved, 'B')}{guessed}",
         f"  operations      {_saving(before.operations, after.operations, '')}{guessed}",
+        *([_kernels(after) + guessed] if after.kernels else []),
         *(f"  {label:16}{value:7}" for label, value in rows),
     ]
     for group in group_by_cause(refusals):
@@ -45,6 +46,11 @@ def stats_table(result: PassResult, before: Workload, after: Workload) -> str:
         lift = f"; {first.remedy}" if first.remedy else ""
         lines.append(f"  {len(group):7}  {first.blocker or first.op}: {first.reason}{lift}")
     return "\n".join(lines)
+
+
+def _kernels(workload: Workload) -> str:
+    size = with_prefix(sum(call.bytes for call in workload.kernels), "B")
+    return f"  kernel calls    {len(workload.kernels)}, which read and write {size}"
 
 
 def _saving(before: int, after: int, unit: str) -> str:

@@ -9,6 +9,7 @@ from iree_reshape.mlir.bindings import ir
 from iree_reshape.passes.base import Pass
 from iree_reshape.reading.parse import parse
 from iree_reshape.reading.source import Source
+from iree_reshape.rewriting.judged import Judged
 from iree_reshape.rewriting.listener import Listener
 from iree_reshape.rewriting.options import Options
 from iree_reshape.support.errors import InputError
@@ -31,15 +32,17 @@ class Check:
         )
 
     def judge(
-        self, rewritten: ir.Module, passes: Sequence[Pass], reparse: Callable[[], ir.Module]
+        self, judged: Judged, passes: Sequence[Pass], reparse: Callable[[], ir.Module]
     ) -> list[Verdict]:
         """Compares with the other file, or else with what `passes` left, and tells the verdicts."""
         try:
-            verdicts = self._checker.compare(self._other or rewritten)
+            verdicts = self._checker.compare(self._other or judged.module)
             if not self._other and passes and any(verdict.outcome == "different" for verdict in verdicts):
                 verdicts = self._blame(verdicts, passes, reparse())
         finally:
             self._listener.progress("")
+        if judged.left_out and not self._other:
+            verdicts = [_up_to(judged.left_out, verdict) for verdict in verdicts]
         for verdict in verdicts:
             subject = verdict.function and f"@{verdict.function}"
             self._listener.text(": ".join(filter(None, [subject, verdict.outcome, verdict.detail])))
@@ -63,6 +66,11 @@ class Check:
             return replace(verdict, detail=f"{verdict.detail}; caused by pass '{passes[number].name}'{place}")
 
         return [blamed(verdict) if verdict.function in differing else verdict for verdict in verdicts]
+
+
+def _up_to(left_out: str, verdict: Verdict) -> Verdict:
+    detail = "; ".join(filter(None, [verdict.detail, f"up to {left_out}"]))
+    return replace(verdict, detail=detail) if verdict.outcome in ("equal", "proved") else verdict
 
 
 def checks_for(reference: ir.Module, options: Options, listener: Listener) -> dict[str, Check]:

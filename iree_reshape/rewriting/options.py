@@ -17,7 +17,6 @@ class Options:
     mlir_print_debuginfo: bool = False
     mlir_elide_elementsattrs_if_larger: int | None = None
     mlir_elide_resource_strings_if_larger: int | None = None
-    mlir_disable_threading: bool = False
     mlir_print_ir_after_all: bool = False
     explain: bool = False
     stats: bool = False

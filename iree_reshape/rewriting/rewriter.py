@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 from iree_reshape.bridge.workload import Workload, measure
 from iree_reshape.driver.anchors import Anchored, parse_pipeline, selects_module
-from iree_reshape.driver.pipeline import PassResult, run_and_explain, run_pass
+from iree_reshape.driver.pipeline import PassResult, StepRunner, run_and_explain, run_pass, run_step
 from iree_reshape.driver.registry import parse_pass
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.passes.base import Pass
 from iree_reshape.reading.frontends import frontend_warnings
 from iree_reshape.reading.parse import parse
 from iree_reshape.reading.source import Source
-from iree_reshape.reporting.explaining import explanation, sized
+from iree_reshape.reporting.explaining import explanation, schedules, sized
 from iree_reshape.reporting.tables import stats_table
+from iree_reshape.rewriting.judged import Judged
 from iree_reshape.rewriting.listener import Listener
 from iree_reshape.rewriting.options import Options
 from iree_reshape.support.diagnostics import Diagnostic
@@ -107,13 +108,14 @@ class Rewriter:
         if passes and options.wants_workloads:
             part.workloads.append(measure(module))
 
+        judged = Judged(module)
         for pass_ in passes:
-            self._run_pass(pass_, module, part)
+            self._run_pass(pass_, module, part, judged.run_step if options.wants_verdicts else run_step)
 
         if options.wants_verdicts:
             with self.timed("Check"):
                 for name, check in checks.items():
-                    part.verdicts[name] = check.judge(module, passes, lambda: self._parse(source))
+                    part.verdicts[name] = check.judge(judged, passes, lambda: self._parse(source))
         if options.graph:
             remarks = [remark for result in part.results for remark in result.remarks]
             part.after = read_dataflow(module, options.function, remarks)
@@ -126,27 +128,24 @@ class Rewriter:
         part.module = module
 
     def _parse(self, source: Source) -> ir.Module:
-        return parse(
-            source,
-            allow_unregistered_dialects=self.options.allow_unregistered_dialect,
-            threads=not self.options.mlir_disable_threading,
-        )
+        return parse(source, allow_unregistered_dialects=self.options.allow_unregistered_dialect)
 
-    def _run_pass(self, pass_: Pass, module: ir.Module, part: Part) -> None:
+    def _run_pass(self, pass_: Pass, module: ir.Module, part: Part, run: StepRunner) -> None:
         """The result is worked out only if a flag shows it."""
         options = self.options
         with self.timed(pass_.name):
             if options.wants_remarks:
-                part.results.append(run_and_explain(pass_, module))
+                part.results.append(run_and_explain(pass_, module, run))
             else:
-                run_pass(pass_, module)
+                run_pass(pass_, module, run)
         if options.mlir_print_ir_after_all:
             self._listener.text(f"// -----// IR Dump After {pass_.name} //----- //")
             self._listener.text(module.operation.get_asm(**options.print_options))
         if options.explain and options.verify_diagnostics:
             part.held_for_verifying |= {sized(x): not x.is_general for x in part.results[-1].remarks}
+            part.held_for_verifying |= dict.fromkeys(schedules(part.results[-1], grouped=False), False)
         elif options.explain:
-            self._emit(explanation(part.results[-1].remarks), part)
+            self._emit(explanation(part.results[-1].remarks) + schedules(part.results[-1]), part)
         if options.wants_workloads:
             part.workloads.append(measure(module))
         if options.stats:

@@ -23,6 +23,12 @@ _LOOPS = {
 }
 _TRAITS = Traits(Kind.ATTENTION, has_maps=True, sliceable=True)
 _NO_ROLE = Loop("other", fixed=Refusal("that loop has none of attention's roles"))
+_ZEROED_ROWS = "iree_reshape.zeroed_rows"
+
+
+def note_zeroed_rows(op: ir.Operation) -> None:
+    """So that a second run does not do it again."""
+    op.attributes[_ZEROED_ROWS] = ir.UnitAttr.get()
 
 
 @register_op(AttentionOp.OPERATION_NAME, "iree_linalg_ext.online_attention")
@@ -51,6 +57,7 @@ class Attention(OpFamily):
         return Inspection(
             indexed_loops=frozenset(index.attributes["dim"].value for index in indices),
             is_block=BLOCK in op.attributes,
+            has_zeroed_rows=_ZEROED_ROWS in op.attributes,
         )
 
     def rebuild(self, node: Node, build: Builder) -> ir.Operation | None:

@@ -6,10 +6,6 @@
 
 Dividing last divides fewer elements. The two bounds change only a row whose keys are all masked, as any other
 has a weight of 1. That row gives zeros, as in PyTorch, where IREE's own attention gives NaN.
-
-Contractions that stay unpacked may meet IREE's data tiling. That fuses the packing of an operand with a
-reduction that makes it, and then pads it wrongly. So they get their operands through barriers, and the
-weights are divided first, which leaves the sums out of the second contraction's dispatch.
 """
 
 from collections.abc import Iterator
@@ -24,43 +20,38 @@ from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.core.size import ONE, ZERO, Size, product
 from iree_reshape.planning.layouts.contractions import MULTIPLY_ADD
 from iree_reshape.planning.layouts.flow import read_through_broadcast, why_layout_stays
-from iree_reshape.planning.new_ops import add_barrier, add_fill, add_generic, add_reduction
-from iree_reshape.targets.costs import (
-    BLOCK_ROWS,
-    MAX_SCORE_BYTES,
-    estimate,
-    has_few_rows,
-    packing_pays,
-)
-from iree_reshape.targets.cpus import Cpu
+from iree_reshape.planning.new_ops import add_fill, add_generic, add_reduction
+from iree_reshape.targets.costs import BLOCK_ROWS, MAX_SCORE_BYTES, estimate
 
 _F32 = Element("float", 32, name="f32")
 _LOWEST_F32 = -float.fromhex("0x1.fffffep127")
 _SCALE = 3
-_TILED_ROLES = ("m", "k2", "n")
 _MAXIMUM = Arithmetic("max", (Input(0), Input(1)))
 
 _Indexed = tuple[View, Dims]
 """A tensor, and the loop of the attention that each of its dims follows."""
 
 
-def decompose_attention(graph: Graph, cpu: Cpu | None, only_if_faster: bool) -> list[Stuck]:
-    """Splits those whose scores fit in memory, and returns those that can't be split.
-
-    With `only_if_faster`, the contractions are packed afterwards, where that pays.
-    """
-    stuck = []
+def decompose_attention(graph: Graph) -> None:
+    """Splits those whose scores fit in memory."""
     for node, outcome in _attentions(graph):
-        if isinstance(outcome, Refusal):
-            stuck.append(Stuck(node.op, node.op, outcome))
-            if only_if_faster and _can_zero_masked_rows(graph, node):
-                replace_uses(graph, node.results[0], _Decomposition(graph, node, False).with_zeroed_rows())
-        elif outcome is None:
+        if outcome is None:
             _read_small_masks(graph, node)
-            unpacked = cpu is not None and not (only_if_faster and _will_be_packed(node, cpu))
-            replace_uses(graph, node.results[0], _Decomposition(graph, node, unpacked).result())
+            replace_uses(graph, node.results[0], _Decomposition(graph, node).result())
             remove(graph, node)
-    return stuck
+
+
+def zero_masked_rows(graph: Graph) -> list[Node]:
+    """Has those that can't be split give zeros for a masked row too, and returns them."""
+    kept = (node for node, outcome in _attentions(graph) if isinstance(outcome, Refusal))
+    nodes = [node for node in kept if _can_zero_masked_rows(graph, node)]
+    for node in nodes:
+        replace_uses(graph, node.results[0], _Decomposition(graph, node).with_zeroed_rows())
+    return nodes
+
+
+def stuck_attention(graph: Graph) -> list[Stuck]:
+    return [Stuck(node.op, node.op, x) for node, x in _attentions(graph) if isinstance(x, Refusal)]
 
 
 def cut_large_attention(graph: Graph) -> None:
@@ -108,7 +99,7 @@ def _why_kept(node: Node) -> Refusal | None:
 
 
 def _can_zero_masked_rows(graph: Graph, node: Node) -> bool:
-    if len(node.results) > 1 or len(node.inputs) < 5:
+    if len(node.results) > 1 or len(node.inputs) < 5 or node.inspected.has_zeroed_rows:
         return False
     mask, result = node.inputs[3], node.results[0]
     return (
@@ -120,19 +111,6 @@ def _can_zero_masked_rows(graph: Graph, node: Node) -> bool:
 
 def _score_element(node: Node) -> Element:
     return max([_F32, *(x.source.element for x in node.inputs[:3])], key=lambda element: element.bits)
-
-
-def _will_be_packed(node: Node, cpu: Cpu) -> bool:
-    sizes = node.loop_sizes()
-    longest = (
-        max((sizes[x] for x in _loops(node, role)), key=estimate, default=ONE) for role in _TILED_ROLES
-    )
-    contractions = ((*_score_loops(node), *_loops(node, role)) for role in ("k1", "n"))
-    return (
-        not any(map(has_few_rows, longest))
-        and all(packing_pays(tuple(sizes[loop] for loop in loops)) for loops in contractions)
-        and cpu.kernel_tiles([x.source.element for x in node.inputs[:3]], _score_element(node)) is not None
-    )
 
 
 def _blocks(node: Node) -> Blocks | None:
@@ -160,36 +138,24 @@ def _blocks(node: Node) -> Blocks | None:
 
 
 class _Decomposition:
-    def __init__(self, graph: Graph, node: Node, unpacked: bool) -> None:
-        self._graph, self._node, self._unpacked = graph, node, unpacked
+    def __init__(self, graph: Graph, node: Node) -> None:
+        self._graph, self._node = graph, node
         self._sizes, self._element = node.loop_sizes(), _score_element(node)
 
     def result(self) -> View:
         node = self._node
         query, key, value, *masks = ((x.view, x.dims) for x in node.inputs[:-1])
         scores, rows, result = _score_loops(node), _loops(node, "batch", "m"), node.results[0]
-        products = self._contract(query, key, scores)
-        masked = self._map(
-            [products, *(self._fenced(self._additive(mask)) for mask in masks)],
-            scores,
-            self._masked_score(scores),
-        )
+        products = self._reduce([query, key], scores, MULTIPLY_ADD)
+        masked = self._map([products, *map(self._additive, masks)], scores, self._masked_score(scores))
         lowest = _LOWEST_F32 if self._element.bits == 32 else -float_info.max
         maximum = self._reduce([masked], rows, _MAXIMUM, lowest)
         exponential = Arithmetic("exp", (Arithmetic("sub", (Input(0), Input(1))),))
-        factor = value[0].source.element
-        weights = self._map([masked, maximum], scores, exponential, None if self._unpacked else factor)
+        weights = self._map([masked, maximum], scores, exponential, value[0].source.element)
         total = self._reduce([weights], rows, Arithmetic("add", (Input(0), Input(1))))
+        weighted = self._reduce([weights, value], _loops(node, "batch", "m", "n"), MULTIPLY_ADD)
         quotient = Arithmetic("div", (Input(0), Arithmetic("max", (Input(1), Number(1)))))
-        if not self._unpacked:
-            weighted = self._contract(weights, value, _loops(node, "batch", "m", "n"))
-            return self._map([weighted, total], result.dims, quotient, result.element, replaces=True)[0]
-        weights = self._map([weights, total], scores, quotient, factor)
-        is_last = result.element.bits == self._element.bits
-        weighted = self._contract(weights, value, result.dims, replaces=is_last)
-        if not is_last:
-            weighted = self._map([weighted], result.dims, Input(0), result.element, replaces=True)
-        return weighted[0]
+        return self._map([weighted, total], result.dims, quotient, result.element, replaces=True)[0]
 
     def with_zeroed_rows(self) -> View:
         """The result of an op that is not split, with zeros in the rows that its mask hides entirely."""
@@ -200,18 +166,6 @@ class _Decomposition:
         body = Arithmetic("select", (is_visible, Input(0), Number(0)))
         return self._map([(result.view, result.dims), highest], result.dims, body, result.element)[0]
 
-    def _contract(self, left: _Indexed, right: _Indexed, kept: Dims, replaces: bool = False) -> _Indexed:
-        return self._reduce([self._fenced(left), self._fenced(right)], kept, MULTIPLY_ADD, replaces=replaces)
-
-    def _fenced(self, operand: _Indexed) -> _Indexed:
-        """IREE makes a copy or a widening in its reader's dispatch, which a barrier would prevent."""
-        view, dims = operand
-        producer = view.source.node
-        if not self._unpacked or producer is None or producer.traits.copies or producer.traits.widens:
-            return operand
-        may_reduce = producer.traits.kind in (Kind.LINALG, Kind.SOFTMAX)
-        return (add_barrier(self._graph, self._node, view), dims) if may_reduce else operand
-
     def _masked_score(self, loops: Dims) -> Expr:
         node = self._node
         scaled = Widened(Arithmetic("mul", (Input(0), Captured(node.op, _SCALE))), self._element)
@@ -220,7 +174,6 @@ class _Decomposition:
         return Arithmetic("add", (score, Input(1))) if node.inputs[3:-1] else score
 
     def _additive(self, mask: _Indexed) -> _Indexed:
-        """Unlike booleans, floats can be packed."""
         if mask[0].source.element.kind == "float":
             return mask
         return self._map([mask], mask[1], Arithmetic("select", (Input(0), Number(0), Number(-inf))))
@@ -239,12 +192,10 @@ class _Decomposition:
         made = add_generic(self._graph, self._node, indexed, shape, body, element or self._element, replaces)
         return made.view, loops
 
-    def _reduce(
-        self, inputs: list[_Indexed], kept: Dims, body: Expr, start: float = 0, replaces: bool = False
-    ) -> _Indexed:
+    def _reduce(self, inputs: list[_Indexed], kept: Dims, body: Expr, start: float = 0) -> _Indexed:
         summed = sorted({loop for _, dims in inputs for loop in dims} - set(kept))
         number = (*kept, *summed).index
         init = add_fill(self._graph, self._node, tuple(self._sizes[x] for x in kept), self._element, start)
         loops = [Loop()] * len(kept) + [Loop("reduction", True)] * len(summed)
         operands = [(view, tuple(map(number, dims))) for view, dims in (*inputs, (init, kept))]
-        return add_reduction(self._graph, self._node, loops, operands, body, replaces=replaces).view, kept
+        return add_reduction(self._graph, self._node, loops, operands, body).view, kept

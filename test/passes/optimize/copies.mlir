@@ -58,14 +58,15 @@ func.func @pad_before_a_convolution(%x: tensor<8xf32>, %w: tensor<3xf32>, %init:
 
 // -----
 
-util.global private @device = #hal.device.target<"local", [
-    #hal.executable.target<"llvm-cpu", "elf", {cpu_features = "+avx2,+fma,+f16c,+avx512f,+avx512bw,+avx512dq,+avx512vl,+avx512cd"}>]> : !hal.device
-func.func @packs(%a: tensor<100x128xf32>, %b: tensor<128x64xf32>) -> tensor<100x64xf32> {
-  %zero = arith.constant dense<0.0> : tensor<100x64xf32>
+func.func @packs(%x: tensor<100x128xf32>, %w: tensor<4x128x16x1xf32>, %sums: tensor<7x4x16x16xf32>) -> tensor<100x64xf32> {
+  %zero = arith.constant 0.0 : f32
+  %tiles = tensor.empty() : tensor<7x128x16x1xf32>
   // expected-remark @below {{in other tiles than its producer gives [optimize] (moves 51.2 kB: 1 pack of 100x128xf32)}}
-  // expected-remark @below {{(moves 32.8 kB: 1 pack of 128x64xf32)}}
+  %packed = linalg.pack %x padding_value(%zero : f32) inner_dims_pos = [0, 1] inner_tiles = [16, 1] into %tiles : tensor<100x128xf32> -> tensor<7x128x16x1xf32>
+  %product = linalg.mmt4d ins(%packed, %w : tensor<7x128x16x1xf32>, tensor<4x128x16x1xf32>) outs(%sums : tensor<7x4x16x16xf32>) -> tensor<7x4x16x16xf32>
+  %plain = tensor.empty() : tensor<100x64xf32>
   // expected-remark @below {{(moves 25.6 kB: 1 unpack of 100x64xf32)}}
-  %r = linalg.matmul ins(%a, %b : tensor<100x128xf32>, tensor<128x64xf32>) outs(%zero : tensor<100x64xf32>) -> tensor<100x64xf32>
+  %r = linalg.unpack %product inner_dims_pos = [0, 1] inner_tiles = [16, 16] into %plain : tensor<7x4x16x16xf32> -> tensor<100x64xf32>
   return %r : tensor<100x64xf32>
 }
 

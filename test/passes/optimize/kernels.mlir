@@ -1,0 +1,59 @@
+// RUN: %opt %s --split-input-file --pass=optimize --check --explain --verify-diagnostics | filecheck %s
+// RUN: %opt %s --split-input-file --pass='optimize{layouts=false}' | filecheck %s --check-prefix=OFF
+
+// OFF-NOT: flow.dispatch
+
+util.global private @device = #hal.device.target<"local", [
+    #hal.executable.target<"llvm-cpu", "elf", {cpu_features = "+avx2,+fma,+f16c"}>]> : !hal.device
+func.func @cpu(%a: tensor<32x32xf32>, %b: tensor<32x32xf32>, %c: tensor<32x32xf32>) -> tensor<32x32xf32> {
+  // expected-remark @below {{kernel @contraction_0: contraction on AVX2, tiles of}}
+  %r = linalg.matmul ins(%a, %b : tensor<32x32xf32>, tensor<32x32xf32>) outs(%c : tensor<32x32xf32>) -> tensor<32x32xf32>
+  return %r : tensor<32x32xf32>
+}
+// CHECK-LABEL: func.func @cpu
+//       CHECK:   flow.dispatch @contraction_0
+
+// -----
+
+util.global private @device = #hal.device.target<"local", [
+    #hal.executable.target<"llvm-cpu", "elf", {cpu_features = "+avx2,+fma,+f16c"}>]> : !hal.device
+func.func @small(%a: tensor<4x4xf32>, %b: tensor<4x4xf32>, %c: tensor<4x4xf32>) -> tensor<4x4xf32> {
+  // expected-remark @below {{stays: it is too small for a kernel to pay [optimize]}}
+  %r = linalg.matmul ins(%a, %b : tensor<4x4xf32>, tensor<4x4xf32>) outs(%c : tensor<4x4xf32>) -> tensor<4x4xf32>
+  return %r : tensor<4x4xf32>
+}
+// CHECK-LABEL: func.func @small
+//  CHECK-NEXT:   linalg.matmul
+
+// -----
+
+util.global private @device = #hal.device.target<"local", [
+    #hal.executable.target<"rocm", "rocm-hsaco-fb">]> : !hal.device
+func.func @gpu(%a: tensor<32x32xf32>, %b: tensor<32x32xf32>, %c: tensor<32x32xf32>) -> tensor<32x32xf32> {
+  %r = linalg.matmul ins(%a, %b : tensor<32x32xf32>, tensor<32x32xf32>) outs(%c : tensor<32x32xf32>) -> tensor<32x32xf32>
+  return %r : tensor<32x32xf32>
+}
+// CHECK-LABEL: func.func @gpu
+//  CHECK-NEXT:   linalg.matmul
+
+// -----
+
+util.global private @device = #hal.device.target<"local", [
+    #hal.executable.target<"llvm-cpu", "elf", {cpu_features = "+avx2,+fma,+f16c"}>]> : !hal.device
+util.global private @device1 = #hal.device.target<"local", [
+    #hal.executable.target<"rocm", "rocm-hsaco-fb">]> : !hal.device
+func.func @cpu_and_gpu(%a: tensor<32x32xf32>, %b: tensor<32x32xf32>, %c: tensor<32x32xf32>) -> tensor<32x32xf32> {
+  %r = linalg.matmul ins(%a, %b : tensor<32x32xf32>, tensor<32x32xf32>) outs(%c : tensor<32x32xf32>) -> tensor<32x32xf32>
+  return %r : tensor<32x32xf32>
+}
+// CHECK-LABEL: func.func @cpu_and_gpu
+//  CHECK-NEXT:   linalg.matmul
+
+// -----
+
+func.func @no_target(%a: tensor<32x32xf32>, %b: tensor<32x32xf32>, %c: tensor<32x32xf32>) -> tensor<32x32xf32> {
+  %r = linalg.matmul ins(%a, %b : tensor<32x32xf32>, tensor<32x32xf32>) outs(%c : tensor<32x32xf32>) -> tensor<32x32xf32>
+  return %r : tensor<32x32xf32>
+}
+// CHECK-LABEL: func.func @no_target
+//  CHECK-NEXT:   linalg.matmul
