@@ -13,7 +13,15 @@ from typing import TYPE_CHECKING, Any
 
 from iree_reshape.compiling.cache import Cache, key_of
 from iree_reshape.compiling.flags import Flags, expand_response_file, split_inputs
-from iree_reshape.compiling.inputs import Input, files_read, input_of, is_onnx_file, onnx_input, read_input
+from iree_reshape.compiling.inputs import (
+    Input,
+    files_read,
+    input_of,
+    is_onnx_file,
+    onnx_input,
+    pytorch_input,
+    read_input,
+)
 from iree_reshape.compiling.targets import host_target
 from iree_reshape.mlir.packages import require_runtime
 from iree_reshape.reading.source import Source
@@ -25,6 +33,11 @@ if TYPE_CHECKING:
     from iree_reshape.running.model import Model
 
 PathLike = str | os.PathLike[str]
+_FROM_PYTORCH = (
+    ("torch.nn", "Module"),
+    ("torch.export", "ExportedProgram"),
+    ("iree_reshape.frontends.pytorch.traced", "TracedGraph"),
+)
 
 
 def compile(
@@ -110,14 +123,8 @@ def _read_flags(given: Sequence[str]) -> Flags:
 
 def _recognize(model: Any, example_inputs: object, dynamic_shapes: object, folder: Path) -> Input | str:
     """An ONNX file is left as its path, since the cache may spare its import."""
-    if _is_a(model, "torch.nn", "Module") or _is_a(model, "torch.export", "ExportedProgram"):
-        from iree_reshape.frontends.pytorch.programs import import_pytorch
-
-        imported = import_pytorch(model, example_inputs, dynamic_shapes, folder)
-        return Input("model", Source.of_file(imported.path), imported)
-    if _is_a(model, "iree_reshape.frontends.pytorch.traced", "TracedGraph"):
-        imported = model.write(folder)
-        return Input("model", Source.of_file(imported.path), imported)
+    if any(_is_a(model, *kind) for kind in _FROM_PYTORCH):
+        return pytorch_input(model, "model", folder, example_inputs, dynamic_shapes)
     if example_inputs is not None or dynamic_shapes is not None:
         raise UsageError(
             f"example_inputs and dynamic_shapes are for a torch.nn.Module, not {type(model).__name__}"

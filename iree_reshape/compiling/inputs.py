@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from iree_reshape.frontends.imported import Imported
+from iree_reshape.mlir.packages import is_installed
 from iree_reshape.reading.source import Source
 from iree_reshape.support.diagnostics import Diagnostic
+from iree_reshape.support.errors import UsageError
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -49,6 +51,12 @@ def read_input(path: str, folder: Path) -> Input:
     """Reads a file, or standard input for `-`. A front end writes into `folder`."""
     if is_onnx_file(path):
         return onnx_input(Path(path), path, folder)
+    if path.lower().endswith(".pt2"):
+        if not is_installed("torch"):
+            raise UsageError("a PyTorch model needs PyTorch; run 'pip install torch'")
+        from iree_reshape.frontends.pytorch.saved import load_program
+
+        return pytorch_input(load_program(path), path, folder)
     return input_of(Source.read(path), folder)
 
 
@@ -67,4 +75,14 @@ def onnx_input(model: "Path | ModelProto", name: str, folder: Path) -> Input:
     from iree_reshape.frontends.onnx import explain_failure, import_onnx
 
     imported = import_onnx(model, folder)
+    return Input(name, Source.of_file(imported.path), imported, explain_failure)
+
+
+def pytorch_input(
+    model: object, name: str, folder: Path, example_inputs: object = None, dynamic_shapes: object = None
+) -> Input:
+    from iree_reshape.frontends.pytorch.failures import explain_failure
+    from iree_reshape.frontends.pytorch.programs import import_pytorch
+
+    imported = import_pytorch(model, example_inputs, dynamic_shapes, folder)
     return Input(name, Source.of_file(imported.path), imported, explain_failure)

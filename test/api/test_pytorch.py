@@ -158,3 +158,15 @@ def test_torch_compile_with_a_graph_break_numbers_and_an_update_in_place():
     for count in 3, 4:
         ours, theirs = torch.ones(count + 2), torch.ones(count + 2)
         torch.testing.assert_close((compiled(ours, count), ours), (step(theirs, count), theirs))
+
+
+def test_a_saved_program(tmp_path):
+    from iree_reshape.frontends.pytorch.saved import load_program, run_program
+
+    file, x = tmp_path / "model.pt2", np.float32([[1, -2]])
+    torch.export.save(torch.export.export(nn.Linear(2, 3), (torch.ones(1, 2),)), file)
+    (wanted,) = run_program(load_program(str(file)), [x])
+    np.testing.assert_allclose(iree_reshape.compile(file)(input=x), wanted, 1e-5, strict=True)
+    file.write_bytes(file.read_bytes()[:500])
+    with pytest.raises(InputError, match="cut short"):
+        iree_reshape.compile(file)

@@ -16,13 +16,17 @@ from iree_reshape.frontends.pytorch.exporting import describe_program, export_mo
 from iree_reshape.frontends.pytorch.graphs import FUNCTION, write_graph
 from iree_reshape.frontends.pytorch.sizes import SizeNames
 from iree_reshape.frontends.pytorch.tensors import numpy_dtype
+from iree_reshape.frontends.pytorch.traced import TracedGraph
 from iree_reshape.support.errors import InputError, UsageError
 
 _FLAGS = ("--iree-input-type=torch", "--iree-input-demote-f64-to-f32=false")
 
 
 def import_pytorch(model: Any, example_inputs: Any, dynamic_shapes: Any, folder: Path) -> Imported:
-    """Writes a module or an exported program into `folder`, with its weights as they are now."""
+    """Writes a module, a program or a traced graph into `folder`, with its weights as they are now."""
+    if isinstance(model, TracedGraph):  # torch.compile checks the sizes itself.
+        inputs, outputs = [f"input{n}" for n in model.inputs], [f"output{n}" for n in model.outputs]
+        return _import_graph(model.module, inputs, outputs, folder, {})[0]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)  # PyTorch warns itself of its own internals.
         if not isinstance(model, ExportedProgram):
@@ -35,13 +39,13 @@ def import_pytorch(model: Any, example_inputs: Any, dynamic_shapes: Any, folder:
             )
         program = exported.program.run_decompositions(dict(decompositions()))
     graph, inputs, outputs = _with_weights(program, exported.inputs, exported.outputs)
-    imported, sizes = import_graph(graph, inputs, outputs, folder, exported.size_names)
+    imported, sizes = _import_graph(graph, inputs, outputs, folder, exported.size_names)
     return replace(
         imported, conditions=sizes.conditions(exported.program.range_constraints, exported.smallest)
     )
 
 
-def import_graph(
+def _import_graph(
     module: GraphModule,
     inputs: Sequence[str],
     outputs: Sequence[str],

@@ -2,15 +2,12 @@
 
 import copy
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch.fx import GraphModule, Node
 
-from iree_reshape.frontends.imported import Imported
-from iree_reshape.frontends.pytorch.programs import import_graph
 from iree_reshape.frontends.pytorch.tensors import to_torch
 
 aten = torch.ops.aten
@@ -21,8 +18,8 @@ class TracedGraph:
     """`inputs` and `outputs` are the positions of those that the compiled model takes and returns."""
 
     def __init__(self, module: GraphModule) -> None:
-        self._module = GraphModule(module, copy.deepcopy(module.graph))
-        self._graph = self._module.graph
+        self.module = GraphModule(module, copy.deepcopy(module.graph))
+        self._graph = self.module.graph
         self._given = self._graph.find_nodes(op="placeholder")
         self._start = self._given[-1].next if self._given else None
         self._returned = list(self._graph.output_node().args[0])
@@ -30,10 +27,6 @@ class TracedGraph:
         self.outputs = [n for n, x in enumerate(self._returned) if isinstance(x, Node)]
         self._graph.output_node().args = (tuple(self._as_tensor(self._returned[n]) for n in self.outputs),)
         self.inputs = [n for n, node in enumerate(self._given) if self._keep_input(node)]
-
-    def write(self, folder: Path) -> Imported:
-        inputs, outputs = [f"input{n}" for n in self.inputs], [f"output{n}" for n in self.outputs]
-        return import_graph(self._module, inputs, outputs, folder, {})[0]
 
     def call(self, model: Callable[..., Any], *inputs: Any) -> list[Any]:
         arrays = model(*(inputs[n] for n in self.inputs))
