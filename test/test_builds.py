@@ -2,10 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from random import Random
 
 import numpy as np
 import pytest
+from programs import pieces
+from programs.builder import Builder
 from programs.builds import LAST_STOP, BuildTrial, require_close, stops_for
+from programs.choices import Choices
 from programs.generate import for_build, network
 from programs.properties import Violation, parse
 from programs.toolchain import BuildError, compile_phases, execute
@@ -61,6 +65,13 @@ def test_attention_gives_zeros_for_a_row_whose_keys_are_all_masked(mask_type, at
         assert not have[1, :5].any()
 
 
+def cache(seed):
+    builder = Builder(Choices(Random(seed).randrange))
+    builder.rounds = True
+    pieces.cache_append(builder)
+    return builder.finish()
+
+
 def host_network(seed):
     return network(seed, 2, for_cpu=False)
 
@@ -69,6 +80,7 @@ def host_network(seed):
     ("generate", "target", "first", "wanted"),
     [
         (for_build, "cpu", 22, 5),
+        (cache, "cpu", 0, 4),
         (for_build, "hip", 100, 2),
         (for_build, "vulkan", 200, 2),
         (host_network, "host", 0, 4),
@@ -129,3 +141,24 @@ def test_a_build_that_is_wrong_without_the_pass_is_not_blamed_on_it(monkeypatch)
     program = Program(SUBTRACTS, ("2xf32", "2xf32"), overwritten=((0, 0),))
     with pytest.raises(BuildError, match="argument 0 of call 1"):
         BuildTrial(program, "cpu").check([SwapOperands.name])
+
+
+@dataclass(frozen=True)
+class ReadUpdatedCache(Pass):
+    """Right as MLIR, but IREE then no longer copies the argument before it updates it."""
+
+    name = "read-updated-cache"
+
+    def run(self, module):
+        ops = {op.name: op for op in nested_ops(module.operation)}
+        ops["tensor.extract_slice"].operands[0] = ops["tensor.insert_slice"].result
+        return 1
+
+
+def test_only_a_faulty_pass_overwrites_a_plain_argument(monkeypatch):
+    monkeypatch.setitem(registry._registered, ReadUpdatedCache.name, ReadUpdatedCache)
+    text = (HAZARDS / "cache_argument_overwritten.mlir").read_text()
+    trial = BuildTrial(Program(text, ("8x4xf32", "1x4xf32")), "cpu")
+    trial.check(["optimize"])
+    with pytest.raises(Violation, match="changes element 20 of argument 0"):
+        trial.check([ReadUpdatedCache.name])

@@ -1,6 +1,7 @@
 """Describes the blocks of a module that is being rewritten, and reads again only what has changed."""
 
 from iree_reshape.bridge.dataflow import ModuleDataflow
+from iree_reshape.bridge.kept_inputs import KeptInputs
 from iree_reshape.bridge.read import BlockReader
 from iree_reshape.core.nest import Nest
 from iree_reshape.core.storage import Pins, find_pins
@@ -16,6 +17,12 @@ class ModuleReader:
         self._readers: dict[ir.Block, BlockReader] = {}
         self._intact: dict[ir.Operation, Nest] = {}
         self._memo: dict[object, object] = {}
+
+    def kept_inputs(self) -> KeptInputs:
+        """It finds the pins too, as they take the same dataflow."""
+        dataflow = ModuleDataflow(self.module)
+        self._pins = self._pins or find_pins(dataflow)
+        return KeptInputs(dataflow)
 
     def pins(self) -> Pins:
         if self._pins is None:

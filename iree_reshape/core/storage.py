@@ -23,7 +23,6 @@ from iree_reshape.core.refusal import Handle, Refusal
 OVERWRITTEN = Refusal("a change here could make IREE overwrite a buffer that it is still reading")
 READ_LATE = Refusal("a change here could make IREE read a buffer after it has been overwritten")
 KEEPS_INPUT = Refusal("a change here could make IREE overwrite an argument or a constant")
-LAST_READ = Refusal("without what it reads of an argument, IREE would overwrite that argument")
 
 Place = Hashable
 """A value, a global, or anything else that holds a tensor."""
@@ -140,35 +139,10 @@ def find_pins(dataflow: Dataflow) -> Pins:
     stored = {w.destination for w in dataflow.writes if w.kind in (WriteKind.EXTERNAL, WriteKind.STORE)}
     inputs = [place for place in dataflow.inputs if place not in stored]
     _pin_copies_of_inputs(pins, inputs, _ways_to_destinations(dataflow, with_dynamic=False))
-    _pin_last_reads(pins, dataflow, inputs)
     ways, possible = _ways_to_destinations(dataflow, with_dynamic=True), Pins({}, set())
     _pin_copies_of_inputs(possible, inputs, ways)
     dynamic = {flow.op for flows in ways.values() for flow in flows if flow.copies and flow.is_dynamic}
     return pins._replace(if_no_larger=frozenset(dynamic.intersection(possible.ops)))
-
-
-def _pin_last_reads(pins: Pins, dataflow: Dataflow, inputs: Iterable[Place]) -> None:
-    """IREE updates a copy of an input if it reads the input later. So that read must not become dead.
-
-    %r = insert %row into %x
-    %c = concat(%x, %y)                   read from %y, the slice would leave the insert to overwrite %x
-    %s = slice of %c that lies in %y
-    """
-    updates = sorted((w for w in dataflow.writes if w.position >= 0), key=lambda write: -write.position)
-    first_update = {write.destination: write.position for write in updates}
-    pending: list[Flow] = []
-    for buffer in set(inputs).intersection(_overwritten_buffers(dataflow)):
-        views = _follow(dataflow, buffer, lambda flow: flow.distance is Distance.VIEW and not flow.tied)
-        updated = min(first_update.get(place, inf) for place in views)
-        pending += [flow for place in views for flow in dataflow.flows_from(place) if flow.position > updated]
-    seen: set[Place] = set()
-    while pending:
-        flow = pending.pop()
-        if flow.distance is not Distance.ROOT and flow.target not in seen:
-            seen.add(flow.target)
-            pending += dataflow.flows_from(flow.target)
-            if any(x.copies and x.distance is not Distance.VIEW for x in dataflow.flows_into(flow.target)):
-                pins.ops.setdefault(flow.op, LAST_READ)
 
 
 def _pin_copies_of_inputs(pins: Pins, inputs: Iterable[Place], ways: dict[Place, list[Flow]]) -> None:

@@ -57,11 +57,14 @@ class GraphPass(Pass):
         """Passes that follow each other may share `source`."""
         module = source.module
         with module.context, ir.Location.unknown():
-            stages = self.stages(read_target(module))
+            stages, inputs = self.stages(read_target(module)), source.kept_inputs()
             changed, weights = _run_rewrites(self.before_stages, source), Weights(module)
             for block in computing_blocks(module):
                 changed += self._run_block(block, stages, source, weights)
-            return changed + _run_rewrites(self.after_stages, source)
+            changed += _run_rewrites(self.after_stages, source)
+            if changed and inputs.restore(module):
+                source.note_change()
+            return changed
 
     def explain(self, module: ir.Module) -> list[Stuck]:
         found: list[Stuck] = []

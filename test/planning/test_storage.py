@@ -4,7 +4,6 @@ import pytest
 
 from iree_reshape.core.storage import (
     KEEPS_INPUT,
-    LAST_READ,
     OVERWRITTEN,
     READ_LATE,
     Distance,
@@ -153,13 +152,3 @@ def test_larger_copy_of_an_input_is_left_to_its_sizes_if_they_are_dynamic(p, is_
     p.update("broadcast")
     assert p.pinned() == set()
     assert find_pins(p).if_no_larger == ({"broadcast"} if is_dynamic else set())
-
-
-@pytest.mark.parametrize(("read_at", "pinned"), [(1, {}), (3, {"concat": LAST_READ})])
-def test_a_concat_that_reads_an_input_after_its_update_is_pinned(p, read_at, pinned):
-    p.inputs = ["x"]
-    p.flow("x", "update", Distance.VIEW, tied=True, position=2)
-    p.writes.append(Write("x", "update", WriteKind.UPDATE, position=2))
-    p.flow("x", "negated", position=read_at)
-    p.flow("negated", "concat", Distance.PIECE, copies=True, puts="left", position=4)
-    assert find_pins(p).ops == pinned

@@ -47,7 +47,9 @@ class BuildTrial:
         # IREE overwrites an argument that is an op's destination, so the passes must only not add to those.
         with suppress(BuildError):
             if changed and (lost := changed - self._second_half(self._first_half((), []))):
-                raise Violation("argument overwritten", f"the call changes argument {min(lost)}", *history)
+                position, element = min(lost)
+                detail = f"the call changes element {element} of argument {position}"
+                raise Violation("argument overwritten", detail, *history)
         return bool(history)
 
     def command(self, path, pipeline):
@@ -78,7 +80,7 @@ class BuildTrial:
         return text
 
     def _second_half(self, text):
-        """Returns the positions of the arguments that a call changed."""
+        """Returns the elements of arguments that a call changed, each as two positions."""
         module = compile_phases(text.encode(), self._target, LAST_STOP)
         if self._target not in CPU_TARGETS:
             return set()
@@ -90,8 +92,9 @@ class BuildTrial:
                 require_close(f"result {position} {call}", have, want)
             for position, result in self._program.overwritten if name == "main" else ():
                 require_close(f"argument {position} {call}", arguments[position], wanted[result])
-            pairs = enumerate(zip(given, arguments, strict=True))
-            changed |= {at for at, (old, new) in pairs if new is not None and (old[1] != new).any()}
+            for position, (old, new) in enumerate(zip(given, arguments, strict=True)):
+                if new is not None:
+                    changed |= {(position, int(element)) for element in np.flatnonzero(old[1] != new)}
         return changed
 
     @cached_property

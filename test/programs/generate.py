@@ -69,6 +69,7 @@ BUILD_HAZARDS = (
     *[in_place.unusual_elements] * 2,
     in_place.updated_global,
     in_place.carried_value,
+    pieces.cache_append,
 )
 FAMILIES = (
     (generics.elementwise, generics.reduction, generics.reduction),

@@ -79,17 +79,28 @@ def between_transposes(builder):
 
 
 def cache_append(builder):
-    """The filled part of a cache is transposed and joined to a new row, which is also stored."""
+    """The filled part of a cache is transposed and joined to a new row, which is stored before or after."""
     choose = builder.choose
     rest = [builder.new_dim(largest=4), builder.new_dim(largest=6)]
     cache = builder.argument([builder.dim(choose.between(4, 9)), *rest], "f32")
     (filled,) = builder.pinned([Dim(choose.between(1, cache.shape[0] - 1), choose.chance(60))])
+    row, end = (
+        exact_operand(builder, [cache.dims[1], Dim(1), cache.dims[2]], "f32", depth=1),
+        builder.mixed_size(filled),
+    )
+
+    def store(new):
+        return put(builder, producers.transpose(builder, new, [1, 0, 2]), cache, 0, end)
+
+    result = store(row) if choose.chance(40) else None
     past = producers.transpose(builder, take(builder, cache, 0, 0, filled), [1, 0, 2])
-    row = exact_operand(builder, [past.dims[0], Dim(1), past.dims[2]], "f32", depth=1)
-    keys, end = choose.one_of((join, _inserted))(builder, [past, row], 1), builder.mixed_size(filled)
-    choose.one_of((named.contraction, elementwise))(builder, keys)
-    stored = take(builder, keys, 1, end, Dim(1)) if choose.chance(60) else row
-    result = put(builder, producers.transpose(builder, stored, [1, 0, 2]), cache, 0, end)
+    keys = choose.one_of((join, _inserted))(builder, [past, row], 1)
+    reads_last = choose.chance(30)
+    if not reads_last:
+        choose.one_of((named.contraction, elementwise))(builder, keys)
+    result = result or store(take(builder, keys, 1, end, Dim(1)) if choose.chance(60) else row)
+    if reads_last:
+        choose.one_of((named.contraction, elementwise))(builder, keys)
     if choose.chance(50):
         builder.overwrite(cache.name, result, annotate=True)
     return result

@@ -15,7 +15,7 @@ from iree_reshape.core.edits import remove, replace_uses
 from iree_reshape.core.graph import Graph, Node, Tensor, View
 from iree_reshape.core.nest import Dims, Kind
 from iree_reshape.core.size import ONE
-from iree_reshape.core.storage import LAST_READ, READ_LATE
+from iree_reshape.core.storage import READ_LATE
 from iree_reshape.core.window import Window, are_disjoint, windows_of
 from iree_reshape.planning.concats.find import Concat, find_concat
 from iree_reshape.planning.concats.origins import Origin, OriginTracer
@@ -23,8 +23,8 @@ from iree_reshape.planning.new_ops import add_insert, add_slice, add_transpose
 
 # Each concat follows the inserts into its cache anew.
 _MAX_INSERTS_PASSED = 256
-# These pins don't stop it. A cache that is an argument is then updated in place, which is the point.
-_READS_OLD_CONTENTS = (None, READ_LATE, LAST_READ)
+# This pin doesn't stop it, as the new contents are safe to read.
+_READS_OLD_CONTENTS = (None, READ_LATE)
 
 
 class _Append(NamedTuple):

@@ -16,7 +16,6 @@ from iree_reshape.core.edits import crop_loop, redirect, remove, replace_uses
 from iree_reshape.core.graph import Graph, Node, View, is_asked_for_size, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.size import ONE, ZERO, Size, with_size, without_units
-from iree_reshape.core.storage import LAST_READ
 from iree_reshape.core.window import Window, are_disjoint, windows_of, within
 from iree_reshape.planning.concats.find import find_concat
 from iree_reshape.planning.new_ops import add_concat, add_slice
@@ -30,7 +29,7 @@ Part = tuple[View, list[Window]]
 
 def read_the_pieces(graph: Graph, producer: Node, slices: Sequence[Node]) -> None:
     """A pinned slice may do so too, if the piece has nothing to do with the buffer that pins it."""
-    if producer.placed or producer.pinned is LAST_READ:
+    if producer.placed:
         return
     result, finder = producer.results[0], _PieceFinder(graph, producer)
     may_shrink = len(readers(result)) == 1 and not is_asked_for_size(result)
