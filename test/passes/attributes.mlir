@@ -177,6 +177,7 @@ func.func @placed_scatter(%a: tensor<3x2x4xf32>, %u: tensor<2x2x4xf32>, %i: tens
 // -----
 
 func.func @placed_slice_loses_a_unit_dim(%a: tensor<1x8xf32>) -> tensor<1x4xf32> {
+  // expected-remark @below {{it is placed on a device by its attributes}}
   %r = tensor.extract_slice %a[0, 2] [1, 4] [1, 1] {stream.affinity = #hal.device.promise<@dev1>} : tensor<1x8xf32> to tensor<1x4xf32>
   return %r : tensor<1x4xf32>
 }
@@ -187,7 +188,9 @@ func.func @placed_slice_loses_a_unit_dim(%a: tensor<1x8xf32>) -> tensor<1x4xf32>
 // -----
 
 func.func @placed_slice_of_a_roll(%a: tensor<8xf32>) -> tensor<8xf32> {
+  // expected-remark @below {{it is placed on a device by its attributes}}
   %tail = tensor.extract_slice %a[5] [3] [1] {stream.affinity = #hal.device.promise<@dev1>} : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{its pieces differ in size}}
   %r = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -199,7 +202,9 @@ func.func @placed_slice_of_a_roll(%a: tensor<8xf32>) -> tensor<8xf32> {
 // -----
 
 func.func @placed_concat(%a: tensor<8xf32>) -> tensor<8xf32> {
+  // expected-remark @below {{IREE reads it in place}}
   %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{it is placed on a device}}
   %r = tensor.concat dim(0) %tail, %head {stream.affinity = #hal.device.promise<@dev1>} : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -212,6 +217,7 @@ func.func @placed_concat(%a: tensor<8xf32>) -> tensor<8xf32> {
 
 func.func @placed_last_insert(%a: tensor<2x3xf32>, %b: tensor<2x3xf32>) -> tensor<2x6xf32> {
   %init = tensor.empty() : tensor<2x6xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %half = tensor.insert_slice %a into %init[0, 0] [2, 3] [1, 1] : tensor<2x3xf32> into tensor<2x6xf32>
   // expected-remark @+1 {{it is placed on a device}}
   %r = tensor.insert_slice %b into %half[0, 3] [2, 3] [1, 1] {stream.affinity = #hal.device.promise<@dev1>} : tensor<2x3xf32> into tensor<2x6xf32>
@@ -224,6 +230,7 @@ func.func @placed_last_insert(%a: tensor<2x3xf32>, %b: tensor<2x3xf32>) -> tenso
 
 func.func @placed_first_insert(%a: tensor<2x3xf32>, %b: tensor<2x3xf32>) -> tensor<2x6xf32> {
   %init = tensor.empty() : tensor<2x6xf32>
+  // expected-remark @below {{it is placed on a device by its attributes}}
   %half = tensor.insert_slice %a into %init[0, 0] [2, 3] [1, 1] {stream.affinity = #hal.device.promise<@dev1>} : tensor<2x3xf32> into tensor<2x6xf32>
   // expected-remark @+1 {{it is placed on a device}}
   %r = tensor.insert_slice %b into %half[0, 3] [2, 3] [1, 1] : tensor<2x3xf32> into tensor<2x6xf32>
@@ -235,6 +242,7 @@ func.func @placed_first_insert(%a: tensor<2x3xf32>, %b: tensor<2x3xf32>) -> tens
 // -----
 
 func.func @placed_pad(%a: tensor<1x8xf32>, %value: f32) -> tensor<1x10xf32> {
+  // expected-remark @below {{it is placed on a device by its attributes}}
   %r = tensor.pad %a low[0, 1] high[0, 1] {
   ^bb0(%i: index, %j: index):
     tensor.yield %value : f32
@@ -258,6 +266,7 @@ func.func @marked_concat(%a: tensor<2x3xf32>, %b: tensor<2x3xf32>) -> tensor<2x6
 // -----
 
 func.func @concat_with_the_attribute_names_of_a_generic(%a: tensor<2x3xf32>, %b: tensor<2x3xf32>) -> tensor<2x2x3xf32> {
+  // expected-remark @below {{it has an attribute whose name would mean something else on a linalg.generic}}
   %c = tensor.concat dim(1) %a, %b {indexing_maps = 3, doc = 4} : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x6xf32>
   // expected-remark @+1 {{whose name would mean something else on a linalg.generic}}
   %r = tensor.expand_shape %c [[0], [1, 2]] output_shape [2, 2, 3] : tensor<2x6xf32> into tensor<2x2x3xf32>

@@ -4,7 +4,9 @@
 // read the buffer that it writes. The output is right as MLIR either way, so --check can't tell.
 
 func.func @output_argument(%a: tensor<8xf32> {iree.abi.output = 0 : index}) -> tensor<8xf32> {
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %r = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -29,7 +31,9 @@ func.func @output_is_another_argument(%a: tensor<8xf32>, %b: tensor<8xf32> {iree
 func.func @through_a_reshape(%a: tensor<2x4xf32> {iree.abi.output = 0 : index}) -> tensor<2x4xf32> {
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %flat = tensor.collapse_shape %a [[0, 1]] : tensor<2x4xf32> into tensor<8xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %tail = tensor.extract_slice %flat[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %head = tensor.extract_slice %flat[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %rolled = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -44,7 +48,9 @@ func.func @through_a_reshape(%a: tensor<2x4xf32> {iree.abi.output = 0 : index}) 
 
 func.func @through_a_cast(%a: tensor<?xf32> {iree.abi.output = 0 : index}) -> tensor<?xf32> {
   %static = tensor.cast %a : tensor<?xf32> to tensor<8xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %tail = tensor.extract_slice %static[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %head = tensor.extract_slice %static[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %rolled = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -58,7 +64,9 @@ func.func @through_a_cast(%a: tensor<?xf32> {iree.abi.output = 0 : index}) -> te
 
 func.func @through_a_bitcast(%a: tensor<4xi32> {iree.abi.output = 0 : index}) -> tensor<4xi32> {
   %halves = flow.tensor.bitcast %a : tensor<4xi32> -> tensor<8xi16>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %tail = tensor.extract_slice %halves[5] [3] [1] : tensor<8xi16> to tensor<3xi16>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %head = tensor.extract_slice %halves[0] [5] [1] : tensor<8xi16> to tensor<5xi16>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %rolled = tensor.concat dim(0) %tail, %head : (tensor<3xi16>, tensor<5xi16>) -> tensor<8xi16>
@@ -71,11 +79,15 @@ func.func @through_a_bitcast(%a: tensor<4xi32> {iree.abi.output = 0 : index}) ->
 // -----
 
 func.func @through_a_slice_that_is_put_back(%a: tensor<20xf32>) -> tensor<20xf32> {
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %part = tensor.extract_slice %a[4] [8] [1] : tensor<20xf32> to tensor<8xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %tail = tensor.extract_slice %part[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %head = tensor.extract_slice %part[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %rolled = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %r = tensor.insert_slice %rolled into %a[4] [8] [1] : tensor<8xf32> into tensor<20xf32>
   return %r : tensor<20xf32>
 }
@@ -89,6 +101,7 @@ func.func @slice_is_put_into_another_tensor(%a: tensor<20xf32>, %b: tensor<20xf3
   %tail = tensor.extract_slice %part[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
   %head = tensor.extract_slice %part[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   %rolled = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %r = tensor.insert_slice %rolled into %b[4] [8] [1] : tensor<8xf32> into tensor<20xf32>
   return %r : tensor<20xf32>
 }
@@ -98,7 +111,9 @@ func.func @slice_is_put_into_another_tensor(%a: tensor<20xf32>, %b: tensor<20xf3
 // -----
 
 func.func @through_an_elementwise_op(%a: tensor<8xf32> {iree.abi.output = 0 : index}) -> tensor<8xf32> {
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %rolled = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -136,7 +151,9 @@ func.func @transpose_into_its_input(%a: tensor<4x4xf32> {iree.abi.output = 0 : i
 
 util.func public @alias_of_the_imported_buffer(%view: !hal.buffer_view) -> !hal.buffer_view {
   %a = hal.tensor.import %view : !hal.buffer_view -> tensor<8xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %rolled = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -165,6 +182,7 @@ util.func public @alias_of_another_buffer(%view: !hal.buffer_view, %other: !hal.
 // -----
 
 func.func @scatter_of_its_own_destination(%a: tensor<3x2x2xf32>, %i: tensor<2xi32>) -> tensor<3x2x2xf32> {
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %rows = tensor.extract_slice %a[0, 0, 0] [2, 2, 2] [1, 1, 1] : tensor<3x2x2xf32> to tensor<2x2x2xf32>
   %t_init = tensor.empty() : tensor<2x2x2xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
@@ -182,6 +200,7 @@ func.func @scatter_of_its_own_destination(%a: tensor<3x2x2xf32>, %i: tensor<2xi3
 // -----
 
 func.func @scatter_of_another_tensor(%a: tensor<3x2x2xf32>, %b: tensor<3x2x2xf32>, %i: tensor<2xi32>) -> tensor<3x2x2xf32> {
+  // expected-remark @below {{IREE reads it in place}}
   %rows = tensor.extract_slice %b[0, 0, 0] [2, 2, 2] [1, 1, 1] : tensor<3x2x2xf32> to tensor<2x2x2xf32>
   %t_init = tensor.empty() : tensor<2x2x2xf32>
   %t = linalg.transpose ins(%rows : tensor<2x2x2xf32>) outs(%t_init : tensor<2x2x2xf32>) permutation = [1, 0, 2]
@@ -204,6 +223,7 @@ func.func @scatter_of_an_earlier_tied_result(%a: tensor<3x2x2xf32>, %u: tensor<2
   ^bb0(%new: f32, %old: f32):
     iree_linalg_ext.yield %new : f32
   } -> tensor<3x2x2xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %rows = tensor.extract_slice %once[0, 0, 0] [2, 2, 2] [1, 1, 1] : tensor<3x2x2xf32> to tensor<2x2x2xf32>
   %t_init = tensor.empty() : tensor<2x2x2xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
@@ -252,11 +272,15 @@ func.func @accumulator_of_a_matmul(%a: tensor<4x4xf32>, %b: tensor<4x4xf32>) -> 
 func.func @flow_update(%a: tensor<20xf32>) -> tensor<20xf32> {
   %c4 = arith.constant 4 : index
   %c8 = arith.constant 8 : index
+  // expected-remark @below {{no rule describes it}}
   %part = flow.tensor.slice %a[%c4 for %c8] : tensor<20xf32> -> tensor<8xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %tail = tensor.extract_slice %part[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %head = tensor.extract_slice %part[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %rolled = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
+  // expected-remark @below {{no rule describes it}}
   %r = flow.tensor.update %rolled, %a[%c4] : tensor<8xf32> -> %a as tensor<20xf32>
   return %r : tensor<20xf32>
 }
@@ -268,7 +292,9 @@ func.func @flow_update(%a: tensor<20xf32>) -> tensor<20xf32> {
 util.global private mutable @state = dense<[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]> : tensor<8xf32>
 util.func public @global_loaded_and_stored() -> tensor<8xf32> {
   %a = util.global.load @state : tensor<8xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %r = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -300,7 +326,9 @@ func.func @carried_by_a_for_loop(%a: tensor<8xf32>) -> tensor<8xf32> {
   %c1 = arith.constant 1 : index
   %c3 = arith.constant 3 : index
   %r = scf.for %i = %c0 to %c3 step %c1 iter_args(%carried = %a) -> tensor<8xf32> {
+    // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
     %tail = tensor.extract_slice %carried[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+    // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
     %head = tensor.extract_slice %carried[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
     // expected-remark @+1 {{overwrite a buffer that it is still reading}}
     %rolled = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -323,7 +351,9 @@ func.func @carried_by_a_while_loop(%a: tensor<8xf32>) -> tensor<8xf32> {
   } do {
   ^bb0(%i: index, %carried: tensor<8xf32>):
     %next = arith.addi %i, %c1 : index
+    // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
     %tail = tensor.extract_slice %carried[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+    // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
     %head = tensor.extract_slice %carried[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
     // expected-remark @+1 {{overwrite a buffer that it is still reading}}
     %rolled = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -342,7 +372,9 @@ func.func @carried_by_a_branch(%a: tensor<8xf32>) -> tensor<8xf32> {
   %c3 = arith.constant 3 : index
   cf.br ^loop(%c0, %a : index, tensor<8xf32>)
 ^loop(%i: index, %carried: tensor<8xf32>):
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %tail = tensor.extract_slice %carried[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %head = tensor.extract_slice %carried[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %rolled = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -377,7 +409,9 @@ func.func @loop_reads_what_it_does_not_carry(%a: tensor<8xf32>, %b: tensor<8xf32
 
 func.func @through_an_if(%a: tensor<8xf32> {iree.abi.output = 0 : index}, %p: i1) -> tensor<8xf32> {
   %r = scf.if %p -> tensor<8xf32> {
+    // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
     %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+    // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
     %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
     // expected-remark @+1 {{overwrite a buffer that it is still reading}}
     %rolled = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -394,7 +428,9 @@ func.func @through_an_if(%a: tensor<8xf32> {iree.abi.output = 0 : index}, %p: i1
 
 func.func @through_a_select_of_tensors(%a: tensor<8xf32> {iree.abi.output = 0 : index}, %b: tensor<8xf32>, %p: i1) -> tensor<8xf32> {
   %either = arith.select %p, %a, %b : tensor<8xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %tail = tensor.extract_slice %either[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %head = tensor.extract_slice %either[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %r = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -410,7 +446,9 @@ func.func @callee_reads_and_caller_stores(%a: tensor<8xf32> {iree.abi.output = 0
   return %r : tensor<8xf32>
 }
 func.func private @roll(%a: tensor<8xf32>) -> tensor<8xf32> {
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %r = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -422,6 +460,7 @@ func.func private @roll(%a: tensor<8xf32>) -> tensor<8xf32> {
 // -----
 
 func.func @caller_reads_and_callee_updates(%a: tensor<3x2x2xf32>, %i: tensor<2xi32>) -> tensor<3x2x2xf32> {
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %rows = tensor.extract_slice %a[0, 0, 0] [2, 2, 2] [1, 1, 1] : tensor<3x2x2xf32> to tensor<2x2x2xf32>
   %t_init = tensor.empty() : tensor<2x2x2xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
@@ -466,7 +505,9 @@ func.func @later_reader_of_an_overwritten_argument(%a: tensor<8xf32> {iree.abi.o
     %value = arith.negf %in : f32
     linalg.yield %value : f32
   } -> tensor<8xf32>
+  // expected-remark @below {{a change here could make IREE read a buffer after it has been overwritten}}
   %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE read a buffer after it has been overwritten}}
   %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{read a buffer after it has been overwritten}}
   %r = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -552,6 +593,7 @@ func.func @unit_dims_of_an_update_in_place(%a: tensor<1x8xf32> {iree.abi.output 
 // -----
 
 func.func @slice_is_put_back_where_it_was(%a: tensor<4x1x8xf32>) -> tensor<4x1x8xf32> {
+  // expected-remark @below {{IREE reads it in place}}
   %part = tensor.extract_slice %a[1, 0, 0] [2, 1, 8] [1, 1, 1] : tensor<4x1x8xf32> to tensor<2x1x8xf32>
   %n_init = tensor.empty() : tensor<2x1x8xf32>
   %n = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>, affine_map<(i, j, k) -> (i, j, k)>],
@@ -560,6 +602,7 @@ func.func @slice_is_put_back_where_it_was(%a: tensor<4x1x8xf32>) -> tensor<4x1x8
     %value = arith.negf %in : f32
     linalg.yield %value : f32
   } -> tensor<2x1x8xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %r = tensor.insert_slice %n into %a[1, 0, 0] [2, 1, 8] [1, 1, 1] : tensor<2x1x8xf32> into tensor<4x1x8xf32>
   return %r : tensor<4x1x8xf32>
 }
@@ -569,6 +612,7 @@ func.func @slice_is_put_back_where_it_was(%a: tensor<4x1x8xf32>) -> tensor<4x1x8
 // -----
 
 func.func @slice_is_put_back_one_further(%a: tensor<20xf32>) -> tensor<20xf32> {
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %part = tensor.extract_slice %a[0] [12] [1] : tensor<20xf32> to tensor<12xf32>
   %n_init = tensor.empty() : tensor<12xf32>
   %n = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
@@ -588,6 +632,7 @@ func.func @slice_is_put_back_one_further(%a: tensor<20xf32>) -> tensor<20xf32> {
   } -> tensor<3x4xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %flat = tensor.collapse_shape %e [[0, 1]] : tensor<3x4xf32> into tensor<12xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %r = tensor.insert_slice %flat into %a[1] [12] [1] : tensor<12xf32> into tensor<20xf32>
   return %r : tensor<20xf32>
 }
@@ -598,11 +643,15 @@ func.func @slice_is_put_back_one_further(%a: tensor<20xf32>) -> tensor<20xf32> {
 
 // Windows are only compared for being equal, so two that don't overlap count as any other index.
 func.func @slice_is_put_back_elsewhere(%a: tensor<20xf32>) -> tensor<20xf32> {
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %part = tensor.extract_slice %a[0] [8] [1] : tensor<20xf32> to tensor<8xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %tail = tensor.extract_slice %part[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %head = tensor.extract_slice %part[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %rolled = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %r = tensor.insert_slice %rolled into %a[12] [8] [1] : tensor<8xf32> into tensor<20xf32>
   return %r : tensor<20xf32>
 }
@@ -667,7 +716,9 @@ func.func @cache_updated_through_reshapes(%cache: tensor<6x8xf32> {iree.abi.outp
 // -----
 
 util.func public @result_tied_by_a_call(%a: tensor<8xf32>) -> tensor<8xf32> {
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %rolled = tensor.concat dim(0) %tail, %head : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
@@ -675,6 +726,7 @@ util.func public @result_tied_by_a_call(%a: tensor<8xf32>) -> tensor<8xf32> {
   util.return %r : tensor<8xf32>
 }
 util.func private @overwrite(%a: tensor<8xf32>, %new: tensor<8xf32>) -> %a {
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %r = tensor.insert_slice %new into %a[0] [8] [1] : tensor<8xf32> into tensor<8xf32>
   util.return %r : tensor<8xf32>
 }
@@ -689,6 +741,7 @@ func.func @equal_windows_of_different_dynamic_views(%a: tensor<?xf32>, %m: index
   %wide = tensor.expand_shape %a [[0, 1]] output_shape [%m, %n] : tensor<?xf32> into tensor<?x?xf32>
   // expected-remark @+1 {{overwrite a buffer that it is still reading}}
   %tall = tensor.expand_shape %a [[0, 1]] output_shape [%n, %m] : tensor<?xf32> into tensor<?x?xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %part = tensor.extract_slice %wide[1, 0] [1, 2] [1, 1] : tensor<?x?xf32> to tensor<1x2xf32>
   %g_init = tensor.empty() : tensor<1x2xf32>
   %g = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
@@ -697,6 +750,7 @@ func.func @equal_windows_of_different_dynamic_views(%a: tensor<?xf32>, %m: index
     %value = arith.negf %in : f32
     linalg.yield %value : f32
   } -> tensor<1x2xf32>
+  // expected-remark @below {{a change here could make IREE overwrite a buffer that it is still reading}}
   %r = tensor.insert_slice %g into %tall[1, 0] [1, 2] [1, 1] : tensor<1x2xf32> into tensor<?x?xf32>
   return %r : tensor<?x?xf32>
 }
@@ -736,10 +790,13 @@ func.func @accumulator_copied_from_a_constant(%x: tensor<1x16xf32>, %w: tensor<1
 // -----
 
 func.func @destination_joined_from_an_argument(%a: tensor<8xf32>, %new: tensor<2xf32>) -> tensor<8xf32> {
+  // expected-remark @below {{a change here could make IREE overwrite an argument or a constant}}
   %head = tensor.extract_slice %a[0] [3] [1] : tensor<8xf32> to tensor<3xf32>
+  // expected-remark @below {{a change here could make IREE overwrite an argument or a constant}}
   %tail = tensor.extract_slice %a[3] [5] [1] : tensor<8xf32> to tensor<5xf32>
   // expected-remark @+1 {{overwrite an argument or a constant}}
   %copy = tensor.concat dim(0) %head, %tail : (tensor<3xf32>, tensor<5xf32>) -> tensor<8xf32>
+  // expected-remark @below {{a change here could make IREE overwrite an argument or a constant}}
   %r = tensor.insert_slice %new into %copy[2] [2] [1] : tensor<2xf32> into tensor<8xf32>
   return %r : tensor<8xf32>
 }
@@ -763,14 +820,30 @@ func.func @accumulator_copied_to_one_dynamic_row(%x: tensor<1x16xf32>, %w: tenso
 
 // -----
 
-// Only for the sake of the concat does IREE insert into a copy of %a.
+// Only for the sake of the concat does IREE insert into a copy of %a, so a barrier takes its place.
 func.func @last_read_of_an_updated_argument(%a: tensor<8xf32>, %b: tensor<4xf32>, %new: tensor<2xf32>) -> (tensor<8xf32>, tensor<2xf32>) {
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %r = tensor.insert_slice %new into %a[2] [2] [1] : tensor<2xf32> into tensor<8xf32>
-  // expected-remark @+1 {{IREE would overwrite that argument}}
   %both = tensor.concat dim(0) %a, %b : (tensor<8xf32>, tensor<4xf32>) -> tensor<12xf32>
+  // expected-remark @below {{its result is returned or stored, so it has to be written out}}
   %s = tensor.extract_slice %both[9] [2] [1] : tensor<12xf32> to tensor<2xf32>
   return %r, %s : tensor<8xf32>, tensor<2xf32>
 }
 // CHECK-LABEL: @last_read_of_an_updated_argument(
-// CHECK: %[[BOTH:.+]] = tensor.concat
-// CHECK: tensor.extract_slice %[[BOTH]]
+// CHECK-NEXT: util.optimization_barrier %arg0
+// CHECK-NEXT: tensor.insert_slice %arg2 into %arg0
+// CHECK-NEXT: tensor.extract_slice %arg1
+
+// -----
+
+// Behind a reshape, the insert would be the only use of its destination.
+func.func @reshape_before_an_updated_argument(%a: tensor<8x1xf32>, %new: tensor<2x1xf32>) -> (tensor<8x1xf32>, tensor<8x1xf32>) {
+  %copy = util.optimization_barrier %a : tensor<8x1xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
+  %r = tensor.insert_slice %new into %a[2, 0] [2, 1] [1, 1] : tensor<2x1xf32> into tensor<8x1xf32>
+  return %copy, %r : tensor<8x1xf32>, tensor<8x1xf32>
+}
+// CHECK-LABEL: @reshape_before_an_updated_argument(
+// CHECK: %[[FLAT:.+]] = tensor.collapse_shape %arg0
+// CHECK: util.optimization_barrier %[[FLAT]]
+// CHECK-NEXT: tensor.insert_slice %{{.+}} into %[[FLAT]]

@@ -5,7 +5,9 @@
 
 module {
   func.func @no_target_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
+    // expected-remark @below {{IREE reads it in place}}
     %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    // expected-remark @below {{IREE reads it in place}}
     %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
     // expected-remark @+1 {{gather sub-byte}}
     %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
@@ -45,7 +47,9 @@ module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.execu
 
 module attributes {hal.device.targets = [#hal.device.target<"hip", [#hal.executable.target<"rocm", "rocm-hsaco-fb">]> : !hal.device]} {
   func.func @hip_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
+    // expected-remark @below {{IREE reads it in place}}
     %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    // expected-remark @below {{IREE reads it in place}}
     %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
     // expected-remark @+1 {{gather sub-byte}}
     %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
@@ -86,7 +90,9 @@ module attributes {hal.device.targets = [#hal.device.target<"vulkan", [#hal.exec
 module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]> : !hal.device,
     #hal.device.target<"hip", [#hal.executable.target<"rocm", "rocm-hsaco-fb">]> : !hal.device]} {
   func.func @cpu_and_hip_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
+    // expected-remark @below {{IREE reads it in place}}
     %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    // expected-remark @below {{IREE reads it in place}}
     %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
     // expected-remark @+1 {{gather sub-byte}}
     %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
@@ -107,7 +113,9 @@ module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.execu
 module attributes {hal.device.targets = [#hal.device.target<"hip", [#hal.executable.target<"rocm", "rocm-hsaco-fb">]> : !hal.device,
     #hal.device.target<"vulkan", [#hal.executable.target<"vulkan-spirv", "vulkan-spirv-fb">]> : !hal.device]} {
   func.func @hip_and_vulkan_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
+    // expected-remark @below {{IREE reads it in place}}
     %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    // expected-remark @below {{IREE reads it in place}}
     %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
     // expected-remark @+1 {{gather sub-byte}}
     %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
@@ -129,7 +137,9 @@ module attributes {hal.device.targets = [#hal.device.target<"hip", [#hal.executa
 module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]> : !hal.device,
     #hal.device.target<"other", [#hal.executable.target<"other", "other-fb">]> : !hal.device]} {
   func.func @unknown_back_end_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
+    // expected-remark @below {{IREE reads it in place}}
     %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    // expected-remark @below {{IREE reads it in place}}
     %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
     // expected-remark @+1 {{gather sub-byte}}
     %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
@@ -173,7 +183,9 @@ module {
 module attributes {hal.device.targets = {first = #hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]> : !hal.device,
     second = #hal.device.alias<"hip"> : !hal.device}} {
   func.func @named_devices_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
+    // expected-remark @below {{IREE reads it in place}}
     %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    // expected-remark @below {{IREE reads it in place}}
     %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
     // expected-remark @+1 {{gather sub-byte}}
     %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
@@ -195,7 +207,9 @@ module attributes {hal.device.targets = {first = #hal.device.target<"local", [#h
 module attributes {hal.device.targets = [#hal.device.select<[#hal.device.alias<"hip"> : !hal.device,
     #hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]> : !hal.device]> : !hal.device]} {
   func.func @select_with_an_alias_sub_byte_roll(%a: tensor<8xi4>) -> tensor<8xi4> {
+    // expected-remark @below {{IREE reads it in place}}
     %tail = tensor.extract_slice %a[6] [2] [1] : tensor<8xi4> to tensor<2xi4>
+    // expected-remark @below {{IREE reads it in place}}
     %head = tensor.extract_slice %a[0] [6] [1] : tensor<8xi4> to tensor<6xi4>
     // expected-remark @+1 {{gather sub-byte}}
     %r = tensor.concat dim(0) %tail, %head : (tensor<2xi4>, tensor<6xi4>) -> tensor<8xi4>
@@ -307,7 +321,9 @@ func.func @bitcast_of_three_bytes(%a: tensor<6x8xi24>, %n: index) -> tensor<2x3x
 
 module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]> : !hal.device]} {
   func.func @roll_inside_a_byte(%a: tensor<8xi4>) -> tensor<8xi4> {
+    // expected-remark @below {{IREE reads it in place}}
     %tail = tensor.extract_slice %a[5] [3] [1] : tensor<8xi4> to tensor<3xi4>
+    // expected-remark @below {{IREE reads it in place}}
     %head = tensor.extract_slice %a[0] [5] [1] : tensor<8xi4> to tensor<5xi4>
     // expected-remark @+1 {{would be cut inside a byte}}
     %r = tensor.concat dim(0) %tail, %head : (tensor<3xi4>, tensor<5xi4>) -> tensor<8xi4>
@@ -336,7 +352,9 @@ module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.execu
 
 module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]> : !hal.device]} {
   func.func @roll_of_part_of_a_vector(%a: tensor<24xi4>) -> tensor<24xi4> {
+    // expected-remark @below {{IREE reads it in place}}
     %tail = tensor.extract_slice %a[6] [18] [1] : tensor<24xi4> to tensor<18xi4>
+    // expected-remark @below {{IREE reads it in place}}
     %head = tensor.extract_slice %a[0] [6] [1] : tensor<24xi4> to tensor<6xi4>
     // expected-remark @+1 {{don't fill whole vectors}}
     %r = tensor.concat dim(0) %tail, %head : (tensor<18xi4>, tensor<6xi4>) -> tensor<24xi4>

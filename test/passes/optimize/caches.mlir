@@ -2,6 +2,7 @@
 
 func.func @past_is_read_in_place(%cache: tensor<11x3x4xf32>, %row: tensor<1x3x4xf32>, %n: index) -> (tensor<3x4xf32>, tensor<11x3x4xf32>) {
   %part = tensor.extract_slice %cache[0, 0, 0] [%n, 3, 4] [1, 1, 1] : tensor<11x3x4xf32> to tensor<?x3x4xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %joined = tensor.concat dim(0) %part, %row : (tensor<?x3x4xf32>, tensor<1x3x4xf32>) -> tensor<?x3x4xf32>
   %zero = arith.constant 0.0 : f32
   %empty = tensor.empty() : tensor<3x4xf32>
@@ -12,6 +13,7 @@ func.func @past_is_read_in_place(%cache: tensor<11x3x4xf32>, %row: tensor<1x3x4x
     %v = arith.addf %a, %out : f32
     linalg.yield %v : f32
   } -> tensor<3x4xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %updated = tensor.insert_slice %row into %cache[%n, 0, 0] [1, 3, 4] [1, 1, 1] : tensor<1x3x4xf32> into tensor<11x3x4xf32>
   return %total, %updated : tensor<3x4xf32>, tensor<11x3x4xf32>
 }
@@ -23,9 +25,11 @@ func.func @past_is_read_in_place(%cache: tensor<11x3x4xf32>, %row: tensor<1x3x4x
 
 // -----
 
-func.func @stored_before_it_is_read(%cache: tensor<11x3x4xf32>, %row: tensor<1x3x4xf32>, %n: index) -> (tensor<3x4xf32>, tensor<11x3x4xf32>) {
+func.func @stored_before_it_is_read(%cache: tensor<11x3x4xf32> {iree.abi.output = 1 : index}, %row: tensor<1x3x4xf32>, %n: index) -> (tensor<3x4xf32>, tensor<11x3x4xf32>) {
   %part = tensor.extract_slice %cache[0, 0, 0] [%n, 3, 4] [1, 1, 1] : tensor<11x3x4xf32> to tensor<?x3x4xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %updated = tensor.insert_slice %row into %cache[%n, 0, 0] [1, 3, 4] [1, 1, 1] : tensor<1x3x4xf32> into tensor<11x3x4xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %joined = tensor.concat dim(0) %part, %row : (tensor<?x3x4xf32>, tensor<1x3x4xf32>) -> tensor<?x3x4xf32>
   %zero = arith.constant 0.0 : f32
   %empty = tensor.empty() : tensor<3x4xf32>
@@ -39,6 +43,7 @@ func.func @stored_before_it_is_read(%cache: tensor<11x3x4xf32>, %row: tensor<1x3
   return %total, %updated : tensor<3x4xf32>, tensor<11x3x4xf32>
 }
 // CHECK-LABEL: @stored_before_it_is_read(
+// CHECK-NOT: util.optimization_barrier
 // CHECK: tensor.insert_slice {{.+}}[%arg2, 0, 0] [1, 3, 4] [1, 1, 1]
 // CHECK: tensor.extract_slice {{.+}}[0, 0, 0] [%{{.+}}, 3, 4] [1, 1, 1]
 // CHECK: linalg.generic {{.+}} tensor<3x4xf32>
@@ -50,6 +55,7 @@ func.func @transposed_past(%cache: tensor<11x3x4xf32>, %row: tensor<3x1x4xf32>, 
   %part = tensor.extract_slice %cache[0, 0, 0] [%n, 3, 4] [1, 1, 1] : tensor<11x3x4xf32> to tensor<?x3x4xf32>
   %empty = tensor.empty(%n) : tensor<3x?x4xf32>
   %transposed = linalg.transpose ins(%part : tensor<?x3x4xf32>) outs(%empty : tensor<3x?x4xf32>) permutation = [1, 0, 2]
+  // expected-remark @below {{IREE reads it in place}}
   %joined = tensor.concat dim(1) %transposed, %row : (tensor<3x?x4xf32>, tensor<3x1x4xf32>) -> tensor<3x?x4xf32>
   %zero = arith.constant 0.0 : f32
   %empty2 = tensor.empty() : tensor<3x4xf32>
@@ -63,6 +69,7 @@ func.func @transposed_past(%cache: tensor<11x3x4xf32>, %row: tensor<3x1x4xf32>, 
   %part2 = tensor.extract_slice %joined[0, %n, 0] [3, 1, 4] [1, 1, 1] : tensor<3x?x4xf32> to tensor<3x1x4xf32>
   %empty3 = tensor.empty() : tensor<1x3x4xf32>
   %transposed2 = linalg.transpose ins(%part2 : tensor<3x1x4xf32>) outs(%empty3 : tensor<1x3x4xf32>) permutation = [1, 0, 2]
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %updated = tensor.insert_slice %transposed2 into %cache[%n, 0, 0] [1, 3, 4] [1, 1, 1] : tensor<1x3x4xf32> into tensor<11x3x4xf32>
   return %total, %updated : tensor<3x4xf32>, tensor<11x3x4xf32>
 }
@@ -75,6 +82,7 @@ func.func @transposed_past(%cache: tensor<11x3x4xf32>, %row: tensor<3x1x4xf32>, 
 // -----
 
 func.func @stored_elsewhere(%cache: tensor<11x3x4xf32>, %row: tensor<1x3x4xf32>, %n: index) -> (tensor<3x4xf32>, tensor<11x3x4xf32>) {
+  // expected-remark @below {{IREE reads it in place}}
   %part = tensor.extract_slice %cache[0, 0, 0] [%n, 3, 4] [1, 1, 1] : tensor<11x3x4xf32> to tensor<?x3x4xf32>
   // expected-remark @+1 {{a piece of dynamic length may be empty, so a select could not read it}}
   %joined = tensor.concat dim(0) %part, %row : (tensor<?x3x4xf32>, tensor<1x3x4xf32>) -> tensor<?x3x4xf32>
@@ -87,6 +95,7 @@ func.func @stored_elsewhere(%cache: tensor<11x3x4xf32>, %row: tensor<1x3x4xf32>,
     %v = arith.addf %a, %out : f32
     linalg.yield %v : f32
   } -> tensor<3x4xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %updated = tensor.insert_slice %row into %cache[0, 0, 0] [1, 3, 4] [1, 1, 1] : tensor<1x3x4xf32> into tensor<11x3x4xf32>
   return %total, %updated : tensor<3x4xf32>, tensor<11x3x4xf32>
 }
@@ -99,6 +108,7 @@ func.func @stored_elsewhere(%cache: tensor<11x3x4xf32>, %row: tensor<1x3x4xf32>,
 // -----
 
 func.func @another_row_is_stored(%cache: tensor<11x3x4xf32>, %row: tensor<1x3x4xf32>, %n: index, %x: tensor<1x3x4xf32>) -> (tensor<3x4xf32>, tensor<11x3x4xf32>) {
+  // expected-remark @below {{IREE reads it in place}}
   %part = tensor.extract_slice %cache[0, 0, 0] [%n, 3, 4] [1, 1, 1] : tensor<11x3x4xf32> to tensor<?x3x4xf32>
   // expected-remark @+1 {{a piece of dynamic length may be empty, so a select could not read it}}
   %joined = tensor.concat dim(0) %part, %row : (tensor<?x3x4xf32>, tensor<1x3x4xf32>) -> tensor<?x3x4xf32>
@@ -111,6 +121,7 @@ func.func @another_row_is_stored(%cache: tensor<11x3x4xf32>, %row: tensor<1x3x4x
     %v = arith.addf %a, %out : f32
     linalg.yield %v : f32
   } -> tensor<3x4xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %updated = tensor.insert_slice %x into %cache[%n, 0, 0] [1, 3, 4] [1, 1, 1] : tensor<1x3x4xf32> into tensor<11x3x4xf32>
   return %total, %updated : tensor<3x4xf32>, tensor<11x3x4xf32>
 }
@@ -126,8 +137,10 @@ func.func @keys_and_values_in_one_cache(%cache: tensor<2x11x4xf32>, %key: tensor
   %part = tensor.extract_slice %cache[0, 0, 0] [1, %n, 4] [1, 1, 1] : tensor<2x11x4xf32> to tensor<?x4xf32>
   %c1 = arith.constant 1 : index
   %sum = arith.addi %n, %c1 : index
+  // expected-remark @below {{IREE reads it in place}}
   %joined = tensor.concat dim(0) %part, %key : (tensor<?x4xf32>, tensor<1x4xf32>) -> tensor<?x4xf32>
   %part2 = tensor.extract_slice %cache[1, 0, 0] [1, %n, 4] [1, 1, 1] : tensor<2x11x4xf32> to tensor<?x4xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %joined2 = tensor.concat dim(0) %part2, %value : (tensor<?x4xf32>, tensor<1x4xf32>) -> tensor<?x4xf32>
   %zero = arith.constant 0.0 : f32
   %empty = tensor.empty(%sum) : tensor<?xf32>
@@ -155,7 +168,9 @@ func.func @keys_and_values_in_one_cache(%cache: tensor<2x11x4xf32>, %key: tensor
     %v = arith.addf %p, %out : f32
     linalg.yield %v : f32
   } -> tensor<4xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %updated = tensor.insert_slice %key into %cache[0, %n, 0] [1, 1, 4] [1, 1, 1] : tensor<1x4xf32> into tensor<2x11x4xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %updated2 = tensor.insert_slice %value into %updated[1, %n, 0] [1, 1, 4] [1, 1, 1] : tensor<1x4xf32> into tensor<2x11x4xf32>
   return %dot2, %updated2 : tensor<4xf32>, tensor<2x11x4xf32>
 }
@@ -173,8 +188,10 @@ func.func @keys_and_values_in_one_cache(%cache: tensor<2x11x4xf32>, %key: tensor
 
 func.func @both_are_read_from_the_last_cache(%cache: tensor<2x2x11x4xf32>, %key: tensor<2x1x4xf32>, %value: tensor<2x1x4xf32>, %n: index, %query: tensor<2x1x4xf32>) -> (tensor<2x1x4xf32>, tensor<2x2x11x4xf32>) {
   %part = tensor.extract_slice %cache[0, 0, 0, 0] [1, 2, %n, 4] [1, 1, 1, 1] : tensor<2x2x11x4xf32> to tensor<2x?x4xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %joined = tensor.concat dim(1) %part, %key : (tensor<2x?x4xf32>, tensor<2x1x4xf32>) -> tensor<2x?x4xf32>
   %part2 = tensor.extract_slice %cache[1, 0, 0, 0] [1, 2, %n, 4] [1, 1, 1, 1] : tensor<2x2x11x4xf32> to tensor<2x?x4xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %joined2 = tensor.concat dim(1) %part2, %value : (tensor<2x?x4xf32>, tensor<2x1x4xf32>) -> tensor<2x?x4xf32>
   %scale = arith.constant 0.5 : f32
   %empty = tensor.empty() : tensor<2x1x4xf32>
@@ -187,7 +204,9 @@ func.func @both_are_read_from_the_last_cache(%cache: tensor<2x2x11x4xf32>, %key:
   ^bb0(%score: f32):
     iree_linalg_ext.yield %score : f32
   } -> tensor<2x1x4xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %updated = tensor.insert_slice %key into %cache[0, 0, %n, 0] [1, 2, 1, 4] [1, 1, 1, 1] : tensor<2x1x4xf32> into tensor<2x2x11x4xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %updated2 = tensor.insert_slice %value into %updated[1, 0, %n, 0] [1, 2, 1, 4] [1, 1, 1, 1] : tensor<2x1x4xf32> into tensor<2x2x11x4xf32>
   return %attention, %updated2 : tensor<2x1x4xf32>, tensor<2x2x11x4xf32>
 }
@@ -207,6 +226,7 @@ func.func @transposes_around_an_append(%x: tensor<3x?x4xf32>, %x2: tensor<1x3x4x
   %empty = tensor.empty(%size) : tensor<?x3x4xf32>
   %transposed = linalg.transpose ins(%x : tensor<3x?x4xf32>) outs(%empty : tensor<?x3x4xf32>) permutation = [1, 0, 2]
   %sum = arith.addi %size, %c1 : index
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   // expected-remark @+1 {{a piece of dynamic length may be empty, so a select could not read it}}
   %joined = tensor.concat dim(0) %transposed, %x2 : (tensor<?x3x4xf32>, tensor<1x3x4xf32>) -> tensor<?x3x4xf32>
   %empty2 = tensor.empty(%sum) : tensor<3x?x4xf32>

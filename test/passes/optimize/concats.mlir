@@ -5,6 +5,7 @@ func.func @interleaved_slices_become_a_transpose(%a: tensor<4x6x5xf32>) -> tenso
   %s1 = tensor.extract_slice %a[1, 0, 0] [2, 3, 5] [2, 2, 1] : tensor<4x6x5xf32> to tensor<2x3x5xf32>
   %s2 = tensor.extract_slice %a[0, 1, 0] [2, 3, 5] [2, 2, 1] : tensor<4x6x5xf32> to tensor<2x3x5xf32>
   %s3 = tensor.extract_slice %a[1, 1, 0] [2, 3, 5] [2, 2, 1] : tensor<4x6x5xf32> to tensor<2x3x5xf32>
+  // expected-remark @below {{its result is returned or stored, so it has to be written out}}
   %r = tensor.concat dim(2) %s0, %s1, %s2, %s3 : (tensor<2x3x5xf32>, tensor<2x3x5xf32>, tensor<2x3x5xf32>, tensor<2x3x5xf32>) -> tensor<2x3x20xf32>
   return %r : tensor<2x3x20xf32>
 }
@@ -30,6 +31,7 @@ func.func @slices_in_order_are_their_source(%a: tensor<3x8xf32>) -> tensor<3x8xf
 // -----
 
 func.func @repeats_become_a_broadcast(%a: tensor<3x4xf32>) -> tensor<3x8xf32> {
+  // expected-remark @below {{its result is returned or stored, so it has to be written out}}
   %r = tensor.concat dim(1) %a, %a : (tensor<3x4xf32>, tensor<3x4xf32>) -> tensor<3x8xf32>
   return %r : tensor<3x8xf32>
 }
@@ -99,9 +101,12 @@ func.func @stack_of_rank_reducing_inserts(%a: tensor<3x4xf32>, %b: tensor<3x4xf3
 // -----
 
 func.func @inserts_with_a_gap_stay(%a: tensor<3x4xf32>, %b: tensor<3x4xf32>, %d: tensor<3x4x3xf32>, %other: tensor<1x8xf32>) -> (tensor<3x4x3xf32>, tensor<1x4xf32>) {
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %h = tensor.insert_slice %a into %d[0, 0, 0] [3, 4, 1] [1, 1, 1] : tensor<3x4xf32> into tensor<3x4x3xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %r = tensor.insert_slice %b into %h[0, 0, 2] [3, 4, 1] [1, 1, 1] : tensor<3x4xf32> into tensor<3x4x3xf32>
   // This does change, so the pass has seen the block.
+  // expected-remark @below {{its result is returned or stored, so it has to be written out}}
   %control = tensor.extract_slice %other[0, 2] [1, 4] [1, 1] : tensor<1x8xf32> to tensor<1x4xf32>
   return %r, %control : tensor<3x4x3xf32>, tensor<1x4xf32>
 }
@@ -154,6 +159,7 @@ func.func @dynamic_pieces_stay(%a: tensor<3x?xf32>, %b: tensor<3x?xf32>, %other:
   // expected-remark @+1 {{a piece of dynamic length may be empty}}
   %r = tensor.concat dim(1) %a, %b : (tensor<3x?xf32>, tensor<3x?xf32>) -> tensor<3x?xf32>
   // This does change, so the pass has seen the block.
+  // expected-remark @below {{its result is returned or stored, so it has to be written out}}
   %control = tensor.extract_slice %other[0, 2] [1, 4] [1, 1] : tensor<1x8xf32> to tensor<1x4xf32>
   return %r, %control : tensor<3x?xf32>, tensor<1x4xf32>
 }
@@ -183,10 +189,15 @@ func.func @attributes_are_kept(%a: tensor<4x2xf32>, %b: tensor<4x2xf32>) -> tens
 // -----
 
 func.func @many_runs_are_no_gather(%a: tensor<9xf32>) -> tensor<10xf32> {
+  // expected-remark @below {{IREE reads it in place}}
   %s0 = tensor.extract_slice %a[5] [2] [1] : tensor<9xf32> to tensor<2xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %s1 = tensor.extract_slice %a[0] [2] [1] : tensor<9xf32> to tensor<2xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %s2 = tensor.extract_slice %a[3] [2] [1] : tensor<9xf32> to tensor<2xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %s3 = tensor.extract_slice %a[7] [2] [1] : tensor<9xf32> to tensor<2xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %s4 = tensor.extract_slice %a[1] [2] [1] : tensor<9xf32> to tensor<2xf32>
   // expected-remark @+1 {{more than 4 pieces}}
   %r = tensor.concat dim(0) %s0, %s1, %s2, %s3, %s4
@@ -201,6 +212,7 @@ func.func @many_runs_are_no_gather(%a: tensor<9xf32>) -> tensor<10xf32> {
 // A unit dim that a reshape adds beside a split is not the dim after it.
 func.func @repeated_along_a_new_unit_dim(%a: tensor<3x4xf32>) -> tensor<3x3x2x2xf32> {
   %piece = tensor.expand_shape %a [[0], [1, 2, 3]] output_shape [3, 1, 2, 2] : tensor<3x4xf32> into tensor<3x1x2x2xf32>
+  // expected-remark @below {{its result is returned or stored, so it has to be written out}}
   %r = tensor.concat dim(1) %piece, %piece, %piece
     : (tensor<3x1x2x2xf32>, tensor<3x1x2x2xf32>, tensor<3x1x2x2xf32>) -> tensor<3x3x2x2xf32>
   return %r : tensor<3x3x2x2xf32>

@@ -2,6 +2,7 @@
 
 func.func @last_token_through_a_norm(%x: tensor<2x7x8xf32>, %x2: tensor<8x11xf32>) -> tensor<2x11xf32> {
   %empty = tensor.empty() : tensor<2x7x8xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %exp = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>, affine_map<(i, j, k) -> (i, j, k)>],
       iterator_types = ["parallel", "parallel", "parallel"]} ins(%x : tensor<2x7x8xf32>) outs(%empty : tensor<2x7x8xf32>) {
   ^bb0(%a: f32, %out: f32):
@@ -18,6 +19,7 @@ func.func @last_token_through_a_norm(%x: tensor<2x7x8xf32>, %x2: tensor<8x11xf32
     linalg.yield %v : f32
   } -> tensor<2x7xf32>
   %empty3 = tensor.empty() : tensor<2x7x8xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %divf = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>, affine_map<(i, j, k) -> (i, j)>, affine_map<(i, j, k) -> (i, j, k)>],
       iterator_types = ["parallel", "parallel", "parallel"]} ins(%x, %total : tensor<2x7x8xf32>, tensor<2x7xf32>) outs(%empty3 : tensor<2x7x8xf32>) {
   ^bb0(%a: f32, %b: f32, %out: f32):
@@ -46,6 +48,7 @@ func.func @last_token_of_dynamic_length(%x: tensor<1x?x8xf32>, %x2: tensor<8x11x
   %c1 = arith.constant 1 : index
   %size = tensor.dim %x, %c1 : tensor<1x?x8xf32>
   %empty = tensor.empty(%size) : tensor<1x?x8xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %exp = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>, affine_map<(i, j, k) -> (i, j, k)>],
       iterator_types = ["parallel", "parallel", "parallel"]} ins(%x : tensor<1x?x8xf32>) outs(%empty : tensor<1x?x8xf32>) {
   ^bb0(%a: f32, %out: f32):
@@ -62,6 +65,7 @@ func.func @last_token_of_dynamic_length(%x: tensor<1x?x8xf32>, %x2: tensor<8x11x
     linalg.yield %v : f32
   } -> tensor<1x?xf32>
   %empty3 = tensor.empty(%size) : tensor<1x?x8xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %divf = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>, affine_map<(i, j, k) -> (i, j)>, affine_map<(i, j, k) -> (i, j, k)>],
       iterator_types = ["parallel", "parallel", "parallel"]} ins(%x, %total : tensor<1x?x8xf32>, tensor<1x?xf32>) outs(%empty3 : tensor<1x?x8xf32>) {
   ^bb0(%a: f32, %b: f32, %out: f32):
@@ -95,6 +99,7 @@ func.func @last_token_of_dynamic_batch(%x: tensor<?x?x8xf32>, %x2: tensor<8x11xf
   %c1 = arith.constant 1 : index
   %size2 = tensor.dim %x, %c1 : tensor<?x?x8xf32>
   %empty = tensor.empty(%size, %size2) : tensor<?x?x8xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %exp = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>, affine_map<(i, j, k) -> (i, j, k)>],
       iterator_types = ["parallel", "parallel", "parallel"]} ins(%x : tensor<?x?x8xf32>) outs(%empty : tensor<?x?x8xf32>) {
   ^bb0(%a: f32, %out: f32):
@@ -111,6 +116,7 @@ func.func @last_token_of_dynamic_batch(%x: tensor<?x?x8xf32>, %x2: tensor<8x11xf
     linalg.yield %v : f32
   } -> tensor<?x?xf32>
   %empty3 = tensor.empty(%size, %size2) : tensor<?x?x8xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %divf = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>, affine_map<(i, j, k) -> (i, j)>, affine_map<(i, j, k) -> (i, j, k)>],
       iterator_types = ["parallel", "parallel", "parallel"]} ins(%x, %total : tensor<?x?x8xf32>, tensor<?x?xf32>) outs(%empty3 : tensor<?x?x8xf32>) {
   ^bb0(%a: f32, %b: f32, %out: f32):
@@ -166,6 +172,7 @@ func.func @quantized_table(%x: tensor<17x4xi8>, %x2: tensor<17xf32>, %ids: tenso
 // -----
 
 func.func @rows_are_sliced_before_they_split(%x: tensor<10x7xf32>, %x2: tensor<2x5xf32>) -> tensor<2x4x5xf32> {
+  // expected-remark @below {{IREE reads it in place}}
   // expected-remark @+1 {{its offset or size on that dim is not known to cover whole groups of the split}}
   %part = tensor.extract_slice %x[0, 0] [8, 5] [1, 1] : tensor<10x7xf32> to tensor<8x5xf32>
   %expanded = tensor.expand_shape %part [[0, 1], [2]] output_shape [2, 4, 5] : tensor<8x5xf32> into tensor<2x4x5xf32>

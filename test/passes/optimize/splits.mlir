@@ -37,6 +37,7 @@ func.func @nothing_to_fuse_with(%a: tensor<12xf32>, %other: tensor<1x8xf32>) -> 
   } -> tensor<12xf32>
   %r = tensor.expand_shape %n [[0, 1]] output_shape [3, 4] : tensor<12xf32> into tensor<3x4xf32>
   // This does change, so the pass has seen the block.
+  // expected-remark @below {{its result is returned or stored, so it has to be written out}}
   %control = tensor.extract_slice %other[0, 2] [1, 4] [1, 1] : tensor<1x8xf32> to tensor<1x4xf32>
   return %r, %control : tensor<3x4xf32>, tensor<1x4xf32>
 }
@@ -190,6 +191,7 @@ func.func @group_norm_joins_its_affine_tail(%a: tensor<2x12xf32>, %z: tensor<2xf
 // -----
 
 func.func @slice_is_read_in_place(%qkv: tensor<5x36xf32>) -> tensor<5x3x4xf32> {
+  // expected-remark @below {{IREE reads it in place}}
   %k = tensor.extract_slice %qkv[0, 12] [5, 12] [1, 1] : tensor<5x36xf32> to tensor<5x12xf32>
   %h = tensor.expand_shape %k [[0], [1, 2]] output_shape [5, 3, 4] : tensor<5x12xf32> into tensor<5x3x4xf32>
   %r_init = tensor.empty() : tensor<5x3x4xf32>

@@ -211,6 +211,7 @@ func.func @piece_of_dynamic_length(%x: tensor<3x?xf32>, %x2: tensor<3x4xf32>) ->
 func.func @too_many_nested_pieces(%x: tensor<1xf32>, %x2: tensor<2xf32>, %x3: tensor<3xf32>, %x4: tensor<4xf32>, %x5: tensor<5xf32>) -> tensor<15xf32> {
   %joined = tensor.concat dim(0) %x, %x2, %x3 : (tensor<1xf32>, tensor<2xf32>, tensor<3xf32>) -> tensor<6xf32>
   %joined2 = tensor.concat dim(0) %x4, %x5 : (tensor<4xf32>, tensor<5xf32>) -> tensor<9xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   // expected-remark @+1 {{it has more than 4 pieces, and each element would read them all}}
   %joined3 = tensor.concat dim(0) %joined, %joined2 : (tensor<6xf32>, tensor<9xf32>) -> tensor<15xf32>
   return %joined3 : tensor<15xf32>
@@ -247,9 +248,11 @@ func.func @pad_crosses(%x: tensor<2x5xf32>, %x2: tensor<3x5xf32>, %x3: tensor<4x
     %v = math.exp %a : f32
     linalg.yield %v : f32
   } -> tensor<4x5xf32>
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   // expected-remark @+1 {{IREE writes its pieces in place, and they have to be stored anyway}}
   %joined = tensor.concat dim(0) %exp, %exp2, %exp3 : (tensor<2x5xf32>, tensor<3x5xf32>, tensor<4x5xf32>) -> tensor<9x5xf32>
   %zero = arith.constant 0.0 : f32
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %padded = tensor.pad %joined low[1, 1] high[0, 2] {
   ^bb0(%i0: index, %i1: index):
     tensor.yield %zero : f32
@@ -287,6 +290,7 @@ func.func @pad_of_an_inner_concat(%x: tensor<1024x2xf32>, %x2: tensor<1024x3xf32
   } -> tensor<1024x3xf32>
   %joined = tensor.concat dim(1) %exp, %exp2 : (tensor<1024x2xf32>, tensor<1024x3xf32>) -> tensor<1024x5xf32>
   %zero = arith.constant 0.0 : f32
+  // expected-remark @below {{each piece has to be written to its place in the larger tensor}}
   %padded = tensor.pad %joined low[1, 1] high[0, 2] {
   ^bb0(%i0: index, %i1: index):
     tensor.yield %zero : f32
@@ -333,6 +337,7 @@ func.func @start_of_a_dynamic_dim(%x: tensor<3x?xf32>, %x2: tensor<3x32xf32>) ->
 func.func @pad_reads_indices(%x: tensor<2x5xf32>, %x2: tensor<3x5xf32>) -> tensor<6x8xf32> {
   // expected-remark @+1 {{its pieces differ in size, and a select would have no op to fuse with}}
   %joined = tensor.concat dim(0) %x, %x2 : (tensor<2x5xf32>, tensor<3x5xf32>) -> tensor<5x5xf32>
+  // expected-remark @below {{its result is returned or stored, so it has to be written out}}
   %padded = tensor.pad %joined low[1, 1] high[0, 2] {
   ^bb0(%i0: index, %i1: index):
     %int = arith.index_cast %i0 : index to i32
@@ -348,7 +353,9 @@ func.func @pad_reads_indices(%x: tensor<2x5xf32>, %x2: tensor<3x5xf32>) -> tenso
 // -----
 
 func.func @large_edge_padding(%x: tensor<128x64xf32>) -> tensor<128x68xf32> {
+  // expected-remark @below {{IREE reads it in place}}
   %first = tensor.extract_slice %x[0, 0] [128, 2] [1, 1] : tensor<128x64xf32> to tensor<128x2xf32>
+  // expected-remark @below {{IREE reads it in place}}
   %last = tensor.extract_slice %x[0, 62] [128, 2] [1, 1] : tensor<128x64xf32> to tensor<128x2xf32>
   // expected-remark @+1 {{a gather would read runs of few adjacent elements}}
   %joined = tensor.concat dim(1) %first, %x, %last : (tensor<128x2xf32>, tensor<128x64xf32>, tensor<128x2xf32>) -> tensor<128x68xf32>
