@@ -3,7 +3,6 @@
 import ast
 import math
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -59,7 +58,7 @@ def parse_assumptions(text: str) -> list[list[dict[str, int]]]:
     ]
 
 
-def read_constant(op: ir.Operation, name: str, type_: ValueType, resource: Callable[[str], str]) -> Any:
+def read_constant(op: ir.Operation, name: str, type_: ValueType) -> Any:
     """The array in attribute `name`, an External, or the attribute's text if it is neither."""
     try:
         attribute = op.attributes[name]
@@ -75,14 +74,20 @@ def read_constant(op: ir.Operation, name: str, type_: ValueType, resource: Calla
         text = str(attribute)
     if type_.known_element is None or None in (type_.shape or ()):
         return text
-    return _parse_constant(text, type_, resource)
+    return _parse_constant(text, type_, op)
 
 
-def _parse_constant(text: str, type_: ValueType, resource: Callable[[str], str]) -> Any:
+def _resource_digits(op: ir.Operation) -> str:
+    """The bindings give no access to a resource, but print it after an op that stands on its own."""
+    printed = op.clone(False).operation.get_asm(print_generic_op_form=True)
+    blob = re.search(r'"0x([0-9A-Fa-f]*)"[\s}]*#-}\s*$', printed)
+    return blob[1][2 * _RESOURCE_HEADER_BYTES :] if blob else ""
+
+
+def _parse_constant(text: str, type_: ValueType, op: ir.Operation) -> Any:
     element, shape = type_.element, type_.shape_with(())
-    if blob := re.match(r"dense_resource<(.*?)> :", text):
-        digits = resource(blob[1])[2 * _RESOURCE_HEADER_BYTES :]
-        if not digits:
+    if text.startswith("dense_resource<"):
+        if not (digits := _resource_digits(op)):
             # A context numbers a name that it already has, as when it parses a second module.
             return External(re.sub(r"(?<=__elided__)_\d+", "", text))
         values = _from_hex(digits, element)

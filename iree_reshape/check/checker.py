@@ -113,5 +113,5 @@ def _awaited_function(program: Program, name: str) -> tuple[str, str] | None:
     call, count = ops[0], len(body.arguments)
     callee, extra = call.attributes["callee"], {program.types[value].text for value in call.operands[count:]}
     forwards = call.operands[:count] == body.arguments and call.results == body.terminator.operands
-    is_wrapped = forwards and extra == {"!hal.fence"} and callee in program.functions
+    is_wrapped = forwards and extra == {"!hal.fence"} and callee in program.public_functions()
     return (callee, signature(program, callee)) if is_wrapped else None

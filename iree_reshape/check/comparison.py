@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 
+import ml_dtypes
 import numpy as np
 
 from iree_reshape.check.elements import Array, widen
+
+_F64_ROUNDING = 1e-12
 
 
 def is_nan(values: Array) -> Array:
@@ -23,6 +26,27 @@ def differing(expected: Array, actual: Array) -> Array:
     return (expected.view(bits) != actual.view(bits)) & ~(is_nan(expected) & is_nan(actual))
 
 
+def _is_within(relative: float, error: Array, expected: Array) -> Array:
+    """Relative to the element, or to the median magnitude if that is larger."""
+    magnitudes = np.abs(expected)
+    ordinary = magnitudes[np.isfinite(magnitudes) & (magnitudes > 0)]
+    typical = np.median(ordinary) if ordinary.size else 0.0
+    return np.isfinite(magnitudes) & (error <= relative * np.maximum(magnitudes, typical))
+
+
+def vanishes(rounded: tuple[Array, Array], unrounded: tuple[Array, Array], is_folded: bool = True) -> Array:
+    """Where a difference between two outputs is gone when all floats are computed in double precision.
+
+    A folded constant, as in `x * 0.333` for `x / 3`, is still rounded. So then the last two bits don't count.
+    """
+    if rounded[0].dtype.kind in "iub":
+        return np.equal(*unrounded)
+    before, (old, new) = np.abs(widen(rounded[0]) - widen(rounded[1])), map(widen, unrounded)
+    error, last_bits = np.abs(new - old), 2 * float(ml_dtypes.finfo(rounded[0].dtype).eps) * is_folded
+    has_shrunk = np.isfinite(before) & (error <= before / 1000)
+    return ~differing(old, new) | has_shrunk | _is_within(max(last_bits, _F64_ROUNDING), error, old)
+
+
 def beyond_rounding(expected: Array, actual: Array, perturbed: Iterable[Array], coarsest: float) -> Array:
     """Where `actual` is further from `expected` than a change in the order of reductions explains.
 
@@ -32,10 +56,8 @@ def beyond_rounding(expected: Array, actual: Array, perturbed: Iterable[Array], 
     be off by `coarsest`, the tolerance of the narrowest type after the reductions.
     """
     wrong, expected = differing(expected, actual), widen(expected)
-    error, magnitudes = np.abs(widen(actual) - expected), np.abs(expected)
-    ordinary = magnitudes[np.isfinite(magnitudes) & (magnitudes > 0)]
-    typical = np.median(ordinary) if ordinary.size else 0.0
-    tipped = np.isfinite(magnitudes) & (error <= coarsest * np.maximum(magnitudes, typical))
+    error = np.abs(widen(actual) - expected)
+    tipped = _is_within(coarsest, error, expected)
     reach = np.zeros(expected.shape)
     for other in perturbed:
         if other.shape == expected.shape:

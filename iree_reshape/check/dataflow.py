@@ -78,3 +78,12 @@ def _reach(nodes: Iterable[Node], edges: dict[Node, list[Node]]) -> set[Node]:
         reached |= found
         pending += found
     return reached
+
+
+def live_values(function: Op) -> set[int]:
+    """Those that the removal of dead code leaves."""
+    live: set[int] = set()
+    for op in reversed(list(function.walk())):
+        if not op.results or op.name in (*CALLS, "hal.tensor.barrier") or not live.isdisjoint(op.results):
+            live.update(op.operands)
+    return live

@@ -56,6 +56,15 @@ class Element:
             return (values << spare_bits) >> spare_bits
         return values
 
+    @property
+    def unrounded(self) -> "Element":
+        """A float in double precision."""
+        return parse_element({"float": "f64", "complex": "complex<f64>"}.get(self.kind, "")) or self
+
+    def has(self, number: float) -> bool:
+        """Some narrow floats have no zero, or no infinity."""
+        return bool(self.cast(number) == number)
+
     def from_parts(self, real: Array, imaginary: Array) -> Array:
         assert self.part is not None
         values = np.empty(np.broadcast_shapes(np.shape(real), np.shape(imaginary)), self.dtype)
@@ -70,7 +79,7 @@ class Element:
 
     def to_bytes(self, values: Array) -> Array:
         """The little-endian memory image, with `bits` bits for each element."""
-        flat = np.ascontiguousarray(values).reshape(-1)
+        flat = np.ascontiguousarray(self.cast(values)).reshape(-1)
         if self.part is not None:
             return self.part.to_bytes(self.part.cast(np.stack([flat.real, flat.imag], axis=-1)))
         raw = flat.view(np.uint8)
@@ -109,6 +118,10 @@ class ValueType:
     @property
     def is_handle(self) -> bool:
         return self.text.startswith("!")
+
+    @property
+    def has_encoding(self) -> bool:
+        return self.shape is not None and "," in self.text
 
     @property
     def stored(self) -> Element:

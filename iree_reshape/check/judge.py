@@ -8,13 +8,13 @@ from typing import Literal
 import numpy as np
 
 from iree_reshape.check import comparison
-from iree_reshape.check.dataflow import Node, returned_values
+from iree_reshape.check.dataflow import Dataflow, Node, returned_values
 from iree_reshape.check.elements import Array, ValueType, show_shape
 from iree_reshape.check.failures import Undecidable, Violation
 from iree_reshape.check.globals import with_unit_dims_of
 from iree_reshape.check.machine import GARBAGE, Machine
 from iree_reshape.check.outputs import Place, Run, run_function
-from iree_reshape.check.program import Program
+from iree_reshape.check.program import CONSTANTS, Program
 from iree_reshape.check.rounding import Rounding, tolerance
 from iree_reshape.check.subject import Subject
 from iree_reshape.check.trials import Trial, Trials, find_trials
@@ -32,8 +32,10 @@ class Verdict:
 
 
 class Judge:
-    def __init__(self, subject: Subject, seed: int) -> None:
-        self.subject, self.seed = subject, seed
+    """With `holds_to_bits`, only a reduction excuses a difference in rounding."""
+
+    def __init__(self, subject: Subject, seed: int, holds_to_bits: bool = True) -> None:
+        self.subject, self.seed, self.holds_to_bits = subject, seed, holds_to_bits
         self.program, self.name = subject.program, subject.name
         self.reruns: dict[tuple[Trial, int, int], Run] = {}
 
@@ -48,6 +50,8 @@ class Judge:
     def judge(self, candidate: Program) -> Verdict:
         if self.name not in candidate.functions:
             return Verdict(self.name, "different", "the function is gone")
+        if self.subject.function.is_public and not candidate.functions[self.name].is_public:
+            return Verdict(self.name, "different", "the function is no longer public")
         before, after = signature(self.program, self.name), signature(candidate, self.name)
         if before != after:
             return Verdict(self.name, "different", f"the signature was {before} and is now {after}")
@@ -105,12 +109,9 @@ class Judge:
         """The tolerance that was needed. Raises Violation at the first difference."""
         allowed, doubt = 0.0, None
         for place in {**trial.expected.outputs, **actual.outputs}:
-            want, have = trial.expected.at(place), actual.at(place)
-            if want is None or have is None:
+            if not (outputs := self._outputs(trial.expected, actual, place)):
                 continue
-            want, have = np.asarray(want), np.asarray(have)
-            if place.kind == "global":
-                have = with_unit_dims_of(self.program, actual.machine.program, place.key, have)
+            want, have = outputs
             if want.shape != have.shape or want.dtype != have.dtype:
                 raise Violation(f"{place} was {_show_type(want)} and is now {_show_type(have)}")
             wrong = comparison.differing(want, have)
@@ -123,14 +124,42 @@ class Judge:
             if undefined.all() and not is_extreme:  # At size 1 that may be as it should.
                 doubt = f"{place} depends entirely on the contents of tensor.empty"
             elif (wrong := wrong & ~undefined).any():
-                first = tuple(map(int, np.argwhere(wrong)[0]))
-                raise Violation(
-                    f"{place}{f' at {list(first)}' if first else ''} was {want[first]!s} and is now"
-                    f" {have[first]!s}; {wrong.sum()} of {wrong.size} elements differ"
-                )
+                if (unexplained := wrong & ~self._only_rounded(trial, actual, place, outputs)).any():
+                    raise Violation(_show_difference(place, outputs, unexplained))
+                doubt = f"{_show_difference(place, outputs, wrong)}, but only by rounding"
         if doubt:
             raise Undecidable(doubt)
         return allowed
+
+    def _outputs(self, expected: Run, actual: Run, place: Place) -> tuple[Array, Array] | None:
+        want, have = expected.at(place), actual.at(place)
+        if want is None or have is None:
+            return None
+        if place.kind == "global":
+            have = with_unit_dims_of(self.program, actual.machine.program, place.key, np.asarray(have))
+        return np.asarray(want), np.asarray(have)
+
+    def _only_rounded(self, trial: Trial, actual: Run, place: Place, outputs: tuple[Array, Array]) -> Array:
+        """The elements in which the two programs agree if neither rounds."""
+        runs = (trial.expected, actual)
+        is_reduced = any(
+            Dataflow(x.machine.program).between(set(x.machine.rounding.tolerances), x.sources.get(place, []))
+            for x in runs
+        )
+        if self.holds_to_bits and not is_reduced:
+            return np.False_
+        machines = [self.subject.machine(x.machine.program, trial.style.garbage, "unrounded") for x in runs]
+        for machine in machines:
+            machine.is_unrounded = True
+        try:
+            unrounded = self._outputs(self._run(machines[0], trial), self._run(machines[1], trial), place)
+        except (Violation, Undecidable):  # Other values led elsewhere, so they explain nothing.
+            return np.False_
+        if unrounded is None or any(each.shape != outputs[0].shape for each in unrounded):
+            return np.False_
+        is_folded = not _float_constants(actual.machine.program) <= _float_constants(self.program)
+        # Only the start of a sum explains the sign of a zero.
+        return comparison.vanishes(outputs, unrounded, is_folded) & (is_reduced | np.not_equal(*outputs))
 
     def _beyond_rounding(self, trial: Trial, place: Place, have: Array) -> tuple[Array, float]:
         """The differences that the float reductions before this output don't explain, and their tolerance."""
@@ -194,6 +223,20 @@ def show_sizes(types: Sequence[ValueType], arguments: Sequence[Array]) -> str:
         if (type_.holds("int") if type_.shape is None else None in type_.shape)
     ]
     return f" ({', '.join(shown)})" if shown else ""
+
+
+def _float_constants(program: Program) -> set[bytes]:
+    ops = (op for function in program.functions.values() for op in function.walk() if op.name in CONSTANTS)
+    values = (op.attributes["value"] for op in ops if not program.types[op.results[0]].holds("int"))
+    return {np.unique(value).tobytes() for value in values if isinstance(value, np.ndarray | np.generic)}
+
+
+def _show_difference(place: Place, outputs: tuple[Array, Array], wrong: Array) -> str:
+    first = tuple(map(int, np.argwhere(wrong)[0]))
+    return (
+        f"{place}{f' at {list(first)}' if first else ''} was {outputs[0][first]!s} and is now"
+        f" {outputs[1][first]!s}; {wrong.sum()} of {wrong.size} elements differ"
+    )
 
 
 def _show_type(values: Array) -> str:

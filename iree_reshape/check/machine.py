@@ -71,6 +71,7 @@ class Machine:
         self.stored_globals: set[str] = set()
         self.written_buffers: list[tuple[Array, int, Array]] = []  # A buffer, an SSA value, its contents.
         self.rounding = Rounding()
+        self.is_unrounded = False  # All floats are computed in double precision, whatever their types.
         self.lookups: dict[int, Lookup] = {}
         self.loop_indices: Sequence[Array] | None = None  # Set inside a region on scalars.
         self.active: Array = np.True_  # The iterations in which the enclosing scf.ifs run the current op.
@@ -96,6 +97,8 @@ class Machine:
 
     def call(self, function: Op, arguments: Sequence[Any]) -> list[Any]:
         caller_values, self.values = self.values, {}
+        if self.is_unrounded:
+            arguments = list(map(self._as_held, function.body.arguments, arguments))
         results = self.run_region(function.regions[0], arguments)
         self.values = caller_values
         return results
@@ -140,7 +143,7 @@ class Machine:
                     if not type_.admits(result.shape):
                         raise Violation(f"the result is {show_shape(result.shape)}, not a {type_.text}")
                     self.charge(result.size)
-                self.values[value] = result
+                self.values[value] = self._as_held(value, result) if self.is_unrounded else result
         except Violation as violation:
             violation.op_name = violation.op_name or op.name
             raise
@@ -148,6 +151,9 @@ class Machine:
             if "dimension" not in str(error) or "maximum supported" not in str(error):
                 raise
             raise Undecidable(f"{op.name} has more dims than NumPy supports") from None
+
+    def _as_held(self, value: int, contents: Any) -> Any:
+        return self.element(value).cast(contents) if self.types[value].known_element else contents
 
     def require_supported(self, op: Op, type_: ValueType) -> None:
         if type_.known_element is None and not type_.is_handle:
@@ -193,7 +199,8 @@ class Machine:
             self.tick()
 
     def element(self, value: int) -> Element:
-        return self.types[value].element
+        element = self.types[value].element
+        return element.unrounded if self.is_unrounded else element
 
     def integer(self, value: Array) -> int:
         if value.size != 1:

@@ -1,9 +1,8 @@
 """A copy of a module as plain data, which later changes to the module don't reach."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
 from iree_reshape.check.attributes import parse_attribute, read_constant
@@ -13,6 +12,7 @@ from iree_reshape.mlir.bindings import ir, linalg_indexing_maps
 CALLS = ("func.call", "util.call")
 CONSTANTS = ("arith.constant", "complex.constant", "flow.tensor.constant", "util.unfoldable_constant")
 _SYMBOL_USES = ("callee", "global")
+_CACHED_MAPS = "linalg.memoized_indexing_maps"
 
 
 @dataclass(eq=False)
@@ -36,9 +36,13 @@ class Op:
     def is_structured(self) -> bool:
         return self.name.startswith("linalg.") and "indexing_maps" in self.attributes
 
-    def segments(self, operands: Sequence[Any]) -> list[list[Any]]:
-        remaining = iter(operands)
-        return [[next(remaining) for _ in range(size)] for size in self.attributes["operandSegmentSizes"]]
+    def segments(self, operands: Sequence[Any]) -> list[Any]:
+        ends = accumulate(self.attributes["operandSegmentSizes"], initial=0)
+        return [operands[start:end] for start, end in pairwise(ends)]
+
+    @property
+    def is_public(self) -> bool:
+        return bool(self.attributes.get("sym_visibility", "public") == "public")
 
     def walk(self) -> Iterator["Op"]:
         yield self
@@ -66,24 +70,22 @@ class Program:
     functions: dict[str, Op] = field(default_factory=dict)  # Those with a body.
     globals: dict[str, Op] = field(default_factory=dict)
     initializers: list[Op] = field(default_factory=list)
+    surroundings: list[Op] = field(
+        default_factory=list
+    )  # The modules, and their other ops that aren't private.
 
     def public_functions(self) -> list[str]:
-        return [
-            name
-            for name, function in self.functions.items()
-            if function.attributes.get("sym_visibility", "public") == "public"
-        ]
+        return [name for name, function in self.functions.items() if function.is_public]
 
 
 def read_program(module: "ir.Module | ir.Operation") -> Program:
-    reader = _Reader(module.operation)
+    reader = _Reader()
     reader.read_symbols(module.operation, "")
     return reader.program
 
 
 class _Reader:
-    def __init__(self, root: ir.Operation) -> None:
-        self.root = root
+    def __init__(self) -> None:
         self.program = Program()
         self.scope = ""
         self.numbers: dict[ir.Value, int] = {}
@@ -93,6 +95,8 @@ class _Reader:
     def read_symbols(self, module: ir.Operation, scope: str) -> None:
         sources = [view.operation for view in module.regions[0].blocks[0].operations]
         modules = [source for source in sources if source.name == "builtin.module"]
+        self.program.surroundings.append(Op(module.name))
+        self.read_attributes(module, self.program.surroundings[-1])
         for source in sources:
             self.scope = scope
             if source.name == "builtin.module":
@@ -110,6 +114,11 @@ class _Reader:
             elif source.name in ("func.func", "util.func") and len(source.regions[0].blocks):
                 op = self.read_op(source)
                 self.program.functions[scope + op.attributes["sym_name"]] = op
+            else:
+                self.read_attributes(source, op := Op(source.name))
+                if op.is_public:
+                    op.attributes["definition"] = source.get_asm(binary=True, use_local_scope=True)
+                    self.program.surroundings.append(op)
 
     def number(self, value: ir.Value) -> int:
         number = self.numbers.get(value)
@@ -148,42 +157,44 @@ class _Reader:
                 tensors.difference_update(op.last_uses)
 
     def read_attributes(self, source: ir.Operation, op: Op) -> None:
+        payload, type_ = None, None
         if op.name in CONSTANTS:
-            type_ = self.program.types[op.results[0]]
-            op.attributes["value"] = read_constant(source, "value", type_, self.resource)
-            return
-        if op.name == "util.global":
-            type_ = parse_type(str(source.attributes["type"]))
-            op.attributes = {"sym_name": self.attribute(source.attributes["sym_name"]), "type": type_}
-            if "sym_visibility" in source.attributes:
-                op.attributes["sym_visibility"] = self.attribute(source.attributes["sym_visibility"])
-            if "initial_value" in source.attributes and not type_.is_handle:
-                op.attributes["value"] = read_constant(source, "initial_value", type_, self.resource)
-            return
+            payload, type_ = "value", self.program.types[op.results[0]]
+        elif op.name == "util.global":
+            payload, type_ = "initial_value", parse_type(str(source.attributes["type"]))
         attributes = source.attributes
         for position in range(len(attributes)):
-            named = attributes[position]
+            named, name = attributes[position], f"number {position}"
             try:
                 repr(named)  # Raises if the name is not UTF-8, where `named.name` would abort the process.
-                name, value = named.name, self.attribute(named.attr)
-            except (TypeError, RuntimeError):  # The bindings can't wrap it. No op's meaning depends on such.
-                continue
+                name = named.name
+                if name == payload and type_ and not type_.is_handle:
+                    name, value = "value", read_constant(source, name, type_)
+                else:
+                    value = self.attribute(named.attr)
+            except (TypeError, RuntimeError):  # The bindings can't wrap it, so it equals no other.
+                value = object()
             op.attributes[name] = f"{self.scope}{value}" if name in _SYMBOL_USES else value
-        if op.name.startswith("linalg.") and op.name != "linalg.generic" and len(source.regions):
-            maps = linalg_indexing_maps(source)
-            if maps is not None:
-                op.attributes["indexing_maps"] = self.attribute(maps)
+        if op.name == "util.global":
+            op.attributes["type"] = type_
+        if op.name.startswith("linalg.") and len(source.regions):
+            self.read_maps(source, op)
+
+    def read_maps(self, source: ir.Operation, op: Op) -> None:
+        """MLIR's cache of the maps says nothing, unless it is stale: IREE may then trust either."""
+        cached, maps = op.attributes.pop(_CACHED_MAPS, None), None
+        if op.name != "linalg.generic":
+            copy = source.clone(False).operation
+            if cached is not None:
+                del copy.attributes[_CACHED_MAPS]
+            maps = linalg_indexing_maps(copy)
+            copy.erase()
+        if maps is not None:
+            op.attributes["indexing_maps"] = self.attribute(maps)
+        if cached not in (None, op.attributes.get("indexing_maps")):
+            op.attributes[_CACHED_MAPS] = [cached, op.attributes.get("indexing_maps")]
 
     def attribute(self, attribute: ir.Attribute) -> Any:
         if attribute not in self.attributes:
             self.attributes[attribute] = parse_attribute(str(attribute))
         return self.attributes[attribute]
-
-    @cached_property
-    def blobs(self) -> dict[str, str]:
-        # The bindings give no access to a resource, but print it after the module.
-        trailer = self.root.get_asm().rpartition("{-#")[2]
-        return dict(re.findall(r'^\s*(\S.*?): "0x([0-9A-Fa-f]*)"', trailer, re.MULTILINE))
-
-    def resource(self, name: str) -> str:
-        return self.blobs.get(name, "")

@@ -142,8 +142,8 @@ class Rewriter:
             self._listener.text(f"// -----// IR Dump After {pass_.name} //----- //")
             self._listener.text(module.operation.get_asm(**options.print_options))
         if options.explain and options.verify_diagnostics:
-            part.held_for_verifying |= dict.fromkeys(map(sized, part.results[-1].remarks), True)
-            part.held_for_verifying |= dict.fromkeys(schedules(part.results[-1], grouped=False), False)
+            result = part.results[-1]
+            self._emit([*map(sized, result.remarks), *schedules(result, grouped=False)], part)
         elif options.explain:
             self._emit(explanation(part.results[-1].remarks) + schedules(part.results[-1]), part)
         if options.wants_workloads:

@@ -9,6 +9,7 @@ from iree_reshape import ir, prove
 from iree_reshape.check.proof.verdicts import Prover
 from iree_reshape.mlir.bindings import nested_ops
 from iree_reshape.passes.optimize import Optimize
+from iree_reshape.support.errors import InternalError
 
 PAIRS = Path(__file__).parent / "data"
 
@@ -63,6 +64,19 @@ def test_realistic_mistakes_are_different(name):
 def test_pairs_at_the_edge_of_what_is_assumed(path):
     found = verdict(*path.read_text().split("// -----"))
     assert (found.outcome == "proved") == (path.parent.name == "equal"), found.detail
+
+
+@pytest.mark.parametrize("path", sorted(PAIRS.glob("rounded/*.mlir")), ids=lambda path: path.stem)
+def test_what_rounding_explains_is_not_different(path):
+    before, after = path.read_text().split("// -----")
+    assert verdict(before, after).outcome == verdict(after, before).outcome == "undecided"
+
+
+def test_a_proof_that_the_evaluator_refutes_is_an_internal_error(monkeypatch):
+    monkeypatch.setattr("iree_reshape.check.proof.verdicts.prove", lambda *_: None)
+    text = function("%x: f32", "%r = math.exp %x : f32", "f32")
+    with pytest.raises(InternalError, match="@main was proved, but the evaluator says: result 0 was"):
+        verdict(text, replaced(text, "exp", "sin"))
 
 
 def test_a_rare_value_leaves_it_undecided_and_names_the_ops():

@@ -137,3 +137,12 @@ def test_attention_split_into_f32_products(element):
     whole, split = attention(element, split=False), attention(element, split=True)
     assert outcomes(whole, split) == outcomes(split, whole) == {"equal"}
     assert outcomes(whole, attention(element, split=True, scale="0.3")) == {"different"}
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("unroll_sum", "undecided"), ("lower_f16", "undecided"), ("regrouped_sum", "different")],
+)
+def test_only_a_reduction_in_either_program_excuses_rounding(name, expected):
+    found = judge(*(Path(__file__).with_name("data") / f"rounded/{name}.mlir").read_text().split("// -----"))
+    assert (found.outcome, found.detail.endswith("only by rounding")) == (expected, expected == "undecided")

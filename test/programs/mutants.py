@@ -107,11 +107,11 @@ def mutants(text, random, tries):
         # Attention's verifier takes a constant in a map for a dim, and crashes only now and then.
         if mutant not in seen and not re.search(r"attention.*-> \([^()]*\b\d+\b[^()]*\)>", mutant):
             seen.add(mutant)
-            if _is_valid(mutant):
+            if is_valid(mutant):
                 yield kind, parse(mutant)
 
 
-def _is_valid(text):
+def is_valid(text):
     """In a process of its own, as some of IREE's verifiers crash on an invalid op."""
     if child := os.fork():
         return os.waitpid(child, 0)[1] == 0

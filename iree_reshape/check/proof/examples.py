@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from iree_reshape.check.comparison import differing
+from iree_reshape.check.comparison import differing, vanishes
 from iree_reshape.check.elements import Element, ValueType
 from iree_reshape.check.failures import Undecidable, Violation
 from iree_reshape.check.inputs import Given
@@ -73,10 +73,12 @@ class Example:
     def difference(self, old: Term, new: Term, element: Element) -> tuple[Any, Any] | None:
         try:
             with np.errstate(all="ignore"):
-                first, second = (_held(self.value(term), element) for term in (old, new))
+                first, second = (_held(self.value(term), element.unrounded) for term in (old, new))
+                rounded = element.cast(first), element.cast(second)
+                is_wrong = differing(*rounded) & ~vanishes(rounded, (first, second))
         except (Undecidable, Violation):
             return None
-        return (first, second) if differing(first, second).any() else None
+        return rounded if is_wrong.any() else None
 
     def value(self, term: Term) -> Any:
         """An int for an integer, and an array for any other scalar."""
@@ -111,10 +113,11 @@ class Example:
     def _run(self, operation: Any, args: list[Any]) -> Any:
         elements = (*operation.operands, operation.result)
         machine = Machine(Program([ValueType(element.name, None, element) for element in elements]))
-        machine.values = dict(enumerate(map(_held, args, elements)))
+        machine.is_unrounded = True  # So that rounding can't make the difference.
+        machine.values = dict(enumerate(map(_held, args, (element.unrounded for element in elements))))
         last = len(operation.operands)
         machine.run_op(Op(operation.name, list(range(last)), [last], dict(operation.attributes)))
-        return _plain(machine.values[last], operation.result)
+        return _plain(machine.values[last], operation.result.unrounded)
 
 
 def _held(value: Any, element: Element) -> Any:

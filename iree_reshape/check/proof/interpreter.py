@@ -1,32 +1,36 @@
 """Runs a function on terms. What each op does is in `semantics`.
 
 What an op of the original requires, such as an index in bounds, becomes a fact. What an op of the rewrite
-requires has to follow from those facts.
+requires has to follow from those facts. What is not modelled must be the same in both: see `accounting`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from iree_reshape.check.elements import Element, ValueType
 from iree_reshape.check.failures import Undecidable
 from iree_reshape.check.program import Block, Op, Program
+from iree_reshape.check.proof.accounting import Reading, frozen, remaining_attributes
 from iree_reshape.check.proof.comparison import Comparer
 from iree_reshape.check.proof.conditions import all_of, at_least, choose, equal, implication, negation
 from iree_reshape.check.proof.cuts import Cut, Series
 from iree_reshape.check.proof.facts import Facts, Premises, given
-from iree_reshape.check.proof.scalars import BOOLEAN, select
+from iree_reshape.check.proof.scalars import BOOLEAN, INDEX, select
 from iree_reshape.check.proof.scopes import Scope
 from iree_reshape.check.proof.sources import Output, Sources, read
-from iree_reshape.check.proof.tensors import Shape, Tensor
+from iree_reshape.check.proof.tensors import Shape, Tensor, as_tensor
 from iree_reshape.check.proof.terms import Term, by_age, integer
 from iree_reshape.check.proof.twins import Result, Twins
 
-Value = Any  # A Term, a Tensor, or None for a handle.
+Value = Any  # A Term or a Tensor. A handle is a Term that stands for its identity.
 Meaning = Callable[["Interpreter", Op, list[Value]], Sequence[Value]]
 MEANINGS: dict[str, Meaning] = {}
 STRUCTURED, OPAQUE = "any structured linalg op", "any op without a formula"
+# These work on a tensor's bytes, which an encoding rearranges.
+_SEE_LAYOUTS = ("flow.tensor.", "iree_tensor_ext.bitcast", "tensor.bitcast", "tensor.cast", "hal.tensor.")
+_TERMINATORS = (".yield", ".return", "cf.br", "cf.cond_br")
 
 
 def means(*names: str) -> Callable[[Meaning], Meaning]:
@@ -47,6 +51,12 @@ class MayFail(Undecidable):
         self.op, self.condition, self.premises = op, condition, premises
 
 
+class Unprecedented(Undecidable):
+    def __init__(self, op: Op, what: str) -> None:
+        super().__init__(what)
+        self.op = op
+
+
 @dataclass
 class Shared:
     """What the runs of the two programs have in common."""
@@ -56,6 +66,15 @@ class Shared:
     comparer: Comparer
     twins: Twins
     max_ops: int
+    precedents: set[Hashable] = field(default_factory=set)
+
+
+class Effect(NamedTuple):
+    """A run of an op that acts on the world outside. Both programs must have the same, in the same order."""
+
+    op: Op
+    key: Hashable
+    values: list[Tensor]  # Whether it runs, and its operands.
 
 
 @dataclass
@@ -69,6 +88,7 @@ class Interpreter:
         self.program, self.types, self.shared, self.is_original = program, program.types, shared, is_original
         self.values: dict[int, Value] = {}
         self.state = State()
+        self.effects: list[Effect] = []
         self.path: Premises = frozenset()  # What holds wherever the current op runs.
         self.loop_indices: Sequence[Term | None] | None = None  # Set inside a region on scalars.
         self.scope = Scope()
@@ -86,6 +106,10 @@ class Interpreter:
         finally:
             self.values = caller_values
 
+    @property
+    def function(self) -> Op:
+        return next(each for each in reversed(self._running) if isinstance(each, Op))
+
     def run_region(self, blocks: list[Block], arguments: Sequence[Value], start: int = 0) -> list[Value]:
         if blocks[start] in self._running:
             raise Undecidable("unsupported loop of branches")
@@ -95,8 +119,6 @@ class Interpreter:
                 return passed
             if branch.name == "cf.br":
                 return self.run_region(blocks, passed, branch.successors[0])
-            if branch.name != "cf.cond_br":
-                raise Undecidable(f"unsupported op {branch.name}")
             (condition,), *choices = branch.segments(passed)
             ends = (block.terminator for block in blocks if block.returns)
             return self.branch(
@@ -111,6 +133,10 @@ class Interpreter:
         outer = self.op
         for op in block.ops:
             self._run_op(op)
+        self.op, end = block.terminator, Reading(block.terminator, ())
+        if not (end.name.endswith(_TERMINATORS) and end.is_complete):
+            raise Undecidable(f"unsupported op {end.name}")
+        self.allow_hints(end.hints())
         self.op = outer
         return [self.values[value] for value in block.terminator.operands]
 
@@ -135,17 +161,62 @@ class Interpreter:
         if self.loop_indices is not None and any(type_.shape is not None for type_ in types):
             raise Undecidable(f"unsupported op {op.name} on tensors inside a scalar body")
         operands = [self.values[value] for value in op.operands]
-        meaning = MEANINGS.get(STRUCTURED if op.is_structured else op.name, MEANINGS[OPAQUE])
-        try:
-            results = meaning(self, op, operands)
-        except NoFormula:
+        meaning = MEANINGS.get(STRUCTURED if op.is_structured else op.name)
+        results = self._by_formula(meaning, Reading(op, operands)) if meaning else None
+        if results is None:
             self.op = op
-            results = MEANINGS[OPAQUE](self, op, operands)
+            results = list(MEANINGS[OPAQUE](self, op, operands))
         for value, type_, result in zip(op.results, types, results, strict=True):
             if type_.shape is not None:
                 result = self.with_shape(result, self.static_shape(type_, result.shape))
                 result.op = result.op or op
             self.values[value] = result
+
+    def _by_formula(self, meaning: Meaning, op: Reading) -> list[Value] | None:
+        """None unless the meaning accounts for all of the op."""
+        encodings = (self.types[value].has_encoding for value in (*op.operands, *op.results))
+        if op.name.startswith(_SEE_LAYOUTS) and any(encodings):
+            return None
+        try:
+            results = list(meaning(self, op, op.values))
+        except NoFormula:
+            return None
+        if not op.is_complete:
+            return None
+        self.op = op
+        self.allow_hints(op.hints())
+        return results
+
+    def need_precedent(self, key: Hashable, what: str) -> None:
+        """For something that a rewrite may drop, but not add or change."""
+        if self.is_original:
+            self.shared.precedents.add(key)
+        elif key not in self.shared.precedents:
+            raise Unprecedented(self.op, what)
+
+    def allow_hints(self, hints: Mapping[str, Hashable]) -> None:
+        for hint in hints.items():
+            self.need_precedent(hint, f"an attribute {hint[0]}")
+
+    def promise(self, condition: Term, what: str) -> None:
+        """The op gives poison otherwise. That need not end the run, so unlike a requirement it is no fact."""
+        if self.is_original or not self.shows(condition):
+            self.need_precedent(implication(self.condition, condition), what)
+
+    def effect(self, op: Op, operands: Sequence[Value]) -> int:
+        """Returns its number."""
+        if self.scope.depth or self.loop_indices is not None:
+            raise Undecidable(f"unsupported op {op.name} inside a loop")
+        types = tuple(self.types[value].text for value in op.results if self.types[value].is_handle)
+        key = (op.name, remaining_attributes(op), frozen(op.attributes.get("operandSegmentSizes")), types)
+        elements = (self.types[value].known_element or INDEX for value in op.operands)
+        values = [as_tensor(self.condition, BOOLEAN), *map(as_tensor, list(operands), elements)]
+        self.effects.append(Effect(op, key, values))
+        return len(self.effects)
+
+    def unknown(self, name: str, type_: ValueType) -> Term:
+        """A scalar or a handle, which is the same in both programs."""
+        return read(Output(self.shared.sources.named(name), type_.known_element or INDEX), integer(0))
 
     @contextmanager
     def _inside(self, what: Op | Block) -> Iterator[None]:

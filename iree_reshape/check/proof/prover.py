@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from threading import Thread, stack_size
 from typing import TypeVar
 
@@ -15,8 +16,8 @@ from iree_reshape.check.proof.comparison import Comparer, Mismatch
 from iree_reshape.check.proof.conditions import negation, not_empty
 from iree_reshape.check.proof.examples import Example, where_they_differ
 from iree_reshape.check.proof.facts import Facts, given
-from iree_reshape.check.proof.interpreter import Interpreter, MayFail, Shared
-from iree_reshape.check.proof.runs import Run, run_function, variable_globals
+from iree_reshape.check.proof.interpreter import Interpreter, MayFail, Shared, Unprecedented
+from iree_reshape.check.proof.runs import Run, run_function, surroundings, variable_globals
 from iree_reshape.check.proof.sizes import Sizes
 from iree_reshape.check.proof.solver import Solver
 from iree_reshape.check.proof.sources import Sources
@@ -110,16 +111,35 @@ class _Proof:
     def attempt(self) -> Doubt | None:
         if self.facts.closed and self.solver.is_impossible(self.facts.closed):
             return Doubt("the original accepts no arguments")
+        for old, new in zip_longest(surroundings(self.original), surroundings(self.rewritten)):
+            if old != new:
+                return Doubt(f"the programs differ in how they declare {(old or new)[0]}")
         try:
-            actual = self._run(self.rewritten, is_original=False).outputs
+            actual = self._run(self.rewritten, is_original=False)
+        except Unprecedented as novelty:
+            return Doubt(f"{_show(novelty.op)} has {novelty} that the original does not have")
         except MayFail as failure:
             reason = f"{_show(failure.op)} may {failure} where the original does not"
             return self._doubt(reason, failure.condition, [*failure.premises, negation(failure.condition)])
-        for place in self.expected.outputs | actual:
-            if place not in self.expected.outputs or place not in actual:
+        for place in self.expected.outputs | actual.outputs:
+            if place not in self.expected.outputs or place not in actual.outputs:
                 return Doubt(f"only one of the programs has {place}")
-            if doubt := self._compare(place, self.expected.outputs[place], actual[place]):
+            if doubt := self._compare(place, self.expected.outputs[place], actual.outputs[place]):
                 return doubt
+        return self._compare_effects(actual)
+
+    def _compare_effects(self, actual: Run) -> Doubt | None:
+        for old, new in zip_longest(self.expected.effects, actual.effects):
+            if not (old and new):
+                return Doubt(f"only one of the programs runs {_show((old or new).op)}")
+            reason = f"could not match {_show(old.op)} with {_show(new.op)}"
+            if old.key != new.key or len(old.values) != len(new.values):
+                return Doubt(reason)
+            for pair in zip(old.values, new.values, strict=True):
+                if doubt := self._compare(Place("an operand of", old.op.name), *pair):
+                    return Doubt(
+                        f"{reason}: they may differ in an operand, or in when they run", doubt.arguments
+                    )
         return None
 
     def _compare(self, place: Place, old: Tensor, new: Tensor) -> Doubt | None:

@@ -2,12 +2,13 @@
 
 import operator
 from collections.abc import Callable
-from math import inf, prod
+from math import prod
 from typing import Any, NamedTuple, cast
 
 from iree_reshape.check.elements import Element, parse_element
 from iree_reshape.check.proof.conditions import all_of, at_least, case, choose, equal, negation
 from iree_reshape.check.proof.indices import IsNatural, floor, join_digits, mod, never_negative
+from iree_reshape.check.proof.overflow import fits, in_range, wrapped
 from iree_reshape.check.proof.sources import constant, value_of, value_range
 from iree_reshape.check.proof.terms import Kind, Term, by_age, integer, make, remembered
 
@@ -20,7 +21,7 @@ INDEX = cast(Element, parse_element("index"))
 
 _ODD = ("arith.mulf", "arith.extf", "arith.truncf")  # Negating an operand negates the result exactly.
 _FIRST_UNSIGNED_PREDICATE = 6
-_HASH_CONSTANT = 2**31  # No size is scaled by this much.
+_MODULAR = ("addi", "subi", "muli", "shli", "trunci", "index_cast")  # No high bit reaches a lower one.
 _MAX_FACTORS = 64
 
 
@@ -29,6 +30,10 @@ class Operation(NamedTuple):
     operands: tuple[Element, ...]
     result: Element
     attributes: tuple[tuple[str, Any], ...] = ()
+
+    @property
+    def flags(self) -> dict[str, Any]:
+        return {name: value for name, value in self.attributes if name != "predicate"}
 
     def __repr__(self) -> str:
         return self.name
@@ -57,13 +62,20 @@ def convert_float(value: Term, source: Element, target: Element) -> Term:
 
 @remembered
 def apply(operation: Operation, operands: tuple[Term, ...]) -> Term:
+    """No identity holds for an op with a flag, which may make its result poison or round it otherwise."""
+    simpler = compute_integer(operation, operands)
+    if simpler := simpler or (None if operation.flags else _simplified(operation, operands)):
+        return simpler
+    operands = by_age(operands) if operation.name in COMMUTATIVE else operands
+    return make(Kind.APPLY, operation, operands, value_range(operation.result))
+
+
+def _simplified(operation: Operation, operands: tuple[Term, ...]) -> Term | None:
     name = operation.name
     if name == "arith.select" and (operands[0].is_index or operation.result.name == "index"):
         return choose(operands[0], operands[1], operands[2])
     if name == "arith.select" and operands[1] is operands[2]:
         return operands[1]
-    if computed := compute_integer(operation, operands):
-        return computed
     if name in ("arith.mulf", "arith.divf") and _is_one(operands[1]):
         return operands[0]
     if name == "arith.mulf" and _is_one(operands[0]):
@@ -75,14 +87,12 @@ def apply(operation: Operation, operands: tuple[Term, ...]) -> Term:
         return constant(float(value_of(operands[0])), operation.result)
     if name == "arith.negf" and _is_negation(operands[0]):
         return operands[0].args[0]
-    # An attribute may round towards one side, and a narrow float may have no sign.
-    is_odd = name in _ODD and not operation.attributes and operation.result.bits >= 16
+    is_odd = name in _ODD and operation.result.bits >= 16  # A narrow float may have no sign.
     for position, operand in enumerate(operands):
         if is_odd and _is_negation(operand):
             positive = apply(operation, (*operands[:position], *operand.args, *operands[position + 1 :]))
             return arithmetic("arith.negf", operation.result, positive)
-    operands = by_age(operands) if name in COMMUTATIVE else operands
-    return make(Kind.APPLY, operation, operands, value_range(operation.result))
+    return None
 
 
 def _is_one(term: Term) -> bool:
@@ -90,7 +100,8 @@ def _is_one(term: Term) -> bool:
 
 
 def _is_negation(term: Term) -> bool:
-    return term.kind is Kind.APPLY and term.label.name == "arith.negf" and term.label.result.bits >= 16
+    is_plain = term.kind is Kind.APPLY and term.label.name == "arith.negf" and not term.label.flags
+    return is_plain and term.label.result.bits >= 16
 
 
 def compute_integer(
@@ -100,12 +111,17 @@ def compute_integer(
     if any(element.kind != "int" for element in (*operation.operands, operation.result)):
         return None
     name, source = operation.name.removeprefix("arith."), operation.operands[0]
-    if name in ("extsi", "index_cast") and 1 < source.bits <= operation.result.bits:
+    flags, bits = operation.flags, operation.result.bits
+    if flags and (set(flags) != {"overflowFlags"} or bits == 1):
+        return None
+    if name in ("extsi", "index_cast") and 1 < source.bits <= bits:
         return operands[0]
     if source.name != "index" and not all(operand.is_index for operand in operands):
         return None
     if source.bits == 1 and name in _LOGIC:
         return _LOGIC[name](*operands)
+    if source.bits == 64 and (flags or name not in _MODULAR):
+        operands = tuple(map(in_range, operands))
     predicate = dict(operation.attributes).get("predicate", 0)
     if name.endswith("ui") or predicate >= _FIRST_UNSIGNED_PREDICATE:
         values = [x if is_natural(x) else unsigned(x, source.bits) for x in operands]
@@ -116,20 +132,14 @@ def compute_integer(
     result = _exact(name, values, source.bits, is_natural)
     if result is None:
         return None
-    if operation.result.bits == 64 and _is_size_arithmetic(result):
-        read_as_unsigned = values != list(operands)
-        return case(2**63 - 1 - result, result, result - 2**64) if read_as_unsigned else result
-    half = 0 if operation.result.bits == 1 else 2 ** (operation.result.bits - 1)
-    if -half <= result.low and result.high < max(half, 2):
+    if flags:  # They change nothing if it can't overflow.
+        is_natural_enough = "nuw" not in flags["overflowFlags"] or all(map(never_negative, [*values, result]))
+        return result if is_natural_enough and fits(result, bits) else None
+    if fits(result, bits, data_is_small=name in _MODULAR):
         return result
-    return mod(result + half, integer(2**operation.result.bits)) - half
-
-
-def _is_size_arithmetic(result: Term) -> bool:
-    """Whether it is taken not to overflow: it depends on a size, an argument or data, and is no hash."""
-    symbols = result.unknowns - result.variables
-    is_open = not result.is_index or any(not each.scopes or each.high == inf for each in symbols)
-    return is_open and all(abs(count) < _HASH_CONSTANT for _, count in result.products)
+    if bits == 64 and name.endswith("ui"):
+        return case(2**63 - 1 - result, result, result - 2**64)
+    return wrapped(result, bits)
 
 
 def unsigned(value: Term, bits: int) -> Term:

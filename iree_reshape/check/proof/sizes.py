@@ -22,7 +22,7 @@ class Sizes:
         self.values: dict[Hashable, Term] = {}
         self._numbers = count()
 
-    def named(self, name: Hashable, low: Bound, high: Bound) -> Term:
+    def named(self, name: tuple[str, Hashable], low: Bound, high: Bound) -> Term:
         return self.values.setdefault(name, symbol(name, low, high))
 
     def learn(self, facts: Iterable[Term]) -> bool:
@@ -57,7 +57,9 @@ class Sizes:
         if not choices:
             return None
         _, _, old, rest, quotients = max(choices)
-        fresh = {each: symbol(next(self._numbers), each.low, each.high) for each in quotients}
+        fresh = {
+            each: symbol((next(self._numbers), old.label[0][-1]), each.low, each.high) for each in quotients
+        }
         parts = (product(fresh.get(x, x) for x in factors) * times for factors, times in rest.products)
         return {old: sum(parts, integer(0))}
 

@@ -162,10 +162,11 @@ class Twins:
             return all(self._is_zero(*branch) for branch in self._comparer.branches(term, premises))
         if term.kind is Kind.APPLY:
             is_product = term.label.name.removeprefix("arith.") in _ZERO_IF_ALL_ARE
+            is_product = is_product and term.label.result.has(0)
             return is_product and all(self._is_zero(arg, premises) for arg in term.args)
         if term.kind in (Kind.READ, Kind.CONSTANT):
             element = term.label.element if term.kind is Kind.READ else term.label[0]
-            return not self._comparer.mismatch(constant(0, element), term, premises)
+            return element.has(0) and not self._comparer.mismatch(constant(0, element), term, premises)
         return term.number == 0
 
 

@@ -81,7 +81,9 @@ def load_global(machine: Machine, name: str) -> Any:
         elif type_.is_handle:
             machine.globals[name] = None
         else:
-            machine.globals[name] = splat(type_.element.cast(0), [size or 0 for size in type_.shape or ()])
+            machine.globals[name] = splat(
+                np.zeros((), type_.element.dtype), [x or 0 for x in type_.shape or ()]
+            )
     return machine.globals[name]
 
 

@@ -1,16 +1,16 @@
 """IREE's flow, hal, util and encoding ops. A buffer view is an array; other handles are None."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from iree_reshape.check.elements import Array, ValueType, show_shape
-from iree_reshape.check.failures import Undecidable, Violation
+from iree_reshape.check.failures import BadData, Undecidable, Violation
 from iree_reshape.check.machine import Machine, evaluates, require_small, splat
 from iree_reshape.check.program import Op
-from iree_reshape.check.semantics.tensors import window
+from iree_reshape.check.semantics.tensors import extract, insert, window
 
 # Ops that return their first operand, and whose other operands start with its dynamic dims.
 SHAPE_CARRIERS = (
@@ -36,7 +36,7 @@ IDENTITIES = (
 )
 RESHAPES = ("flow.tensor.reshape", "flow.tensor.bitcast", "iree_tensor_ext.bitcast")
 HANDLES = ("util.null", "hal.devices.get", "hal.fence.create", "hal.fence.join")
-NO_EFFECT = ("hal.fence.signal", "flow.tensor.trace", "util.status.check_ok")
+NO_VALUE = ("hal.fence.signal", "flow.tensor.trace", "util.status.check_ok")
 
 
 def take_shape(type_: ValueType, dims: Iterator[Array]) -> tuple[int, ...]:
@@ -73,18 +73,14 @@ def _carry_shape(machine: Machine, op: Op, operands: list[Any]) -> list[Any]:
     return operands[:1]
 
 
-def require_no_byte_offset(op: Op) -> None:
-    # The operands are the buffer, the dims, a fence, and in newer releases an offset.
-    if any(op.attributes["operandSegmentSizes"][3:]):
-        raise Undecidable("unsupported hal.tensor.import with an offset")
-
-
 @evaluates("hal.tensor.import")
 def _import(machine: Machine, op: Op, operands: list[Any]) -> list[Array]:
     target, encoding = machine.types[op.results[0]], op.attributes["target_encoding"]
     if operands[0] is None:
         raise Undecidable("unsupported hal.tensor.import of a buffer that is no argument")
-    require_no_byte_offset(op)
+    # The operands are the buffer, the dims, a fence, and in newer releases an offset.
+    if any(op.attributes["operandSegmentSizes"][3:]):
+        raise Undecidable("unsupported hal.tensor.import with an offset")
     require_dims(encoding, iter(operands[1:]), operands[0])
     return [_reinterpret(operands[0], encoding, target, take_shape(target, iter(operands[1:])))]
 
@@ -116,11 +112,28 @@ def _splat(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     return [splat(operands[0], take_shape(machine.types[op.results[0]], iter(operands[1:])))]
 
 
+@evaluates("flow.tensor.load", "flow.tensor.store")
+def _load_or_store(machine: Machine, op: Op, operands: list[Array]) -> Sequence[Array]:
+    """They are tensor.extract and tensor.insert, with the tensor's dims before the indices."""
+    (*_, dims, indices), count = op.segments(operands), len(op.attributes["operandSegmentSizes"]) - 2
+    require_dims(machine.types[op.operands[count - 1]], iter(dims), operands[count - 1])
+    plain = Op(op.name, [*op.operands[:count], *op.segments(op.operands)[-1]])
+    return (extract if count == 1 else insert)(machine, plain, [*operands[:count], *indices])
+
+
+def _range(shape: Sequence[int], starts: Sequence[int], lengths: Sequence[int]) -> tuple[Any, ...]:
+    """A flow op copies one range of bytes."""
+    first = next((dim for dim, length in enumerate(lengths) if length > 1), len(lengths))
+    if 0 not in lengths and tuple(lengths[first + 1 :]) != tuple(shape[first + 1 :]):
+        raise Violation(f"a window of {show_shape(lengths)} in {show_shape(shape)} is not contiguous")
+    return window(shape, starts, lengths)
+
+
 @evaluates("flow.tensor.slice")
 def _slice(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     (source,), source_dims, starts, lengths, result_dims = op.segments(operands)
     require_dims(machine.types[op.operands[0]], iter(source_dims), source)
-    result = source[window(source.shape, machine.integers(starts), machine.integers(lengths))]
+    result = source[_range(source.shape, machine.integers(starts), machine.integers(lengths))]
     require_dims(machine.types[op.results[0]], iter(result_dims), result)
     return [result]
 
@@ -131,7 +144,7 @@ def _update(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     require_dims(machine.types[op.operands[0]], iter(target_dims), target)
     require_dims(machine.types[op.segments(op.operands)[3][0]], iter(update_dims), update)
     result = np.array(target)
-    result[window(target.shape, machine.integers(starts), update.shape)] = update
+    result[_range(target.shape, machine.integers(starts), update.shape)] = update
     return [result]
 
 
@@ -154,6 +167,8 @@ def _await(*_: Any) -> list[Array]:
     return [np.int32(0)]  # Everything runs in order, so a wait always succeeds.
 
 
-@evaluates(*NO_EFFECT)
-def _no_effect(*_: Any) -> list[Any]:
+@evaluates(*NO_VALUE)
+def _no_value(machine: Machine, op: Op, operands: list[Any]) -> list[Any]:
+    if op.name == "util.status.check_ok" and machine.anywhere(operands[0] != 0):
+        raise BadData("the status is not 0", op.operands)
     return []

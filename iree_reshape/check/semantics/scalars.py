@@ -200,8 +200,8 @@ def _compare_floats(machine: Machine, op: Op, operands: list[Array]) -> list[Arr
 
 @evaluates("arith.bitcast", "complex.bitcast", "tensor.bitcast")
 def _bitcast(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
-    raw = machine.element(op.operands[0]).to_bytes(operands[0])
-    return [machine.element(op.results[0]).from_bytes(raw, operands[0].size).reshape(operands[0].shape)]
+    source, target = (machine.types[value].element for value in (*op.operands, *op.results))
+    return [target.from_bytes(source.to_bytes(operands[0]), operands[0].size).reshape(operands[0].shape)]
 
 
 @evaluates("complex.create")

@@ -125,30 +125,23 @@ def _point(machine: Machine, op: Op, operands: list[Array], tensor_position: int
     )
 
 
-@evaluates("tensor.extract", "flow.tensor.load")
-def _extract(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
-    tensor, indices = operands[0], operands[1:]
-    if op.name == "flow.tensor.load":
-        op = Op(op.name, [op.operands[0], *op.segments(op.operands)[-1]])
-        indices = operands[len(operands) - tensor.ndim :]
-    point = _point(machine, op, [tensor, *indices], 0)
+@evaluates("tensor.extract")
+def extract(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
+    tensor, point = operands[0], _point(machine, op, operands, 0)
     return [tensor[point] if tensor.size else np.zeros((), tensor.dtype)]
 
 
-@evaluates("tensor.insert", "flow.tensor.store")
-def _insert(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
-    scalar, result, indices = operands[0], np.array(operands[1]), operands[2:]
-    if op.name == "flow.tensor.store":
-        op = Op(op.name, [*op.operands[:2], *op.segments(op.operands)[-1]])
-        indices = operands[len(operands) - result.ndim :]
-    result[_point(machine, op, [scalar, result, *indices], 1)] = scalar
+@evaluates("tensor.insert")
+def insert(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
+    result = np.array(operands[1])
+    result[_point(machine, op, operands, 1)] = operands[0]
     return [result]
 
 
 @evaluates("tensor.from_elements")
 def _from_elements(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
-    type_ = machine.types[op.results[0]]
-    return [np.array(operands, type_.element.dtype).reshape(type_.shape_with(()))]
+    (result,) = op.results
+    return [np.array(operands, machine.element(result).dtype).reshape(machine.types[result].shape_with(()))]
 
 
 @evaluates("tensor.concat")

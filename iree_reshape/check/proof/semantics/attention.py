@@ -106,7 +106,7 @@ def _online_attention(run: Interpreter, op: Op, operands: list[Value]) -> list[T
         key = (
             op.name,
             number - it.output,
-            op.attributes.get("decomposition_config"),
+            op.attributes.get("decomposition_config"),  # It may change the base of the maximum.
             *it.elements[it.output :],
         )
         cut = Cut(key, (Series.over(it.keys, consumed), old), op, any_order=True)

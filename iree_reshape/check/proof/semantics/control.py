@@ -7,11 +7,13 @@ from math import inf
 from iree_reshape.check.attributes import parse_assumptions
 from iree_reshape.check.failures import Undecidable
 from iree_reshape.check.program import CALLS, Op
+from iree_reshape.check.proof.accounting import passed_over, remaining_attributes, significant
 from iree_reshape.check.proof.conditions import all_of, at_least, choose, equal, negation, not_empty
 from iree_reshape.check.proof.cuts import Cut, Series
 from iree_reshape.check.proof.facts import given
 from iree_reshape.check.proof.indices import mod
 from iree_reshape.check.proof.interpreter import Interpreter, NoFormula, State, Value, means
+from iree_reshape.check.proof.overflow import in_range
 from iree_reshape.check.proof.scalars import unsigned
 from iree_reshape.check.proof.scopes import Scope
 from iree_reshape.check.proof.tensors import Tensor, as_tensor, indices_of, substitute
@@ -20,9 +22,8 @@ from iree_reshape.check.proof.terms import Kind, Term, by_age, integer, symbol
 
 @means("scf.if")
 def _if(run: Interpreter, op: Op, operands: list[Term]) -> list[Value]:
-    return run.branch(
-        operands[0], lambda x: run.run_region(op.regions[x], []) if op.regions[x] else [], op.results
-    )
+    regions = list(op.regions)
+    return run.branch(operands[0], lambda x: run.run_region(regions[x], []) if regions[x] else [], op.results)
 
 
 @means("scf.execute_region")
@@ -32,8 +33,8 @@ def _execute_region(run: Interpreter, op: Op, _: list[Value]) -> list[Value]:
 
 @means("scf.for")
 def _for(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
-    bounds, initial = operands[:3], operands[3:]
-    if "unsignedCmp" in op.attributes or any(run.types[value].is_handle for value in op.results):
+    bounds, initial = [*map(in_range, operands[:3])], operands[3:]
+    if remaining_attributes(op) or any(run.types[value].is_handle for value in op.results):
         raise NoFormula
     run.require(at_least(bounds[2], 1), "have a step below 1")
     first = [as_tensor(x, run.element(value)) for x, value in zip(initial, op.results, strict=True)]
@@ -111,12 +112,26 @@ def _call(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
     callee = run.program.functions.get(op.attributes["callee"])
     if callee is None:
         raise Undecidable(f"unsupported call to @{op.attributes['callee']}, which has no body")
-    return run.call(callee, operands)
+    run.allow_hints(dict(remaining_attributes(op)))
+    account_for_function(run, callee)
+    return run.call(callee, list(operands))
+
+
+def account_for_function(run: Interpreter, function: Op, is_entry: bool = False) -> None:
+    """The attributes of one that is called from outside are its ABI, so none may even be dropped."""
+    run.op, name = function, function.attributes.get("sym_name")
+    attributes = significant(function.attributes, ["sym_name", "sym_visibility", "function_type"])
+    if is_entry or (name and function.is_public):
+        run.need_precedent((name, function.is_public, *attributes.items()), "an ABI")
+    else:
+        run.allow_hints(attributes)
 
 
 @means("util.global.load")
 def _load(run: Interpreter, op: Op, _: list[Value]) -> list[Value]:
     value = run.state.globals[op.attributes["global"]]
+    if "is_mutable" not in run.program.globals[op.attributes["global"]].attributes:
+        passed_over(op, "is_immutable")
     if isinstance(value, Undecidable):
         raise value
     return [value]
@@ -131,7 +146,8 @@ def _store(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
 
 
 @means("cf.assert")
-def _assert(run: Interpreter, _: Op, operands: list[Term]) -> list[Value]:
+def _assert(run: Interpreter, op: Op, operands: list[Term]) -> list[Value]:
+    passed_over(op, "msg")
     run.require(operands[0], "fail")
     return []
 
@@ -144,7 +160,8 @@ def _assume(run: Interpreter, op: Op, operands: list[Term]) -> list[Term]:
         bits, holds = run.element(value).bits, integer(0 if alternatives else 1)
         for bounds in alternatives:
             is_small = bounds.get("umax", 2**bits) < 2 ** (bits - 1)
-            number = operand if is_small or run.is_natural(operand) else unsigned(operand, bits)
+            number = in_range(operand)
+            number = number if is_small or run.is_natural(number) else unsigned(number, bits)
             parts = [
                 at_least(number, bounds.get("umin", 0)),
                 equal(mod(number, integer(bounds.get("udiv", 1))), 0),

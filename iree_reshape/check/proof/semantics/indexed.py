@@ -1,8 +1,9 @@
 """iree_linalg_ext's gather, and its cut points: scatter, map_store, sort, topk and scan."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 from iree_reshape.check.program import Op
+from iree_reshape.check.proof.accounting import remaining_attributes
 from iree_reshape.check.proof.conditions import all_of, at_least, choose, not_empty, within
 from iree_reshape.check.proof.cuts import Cut, Series
 from iree_reshape.check.proof.indices import linearize
@@ -108,11 +109,9 @@ def _along(run: Interpreter, op: Op, tensors: Sequence[Tensor], like: Tensor) ->
     return Series.over([indices_of(shape)[dim]], [run.with_shape(tensor, shape).term for tensor in tensors])
 
 
-def _ordered(
-    run: Interpreter, op: Op, outputs: Sequence[Tensor], *series: Series, detail: Hashable = None
-) -> list[Tensor]:
+def _ordered(run: Interpreter, op: Op, outputs: Sequence[Tensor], *series: Series) -> list[Tensor]:
     dim, like = op.attributes["dimension"], outputs[0]
-    key = (op.name, detail, *map(run.element, op.operands))
+    key = (op.name, remaining_attributes(op), *map(run.element, op.operands))
     result = run.cut(Cut(key, (*series, _region(run, op)), op))
     position = indices_of(like.shape)[dim]
     return [
@@ -146,5 +145,5 @@ def _scan(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
     del rows[dim], indices[dim]
     run.require_shape(start.shape, rows)
     series = _along(run, op, [source], source), Series.over([], [start.at(indices)])
-    totals, last = _ordered(run, op, [source, source], *series, detail=op.attributes["inclusive"])
+    totals, last = _ordered(run, op, [source, source], *series)
     return [totals, Tensor.of(rows, last.element, lambda at: last.at([*at[:dim], integer(0), *at[dim:]]))]

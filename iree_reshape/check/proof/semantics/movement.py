@@ -141,29 +141,30 @@ def _rank(_: Interpreter, __: Op, operands: list[Tensor]) -> list[Term]:
     return [integer(len(operands[0].shape))]
 
 
-def _point(run: Interpreter, tensor: Tensor, operands: list[Value]) -> list[Term]:
-    indices = operands[len(operands) - len(tensor.shape) :]
+def _require_inside(run: Interpreter, tensor: Tensor, indices: Sequence[Term]) -> None:
     for index, size in zip(indices, tensor.shape, strict=True):
         run.require(within([index], [size]), "use an index that is out of bounds")
-    return indices
 
 
-@means("tensor.extract", "flow.tensor.load")
-def _extract(run: Interpreter, _: Op, operands: list[Value]) -> list[Term]:
-    return [operands[0].at(_point(run, operands[0], operands))]
+@means("tensor.extract")
+def extract(run: Interpreter, _: Op, operands: list[Value]) -> list[Term]:
+    tensor, *indices = operands
+    _require_inside(run, tensor, indices)
+    return [tensor.at(indices)]
 
 
-@means("tensor.insert", "flow.tensor.store")
-def _insert(run: Interpreter, _: Op, operands: list[Value]) -> list[Tensor]:
-    scalar, whole = operands[:2]
-    is_there = all_of(map(equal, indices_of(whole.shape), _point(run, whole, operands)))
+@means("tensor.insert")
+def insert(run: Interpreter, _: Op, operands: list[Value]) -> list[Tensor]:
+    scalar, whole, *indices = operands
+    _require_inside(run, whole, indices)
+    is_there = all_of(map(equal, indices_of(whole.shape), indices))
     return [Tensor(whole.shape, whole.element, choose(is_there, scalar, whole.term))]
 
 
 @means("tensor.from_elements")
 def _from_elements(run: Interpreter, op: Op, operands: list[Term]) -> list[Tensor]:
     type_ = run.types[op.results[0]]
-    elements = operands or [undefined(type_.element)]
+    elements = list(operands) or [undefined(type_.element)]
     return [
         Tensor.flat(run.new_shape(type_.shape, iter(())), type_.element, lambda at: _listed(elements, at))
     ]
@@ -243,8 +244,9 @@ def _pack(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
         if not padding_value:
             run.require(equal(mod(source.shape[dim], tile), 0), "have tiles that don't divide its source")
     term = source.at(indices)
-    for dim in tiles if padding_value else ():
-        term = choose(at_least(source.shape[dim] - 1, indices[dim]), term, padding_value[0], PADDING)
+    for value in padding_value:
+        for dim in tiles:
+            term = choose(at_least(source.shape[dim] - 1, indices[dim]), term, value, PADDING)
     return [Tensor(packed.shape, source.element, term)]
 
 

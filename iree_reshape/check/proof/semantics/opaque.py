@@ -1,24 +1,24 @@
-"""Any other op that the evaluator knows, such as scf.while. Unchanged, it keeps equal operands equal."""
+"""Any other op that the evaluator knows, such as scf.while, and any op that its meaning has not read in full.
+
+Unchanged, it keeps equal operands equal.
+"""
 
 from collections.abc import Hashable
 from functools import partial
-from typing import Any
 
-import numpy as np
-
-from iree_reshape.check.attributes import External
 from iree_reshape.check.failures import Undecidable
 from iree_reshape.check.machine import SEMANTICS
 from iree_reshape.check.program import CALLS, Op
+from iree_reshape.check.proof.accounting import frozen, significant
 from iree_reshape.check.proof.conditions import case
 from iree_reshape.check.proof.cuts import Cut, Series
 from iree_reshape.check.proof.interpreter import OPAQUE, Interpreter, Value, means
 from iree_reshape.check.proof.scalars import INDEX
-from iree_reshape.check.proof.semantics.scalars import external_name
 from iree_reshape.check.proof.tensors import Tensor, as_tensor, indices_of
 from iree_reshape.check.proof.terms import integer
+from iree_reshape.check.semantics.runtime import HANDLES, NO_VALUE
 
-_WITH_EFFECTS = (*CALLS, "util.global.", "hal.")
+_WITH_EFFECTS = (*CALLS, "util.global.", "hal.", *HANDLES, *NO_VALUE)
 
 
 @means(OPAQUE)
@@ -31,15 +31,15 @@ def _opaque(run: Interpreter, op: Op, _: list[Value]) -> list[Value]:
     numbers = {
         value: number for number, value in enumerate(defined + [x for y in op.walk() for x in y.results])
     }
-    inputs = [run.values[value] for inner in op.walk() for value in inner.operands if value not in numbers]
+    inputs = [value for inner in op.walk() for value in inner.operands if value not in numbers]
     types = [run.types[value] for value in op.results]
     if run.loop_indices is not None and any(inner.name.endswith(".index") for inner in op.walk()):
         raise Undecidable(f"unsupported index op in {op.name}")
-    if None in inputs or any(type_.is_handle for type_ in types):
+    if any(run.types[value].is_handle for value in (*inputs, *op.results)):
         raise Undecidable(f"unsupported op {op.name} on handles")
     series = []
     for value in inputs:
-        tensor = as_tensor(value, INDEX)
+        tensor = as_tensor(run.values[value], INDEX)
         series += [Series.over([], tensor.shape), Series.over(indices_of(tensor.shape), [tensor.term])]
     result = run.cut(Cut(_structure(run, op, numbers), tuple(series), op, may_fail=True))
     results = []
@@ -65,13 +65,5 @@ def _structure(run: Interpreter, op: Op, numbers: dict[int, int]) -> Hashable:
         )
         for region in op.regions
     )
-    attributes = _frozen(sorted(op.attributes.items()))
+    attributes = (*significant(op.attributes).items(), frozen(op.attributes.get("operandSegmentSizes")))
     return op.name, typed(op.operands), typed(op.results), attributes, tuple(op.successors), regions
-
-
-def _frozen(value: Any) -> Hashable:
-    if isinstance(value, External):
-        return external_name(value)
-    if isinstance(value, np.ndarray | np.generic):
-        return value.shape, (value if any(value.strides) else value.flat[:1]).tobytes()
-    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value

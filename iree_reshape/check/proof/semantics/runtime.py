@@ -1,23 +1,25 @@
-"""IREE's flow, hal, util and encoding ops. A buffer view is a tensor; other handles are None."""
+"""IREE's flow, hal, util and encoding ops. A buffer view that is imported or exported is a tensor."""
 
 from collections.abc import Iterator, Sequence
 
+from iree_reshape.check.dataflow import live_values
 from iree_reshape.check.elements import ValueType
 from iree_reshape.check.failures import Undecidable
 from iree_reshape.check.program import Op
+from iree_reshape.check.proof.accounting import remaining_attributes
+from iree_reshape.check.proof.conditions import all_of, at_least, equal, implication, not_empty
 from iree_reshape.check.proof.indices import floor, mod
 from iree_reshape.check.proof.interpreter import Interpreter, NoFormula, Value, means
 from iree_reshape.check.proof.scalars import INDEX, Operation, apply
-from iree_reshape.check.proof.semantics.movement import Window, reshape
+from iree_reshape.check.proof.semantics.movement import Window, extract, insert, reshape
 from iree_reshape.check.proof.tensors import Tensor
-from iree_reshape.check.proof.terms import Term, integer, product
+from iree_reshape.check.proof.terms import Term, integer, product, remembered
 from iree_reshape.check.semantics.runtime import (
     HANDLES,
     IDENTITIES,
-    NO_EFFECT,
+    NO_VALUE,
     RESHAPES,
     SHAPE_CARRIERS,
-    require_no_byte_offset,
 )
 
 
@@ -26,42 +28,67 @@ def _with_dims(run: Interpreter, tensor: Tensor, type_: ValueType, dims: Iterato
     return tensor
 
 
+_live_values = remembered(live_values)
+
+
 @means(*IDENTITIES)
 def _identity(_: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
     return operands[: len(op.results)]
 
 
+@means("hal.tensor.barrier", "hal.tensor.transients")
+def _identity_with_effect(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
+    run.effect(op, operands)
+    return operands[: len(op.results)]
+
+
+def _access(run: Interpreter, op: Op, buffer: Value, fences: Sequence[Term]) -> Tensor:
+    """The rewrite must wait for the same fence as the original, and come between the same effects."""
+    if not isinstance(buffer, Tensor):
+        raise Undecidable(f"unsupported {op.name} of a buffer that is no argument, or is never imported")
+    if buffer in run.state.buffers:
+        raise Undecidable(f"unsupported {op.name} of a buffer that has been written")
+    key = (op.name, buffer.term, *fences, len(run.effects), remaining_attributes(op))
+    run.need_precedent(key, "a buffer, a fence or an attribute")
+    return buffer
+
+
 @means("hal.tensor.alias")
 def _alias(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
-    (source,), dims, (buffer,), *_ = op.segments(operands)
-    if buffer is None:
-        raise Undecidable("unsupported hal.tensor.alias of a buffer that is never imported")
-    run.state.buffers[buffer] = _with_dims(run, source, run.types[op.operands[0]], iter(dims))
+    (source,), dims, (buffer,), fences, *_ = op.segments(operands)
+    if op.results[0] not in _live_values(run.function):
+        raise Undecidable("unsupported hal.tensor.alias whose result is unused, which may write nothing")
+    source = _with_dims(run, source, run.types[op.operands[0]], iter(dims))
+    run.state.buffers[_access(run, op, buffer, fences)] = source
     return [source]
 
 
-@means(*SHAPE_CARRIERS, "hal.tensor.export")
+@means(*SHAPE_CARRIERS)
 def _carry_shape(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
-    source = run.types[op.operands[0]]
-    tensor, encoding = (
-        _with_dims(run, operands[0], source, iter(operands[1:])),
-        op.attributes.get("source_encoding", source),
-    )
+    run.allow_hints({name: op.attributes[name] for name in ("target",) if name in op.attributes})
+    return [_with_dims(run, operands[0], run.types[op.operands[0]], iter(operands[1:]))]
+
+
+@means("hal.tensor.export")
+def _export(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
+    source, encoding = run.types[op.operands[0]], op.attributes["source_encoding"]
+    tensor = _with_dims(run, operands[0], source, iter(operands[1:]))
+    run.need_precedent((op.name, encoding.text, remaining_attributes(op)), "an attribute")
     if encoding.text == source.text:
-        return [tensor]
+        return [Tensor(tensor.shape, tensor.element, tensor.term, tensor.op)]
     return [_reinterpreted(run, tensor, source, encoding, run.new_shape(encoding.shape, iter(operands[1:])))]
 
 
 @means("hal.tensor.import")
 def _import(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
-    buffer, target, encoding = operands[0], run.types[op.results[0]], op.attributes["target_encoding"]
-    if buffer is None or buffer.element != encoding.element:
+    (buffer,), dims, fences, *_ = op.segments(operands)
+    target, encoding = run.types[op.results[0]], op.attributes["target_encoding"]
+    if _access(run, op, buffer, fences).element != encoding.element or encoding.has_encoding:
         raise Undecidable("unsupported hal.tensor.import of a buffer that is no argument of that type")
-    require_no_byte_offset(op)
-    _with_dims(run, buffer, encoding, iter(operands[1:]))
+    _with_dims(run, buffer, encoding, iter(dims))
     if encoding.text == target.text:
         return [Tensor(buffer.shape, buffer.element, buffer.term)]
-    return [_reinterpreted(run, buffer, encoding, target, run.new_shape(target.shape, iter(operands[1:])))]
+    return [_reinterpreted(run, buffer, encoding, target, run.new_shape(target.shape, iter(dims)))]
 
 
 @means(*RESHAPES)
@@ -96,20 +123,49 @@ def _reinterpreted(
     return Tensor.flat(shape, target.element, at)
 
 
+def _in_whole_bytes(run: Interpreter, tensor: Tensor, value: int, dims: Sequence[Term]) -> Tensor:
+    """For the ops that address a tensor's bytes. `value` is its SSA value."""
+    if run.types[value].stored.bits < 8:
+        raise NoFormula
+    return _with_dims(run, tensor, run.types[value], iter(dims))
+
+
+def _range(run: Interpreter, whole: Tensor, starts: Sequence[Term], lengths: Sequence[Term]) -> Window:
+    """A flow op copies one range of bytes, so all dims after one that takes several elements are whole."""
+    window = Window(run, whole.shape, starts, lengths)
+    for dim, length in enumerate(window.sizes):
+        are_whole = all_of(map(equal, window.sizes[dim + 1 :], whole.shape[dim + 1 :]))
+        takes_several = all_of([not_empty(window.sizes), at_least(length, 2)])
+        run.require(implication(takes_several, are_whole), "take a window that is not contiguous")
+    return window
+
+
+@means("flow.tensor.load")
+def _load(run: Interpreter, op: Op, operands: list[Value]) -> Sequence[Term]:
+    (source,), dims, indices = op.segments(operands)
+    return extract(run, op, [_in_whole_bytes(run, source, op.operands[0], dims), *indices])
+
+
+@means("flow.tensor.store")
+def _store(run: Interpreter, op: Op, operands: list[Value]) -> Sequence[Tensor]:
+    (scalar,), (target,), dims, indices = op.segments(operands)
+    return insert(run, op, [scalar, _in_whole_bytes(run, target, op.operands[1], dims), *indices])
+
+
 @means("flow.tensor.slice")
 def _slice(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
     (source,), source_dims, starts, lengths, result_dims = op.segments(operands)
-    _with_dims(run, source, run.types[op.operands[0]], iter(source_dims))
-    result = Window(run, source.shape, starts, lengths).extract(source)
+    source = _in_whole_bytes(run, source, op.operands[0], source_dims)
+    result = _range(run, source, starts, lengths).extract(source)
     return [_with_dims(run, result, run.types[op.results[0]], iter(result_dims))]
 
 
 @means("flow.tensor.update")
 def _update(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
     (target,), target_dims, starts, (update,), update_dims = op.segments(operands)
-    _with_dims(run, target, run.types[op.operands[0]], iter(target_dims))
+    target = _in_whole_bytes(run, target, op.operands[0], target_dims)
     _with_dims(run, update, run.types[op.segments(op.operands)[3][0]], iter(update_dims))
-    return [Window(run, target.shape, starts, update.shape).insert(update, target)]
+    return [_range(run, target, starts, update.shape).insert(update, target)]
 
 
 @means("flow.dispatch.region")
@@ -120,16 +176,12 @@ def _dispatch_region(run: Interpreter, op: Op, operands: list[Term]) -> list[Ten
 
 @means("hal.buffer_view.dim")
 def _buffer_dim(_: Interpreter, op: Op, operands: list[Value]) -> list[Term]:
-    if operands[0] is None or op.attributes["index"] >= len(operands[0].shape):
+    if not isinstance(operands[0], Tensor) or op.attributes["index"] >= len(operands[0].shape):
         raise Undecidable("unsupported hal.buffer_view.dim of a dim that is never imported")
     return [operands[0].shape[op.attributes["index"]]]
 
 
-@means(*HANDLES, *NO_EFFECT)
-def _no_value(_: Interpreter, op: Op, __: list[Value]) -> list[None]:
-    return [None] * len(op.results)
-
-
-@means("hal.fence.await")
-def _await(_: Interpreter, __: Op, ___: list[Value]) -> list[Term]:
-    return [integer(0)]  # Everything runs in order, so a wait always succeeds.
+@means(*HANDLES, *NO_VALUE, "hal.fence.await")
+def _effect(run: Interpreter, op: Op, operands: list[Value]) -> list[Term]:
+    number = run.effect(op, operands)
+    return [run.unknown(f"the result of {op.name}, effect {number}", run.types[x]) for x in op.results]

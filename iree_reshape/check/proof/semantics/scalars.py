@@ -12,13 +12,15 @@ from iree_reshape.check.attributes import External
 from iree_reshape.check.elements import ValueType, fill_in
 from iree_reshape.check.failures import Undecidable
 from iree_reshape.check.program import CONSTANTS, Op
-from iree_reshape.check.proof.conditions import at_least, equal, negation, not_empty
+from iree_reshape.check.proof.accounting import external_name, remaining_attributes
+from iree_reshape.check.proof.conditions import all_of, at_least, equal, negation, not_empty, within
 from iree_reshape.check.proof.indices import delinearize, floor, join_digits, linearize, mod
 from iree_reshape.check.proof.interpreter import Interpreter, Value, means
+from iree_reshape.check.proof.overflow import in_range
 from iree_reshape.check.proof.scalars import Operation, apply, compute_integer, maximum, minimum
 from iree_reshape.check.proof.sources import Output, constant, read
 from iree_reshape.check.proof.tensors import Tensor, indices_of
-from iree_reshape.check.proof.terms import Term, integer
+from iree_reshape.check.proof.terms import Term, integer, product
 from iree_reshape.check.semantics.scalars import DIVISIONS, FORMULAS
 
 _OTHER_SCALAR_OPS = ("arith.cmpi", "arith.cmpf", "arith.bitcast", "complex.bitcast", "tensor.bitcast")
@@ -26,9 +28,9 @@ _OTHER_SCALAR_OPS = ("arith.cmpi", "arith.cmpf", "arith.bitcast", "complex.bitca
 
 @means(*FORMULAS, *_OTHER_SCALAR_OPS, "complex.create")
 def _scalar_op(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
-    flags = [(name, x) for name, x in op.attributes.items() if "." not in name and "<none>" not in str(x)]
+    flags = tuple((name, x) for name, x in remaining_attributes(op) if not str(x).endswith("<none>"))
     elements, element = tuple(map(run.element, op.operands)), run.element(op.results[0])
-    operation = Operation(op.name, elements, element, tuple((name, _frozen(x)) for name, x in flags))
+    operation = Operation(op.name, elements, element, flags)
     if run.types[op.results[0]].shape is None:
         return [_compute(run, operation, tuple(operands))]
     tensors = [operand for operand in operands if isinstance(operand, Tensor)]
@@ -40,13 +42,13 @@ def _scalar_op(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
         return [Tensor(shape, element, _compute(run, operation, scalars))]
 
 
-def _frozen(value: Any) -> Any:
-    return value if isinstance(value, int) else str(value)
-
-
 def _compute(run: Interpreter, operation: Operation, operands: tuple[Term, ...]) -> Term:
     if operation.name in DIVISIONS:
-        run.require(negation(equal(operands[1], 0)), "divide by zero")
+        dividend, divisor = map(in_range, operands)
+        run.require(negation(equal(divisor, 0)), "divide by zero")
+        if operation.name.endswith("si"):
+            lowest = -(2 ** (operation.result.bits - 1))
+            run.require(negation(all_of([equal(divisor, -1), equal(dividend, lowest)])), "overflow")
     # The facts may show what the operands' ranges don't: that none is negative.
     if operation.name in DIVISIONS or operation.name.endswith("ui"):
         return compute_integer(operation, operands, run.is_natural) or apply(operation, operands)
@@ -63,7 +65,7 @@ def constant_value(run: Interpreter, value: Any, type_: ValueType) -> Value:
         raise Undecidable(f"unsupported constant {value[:60]}")
     sources, element, shape = run.shared.sources, type_.element, type_.shape_with(())
     if isinstance(value, External):
-        source = sources.named(external_name(value), prod(shape))
+        source = sources.named(external_name(value), type_.text if type_.has_encoding else prod(shape))
     elif not value.size or not any(value.strides) or value.size == 1:
         term = constant(value.flat[0] if value.size else np.zeros(()), element)
         return term if type_.shape is None else Tensor(tuple(map(integer, shape)), element, term)
@@ -71,12 +73,6 @@ def constant_value(run: Interpreter, value: Any, type_: ValueType) -> Value:
         source = sources.table(value)
     tensor = Tensor.flat([*map(integer, shape)], element, lambda at: read(Output(source, element), at))
     return tensor.term if type_.shape is None else tensor
-
-
-def external_name(value: External) -> str:
-    if "__elided__" in value.name:
-        raise Undecidable("an elided constant can't be told from another")
-    return value.name
 
 
 class _Index:
@@ -129,23 +125,30 @@ def apply_map(run: Interpreter, map_: AffineMap, inputs: Sequence[Term]) -> list
 
 @means("affine.apply", "affine.min", "affine.max")
 def _affine(run: Interpreter, op: Op, operands: list[Term]) -> list[Term]:
-    results = apply_map(run, op.attributes["map"], operands)
+    results = apply_map(run, op.attributes["map"], [*map(in_range, operands)])
+    results = [*map(in_range, results)] if len(results) > 1 else results
     return [reduce(minimum if op.name == "affine.min" else maximum, results)]
 
 
-def _basis(op: Op, dynamic: list[Term], count: int) -> list[Term]:
-    """With a stand-in for the outermost size, which is optional and unused."""
-    basis = [*map(integer, fill_in(op.attributes["static_basis"], dynamic))]
-    return [integer(1), *basis[len(basis) - count + 1 :]][:count]
+def _basis(op: Op, dynamic: Sequence[Term]) -> list[Term]:
+    return [*map(integer, fill_in(op.attributes["static_basis"], dynamic))]
 
 
 @means("affine.delinearize_index")
 def _delinearize(run: Interpreter, op: Op, operands: list[Term]) -> list[Term]:
-    run.require(not_empty(operands[1:]), "divide by a number below 1")
-    return delinearize(operands[0], _basis(op, operands[1:], len(op.results)))
+    index, basis = in_range(operands[0]), _basis(op, operands[1:])
+    run.require(not_empty(basis), "divide by a number below 1")
+    if len(basis) < len(op.results):  # The outermost size is optional.
+        return delinearize(index, [integer(1), *basis])
+    run.promise(within([index], [product(basis)]), "a bound on its index")
+    return delinearize(index, [integer(1), *basis[1:]])
 
 
 @means("affine.linearize_index")
 def _linearize(run: Interpreter, op: Op, operands: list[Term]) -> list[Term]:
-    digits, dynamic = op.segments(operands)
-    return [linearize(digits, _basis(op, dynamic, len(digits)))]
+    digits, dynamic = map(list, op.segments(operands))
+    basis = _basis(op, dynamic)
+    unbounded = len(digits) - len(basis)
+    if op.attributes.get("disjoint"):
+        run.promise(within(digits[unbounded:], basis), "a flag disjoint")
+    return [linearize(digits, [integer(1), *basis[1 - unbounded :]][: len(digits)])]

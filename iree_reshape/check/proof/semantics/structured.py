@@ -8,6 +8,7 @@ from iree_reshape.check.affine import AffineMap
 from iree_reshape.check.elements import Element
 from iree_reshape.check.failures import Undecidable
 from iree_reshape.check.program import Op
+from iree_reshape.check.proof.accounting import passed_over
 from iree_reshape.check.proof.conditions import choose, not_empty, within
 from iree_reshape.check.proof.cuts import Cut, Series
 from iree_reshape.check.proof.digits import extents
@@ -20,6 +21,7 @@ from iree_reshape.check.proof.tensors import Tensor, indices_of, substitute
 from iree_reshape.check.proof.terms import Kind, Term, integer
 
 _MAX_UNROLLED = 32  # Enough for the product of a shape.
+_IN_MAPS_OR_BODY = ("strides", "dilations", "permutation", "dimensions", "cast", "kind")  # Of named ops.
 
 
 class Nest:
@@ -79,7 +81,7 @@ def fold(run: Interpreter, combiner: Operation, start: Term, loops: Sequence[Ter
         for step in range(count):
             start = apply(combiner, (start, substitute(series.terms[0], {series.step: integer(step)})))
         return start
-    is_sum = combiner.name in ("arith.addf", "arith.addi")
+    is_sum = combiner.name in ("arith.addf", "arith.addi") and combiner.result.has(0)
     cut = Cut(combiner, (series,), run.op, any_order=True, ignores_zeros=is_sum)
     total = run.cut(cut).read(combiner.result)
     return total if is_sum and start is constant(0, combiner.result) else apply(combiner, (start, total))
@@ -88,11 +90,15 @@ def fold(run: Interpreter, combiner: Operation, start: Term, loops: Sequence[Ter
 def fold_floats(
     run: Interpreter, name: str, element: Element, start: float, loops: Sequence[Term], term: Term
 ) -> Term:
+    if not element.has(start):
+        raise NoFormula
     return fold(run, Operation(name, (element, element), element), constant(start, element), loops, term)
 
 
 @means(STRUCTURED)
 def _structured(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
+    if op.name != "linalg.generic":
+        passed_over(op, *_IN_MAPS_OR_BODY)
     nest, first = Nest(run, op, operands), len(operands) - len(op.results)
     outputs = range(first, len(operands))
     reduced = {x: [nest.loops[loop] for loop in nest.reduced(x)] for x in outputs if nest.reduced(x)}
@@ -129,7 +135,8 @@ def _folded_term(step: Term, accumulator: Term, scope: Scope) -> Term | None:
     """The t of a step `accumulator + t`, or of its like."""
     if step.kind is Kind.APPLY and step.label.name in COMMUTATIVE and accumulator in step.args:
         term = step.args[step.args[0] is accumulator]
-        return None if scope.is_carried_into(term) else term
+        # In another order, it might overflow where a flag says that it does not.
+        return None if scope.is_carried_into(term) or set(step.label.flags) - {"fastmath"} else term
     return None
 
 
