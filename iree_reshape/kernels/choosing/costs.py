@@ -32,6 +32,11 @@ def address_of(access: Term) -> Term:
     return access.operands[0] if access.op == "pad" else access
 
 
+def is_masked(access: Term, along: Variable) -> bool:
+    """Some lanes of a vector may lie in the padding."""
+    return access.op == "pad" and any(along in index.loops for index in access.indices)
+
+
 def cycles(term: Term, along: Variable, lanes: int, unit: VectorUnit) -> float:
     """For one vector of `term`, given its operands."""
     if not is_access(term):
@@ -40,15 +45,20 @@ def cycles(term: Term, along: Variable, lanes: int, unit: VectorUnit) -> float:
         return 0.5
     stride = address_of(term).indices[0].stride(along).static
     if term.op == "store":
-        return 1 if stride == 1 else 1.2 * lanes
-    is_masked = term.op == "pad" and any(along in index.loops for index in term.indices)
+        return 1 if stride == 1 else (8 if evicts_itself(stride or 0, term) else 1.2) * lanes
+    has_mask = is_masked(term, along)
     if (
         stride is None
         or not 0 < stride <= MAX_SHUFFLED_STRIDE
-        or (not unit.has_masks and (is_masked or stride > 1))
+        or (not unit.has_masks and has_mask)
     ):
         return 1.0 * lanes
-    return 0.5 + 0.2 * is_masked if stride == 1 else stride
+    return 0.5 + 0.2 * has_mask if stride == 1 else stride
+
+
+def evicts_itself(stride: int, access: Term) -> bool:
+    """Elements that are a large power of two apart all want the same few places in a cache."""
+    return stride * BITS[access.type] % (8 * 2048) == 0
 
 
 def total_cycles(terms: Iterable[Term], along: Variable, lanes: int, unit: VectorUnit) -> float:

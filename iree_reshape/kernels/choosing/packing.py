@@ -11,27 +11,30 @@ from iree_reshape.kernels.formula.terms import Term, constant, find, load, pad, 
 def with_packed_weights(group: Group, tiles: Tiles) -> Group:
     reduced = group.find("reduce")
     padded = {x.operands[0] for x in find("pad", *reduced)}
-    weights = (
-        x for x in find("load", *reduced) if x.data.is_ours and tiles.columns in x.loops and x not in padded
-    )
+    weights = (x for x in find("load", *reduced) if x.data.is_ours and x not in padded)
     return group.with_terms({x: _packed(x, group, tiles) for x in weights})
 
 
 def _packed(weight: Term, group: Group, tiles: Tiles) -> Term:
-    (index,), width = weight.indices, tiles.vectors * tiles.lanes
+    """One that does not lie along the lanes only gets its loops in order."""
+    (index,), in_panels = weight.indices, tiles.columns in weight.loops
     batch = [x for x in group.loops_of(Role.PARALLEL) if x in weight.loops and x != tiles.columns]
     summed = [x for x in tiles.reduction if x in weight.loops]
-    loops = [*batch, tiles.columns, *summed]
+    loops = [*batch, *[tiles.columns] * in_panels, *summed]
     dims = tuple((group.sizes[x].static or 0, index.stride(x).static or 0) for x in loops)
+    sizes = [size for size, _ in dims]
     # Windows that overlap, as in an image, would make it larger.
-    is_static = index.variables == set(loops) and all(size > 0 for size, _ in dims)
-    if not is_static or prod(size for size, _ in dims) > product_of(weight.data.shape).typical:
+    if index.variables != set(loops) or not 0 < prod(sizes) <= product_of(weight.data.shape).typical:
         return weight
-    packing = Packing(index.constant, dims, len(batch), width)
-    *outer, columns = packing.shape[: len(batch) + 1]
-    steps = packing.shape[len(batch) + 1 : -1]
-    first = linearize(batch, outer) * (columns * width) + PANEL
-    index = first * prod(steps) + linearize(summed, steps) * width + tiles.columns - PANEL
+    if in_panels:
+        packing = Packing(index.constant, dims, len(batch), width=tiles.vectors * tiles.lanes)
+        *outer, panels = packing.shape[: len(batch) + 1]
+        steps, first = sizes[len(batch) + 1 :], linearize(batch, outer) * (panels * packing.width) + PANEL
+        index = first * prod(steps) + linearize(summed, steps) * packing.width + tiles.columns - PANEL
+    elif summed and dims[-1][1] != 1:
+        packing, index = Packing(index.constant, dims, len(dims) - 1, width=sizes[-1]), linearize(loops, sizes)
+    else:
+        return weight
     return load(Buffer(weight.data.number, packing=packing), weight.type, [index])
 
 

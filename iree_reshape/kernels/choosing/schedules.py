@@ -34,6 +34,8 @@ class Tiles:
     """A factor that is first copied to scratch memory, one panel and `depth` at a time."""
     depth: int = 0
     """How much of the innermost reduction loop runs before the next tile's turn. 0 for all loops in full."""
+    prefetches: bool = False
+    """Its packed weights are too large to stay in the caches."""
     block_rows: int = 1
     block_panels: int = 1
     tasks_per_workgroup: int = 1

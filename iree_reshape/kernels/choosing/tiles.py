@@ -10,7 +10,7 @@ from iree_reshape.kernels.choosing.packing import with_packed_weights
 from iree_reshape.kernels.choosing.schedules import Kernel, Tiles
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import Role, Variable
-from iree_reshape.kernels.formula.terms import BITS, Term, walk
+from iree_reshape.kernels.formula.terms import BITS, Term, find, walk
 from iree_reshape.kernels.formula.terms import replace as replace_terms
 from iree_reshape.targets.vector_units import VectorUnit
 
@@ -18,6 +18,7 @@ SHORT_LOOP = 8
 """An innermost loop that is shorter than this is unrolled in full."""
 _UNROLL = 4
 _MAX_VECTORS = 8
+_MASK_CYCLES = 4
 _MAX_HEIGHT = 12
 _ADDRESS_REGISTERS = 8
 _STAGED_BYTES = 16384
@@ -27,7 +28,7 @@ _MAX_BLOCK_PANELS = 64
 
 def tile_kernels(group: Group, columns: Variable, unit: VectorUnit) -> Iterator[tuple[float, Kernel]]:
     """With their cycles."""
-    lanes, reduction = costs.lanes_for(group, columns, unit), _reduction_order(group)
+    lanes, reduction = costs.lanes_for(group, columns, unit), _reduction_order(group, columns)
     others = [loop for loop in group.loops_of(Role.PARALLEL) if loop != columns]
     plain = Tiles(columns, lanes, 1, (), 1, reduction)
     if not group.find("reduce"):
@@ -36,12 +37,11 @@ def tile_kernels(group: Group, columns: Variable, unit: VectorUnit) -> Iterator[
             cycles, tiles = _Costs(group, tiles, unit).of(tiles)
             yield cycles, Kernel(group, tiles)
         return
-    inner = group.sizes[reduction[-1]].static if reduction else 1
-    plain = replace(plain, unroll=inner if inner is not None and 0 < inner < SHORT_LOOP else _UNROLL)
     if reduction:
         dots = replace(plain, by_dots=True, unroll=1, rows=tuple(others[-1:]))
         cycles, dots = _Costs(group, dots, unit).of(dots)
         yield cycles, Kernel(group, dots)
+    plain = replace(plain, unroll=_unroll(group, plain))
     packed = with_packed_weights(group, plain)
     for rows in _row_loops(group, columns, others):
         for staged in dict.fromkeys([None, _shared_factor(packed, columns, rows) if reduction else None]):
@@ -56,13 +56,34 @@ def tile_kernels(group: Group, columns: Variable, unit: VectorUnit) -> Iterator[
             yield cycles, Kernel(final, replace(best, staged=staged and _shared_factor(final, columns, rows)))
 
 
-def _reduction_order(group: Group) -> tuple[Variable, ...]:
-    """A long loop that meets no padding runs innermost, as a convolution's channels do."""
+def _reduction_order(group: Group, columns: Variable) -> tuple[Variable, ...]:
+    """A convolution's channels run innermost, since they meet no padding. A few lie there only if broadcast."""
     loops = group.loops_of(Role.REDUCTION)
+    sliding = _sliding_loops(group, columns)
     padded = {loop for pad in group.find("pad") for index in pad.indices for loop in index.loops}
-    long = [loop for loop in loops if loop not in padded and group.typical([loop]) >= SHORT_LOOP]
-    inner = max(reversed(long), key=lambda loop: group.typical([loop]), default=None)
+    fitting = [x for x in loops if x not in padded | sliding and (sliding or group.typical([x]) >= SHORT_LOOP)]
+    inner = max(reversed(fitting), key=lambda loop: group.typical([loop]), default=None)
     return tuple(sorted(loops, key=lambda loop: loop == inner))
+
+
+def _sliding_loops(group: Group, columns: Variable) -> set[Variable]:
+    """The taps along which the rows of a tile would broadcast the same elements.
+
+    Unrolled, they would share those, and a full tile has no registers to keep them in.
+    """
+    indices = [x.indices[0] for x in find("load", *group.find("reduce")) if columns not in x.loops]
+    return {
+        tap
+        for index, tap, row in product(indices, group.loops_of(Role.REDUCTION), group.loops_of(Role.PARALLEL))
+        if index.stride(tap).typical <= index.stride(row).typical < (index.stride(tap) * group.sizes[tap]).typical
+    }
+
+
+def _unroll(group: Group, tiles: Tiles) -> int:
+    if not tiles.reduction or tiles.reduction[-1] in _sliding_loops(group, tiles.columns):
+        return 1
+    size = group.sizes[tiles.reduction[-1]].static
+    return size if size is not None and 0 < size < SHORT_LOOP else _UNROLL
 
 
 def _row_loops(group: Group, columns: Variable, others: list[Variable]) -> list[tuple[Variable, ...]]:
@@ -128,7 +149,7 @@ class _Costs:
         if tiles.by_dots:
             return self._dots(tiles) + self._epilogue + setup
         passes = self._steps / self._group.typical(tiles.reduction[-1:])
-        return self._step(tiles, vectors) * self._steps + sums * self._epilogue + setup + 2 * passes
+        return self._step(tiles, vectors) * self._steps + sums * self._epilogue + setup + 6 * passes
 
     def _step(self, tiles: Tiles, vectors: int) -> float:
         """One step of the reduction."""
@@ -145,12 +166,14 @@ class _Costs:
                 vectors if tiles.columns in term.loops else 1
             )
             if is_access(term):
+                arithmetic += _MASK_CYCLES * vectors * costs.is_masked(term, tiles.columns)
                 loads += (
                     each * min(count, self._distinct(term, tiles, vectors)) * self._miss_factor(term, tiles)
                 )
             elif term.loops or term is element:
                 arithmetic += each * (tiles.height * vectors if term is element else count)
-        return max(arithmetic, loads, costs.LATENCY) + 0.15 * loads
+        # A panel comes from the second-level cache, and a loop that is not unrolled has more to count.
+        return max(arithmetic, loads, costs.LATENCY) + 0.15 * loads + 0.1 * vectors + 0.5 / tiles.unroll
 
     def _distinct(self, access: Term, tiles: Tiles, vectors: int) -> float:
         """Loads for each step. The rows of a convolution share those of neighbouring taps."""
@@ -166,7 +189,8 @@ class _Costs:
         """A factor whose every step lies in another cache line is slow to read."""
         step = address_of(access).indices[0].stride(tiles.reduction[-1]).typical if tiles.reduction else 0
         is_far = step * BITS[access.type] // 8 > 256 and self._group.typical(tiles.reduction[-1:]) > 16
-        return (4 if tiles.columns in access.loops else 1.3) if is_far else 1
+        is_slow = tiles.columns in access.loops or costs.evicts_itself(step, access)
+        return (4 if is_slow else 1.3) if is_far else 1
 
     def _dots(self, tiles: Tiles) -> float:
         assert self._total is not None
@@ -210,7 +234,7 @@ class _Costs:
             if is_static
             else max(rows // tiles.height, 1) * tiles.height
         )
-        return replace(tiles, depth=depth, block_rows=rows, block_panels=panels)
+        return replace(tiles, depth=depth, prefetches=panels == 1, block_rows=rows, block_panels=panels)
 
     def _shares_columns(self, tiles: Tiles) -> bool:
         """Whether the next rows read the same panel, as in a matmul and unlike in a pooling."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from iree_reshape.kernels.choosing.costs import MAX_SHUFFLED_STRIDE, address_of, ceil_div
 from iree_reshape.kernels.emitting import vectors
-from iree_reshape.kernels.emitting.code import Code, Value
+from iree_reshape.kernels.emitting.code import POINTER, Code, Value
 from iree_reshape.kernels.emitting.memory import Pointer, in_registers, rounded
 from iree_reshape.kernels.formula.group import Buffer, Group
 from iree_reshape.kernels.formula.index import Index, IndexLike, Variable
@@ -14,7 +14,7 @@ from iree_reshape.kernels.formula.terms import Term, identity
 from iree_reshape.kernels.grouping.bodies import OPS
 from iree_reshape.targets.vector_units import VectorUnit
 
-_MAX_PADDING = 512
+_MAX_PADDING = 2048
 """The elements of a row of padding on the stack."""
 
 
@@ -219,38 +219,36 @@ class Elements:
         code, lanes, (index,) = self.code, point.lanes, address_of(term).indices
         if lanes is None or lanes.loop not in term.loops:
             return self._address(term, replace(point, lanes=None), 1).load()
-        stride = index.stride(lanes.loop).static
+        width, stride = lanes.width, index.stride(lanes.loop).static or 0
         bounds = [pair for pair in (term.bounds if term.op == "pad" else ()) if lanes.loop in pair[0].loops]
-        is_near = stride is not None and 0 < stride <= MAX_SHUFFLED_STRIDE
-        if not stride or not is_near or any((x.stride(lanes.loop).static or 0) <= 0 for x, _ in bounds):
-            return code.vector_of([self._load(term, self.lane_of(point, x)) for x in range(lanes.width)])
-        masks = [self._mask(lanes)] if lanes.end else []
-        masks += [self._inside(*pair, point, lanes) for pair in bounds]
-        mask = vectors.combine_all("andi", masks) if masks else None
-        place, span = self._address(term, point, lanes.width * stride), lanes.width * stride
-        if stride == 1:
-            value = place.load(lanes.width, mask)
-        else:
-            on, off = mask or code.constant(1, "i1", lanes.width), code.constant(0, "i1", lanes.width)
-            wide = place.load(
-                span, code.shuffle(on, off, [lanes.width if x % stride else x // stride for x in range(span)])
-            )
-            value = code.shuffle(wide, wide, range(0, span, stride))
-        return (
-            code.select(mask, value, term.operands[1].data)
-            if mask and bounds and repr(term.operands[1].data) not in ("0", "0.0")
-            else value
-        )
+        if not 0 < stride <= MAX_SHUFFLED_STRIDE or any((x.stride(lanes.loop).static or 0) <= 0 for x, _ in bounds):
+            return code.vector_of([self._load(term, self.lane_of(point, x)) for x in range(width)])
+        place, last = self._address(term, point, width * stride), (width - 1) * stride
+        if not bounds and lanes.end is None:
+            # The last load ends at the last element.
+            starts = [min(number * width, last + 1 - width) for number in range(stride)]
+            return _every(stride, starts, [(place + start).load(width) for start in starts])
+        first, end = self._inside(bounds, point, lanes)
+        starts = [number * width for number in range(stride)]
+        steps = [code.steps(1, width, "i32") + start for start in starts]
+        masks = [x.is_(">=", first * stride) & x.is_("<=", (end - 1) * stride) for x in steps]
+        value = _every(stride, starts, [(place + x).load(width, mask) for x, mask in zip(starts, masks, strict=True)])
+        if not bounds or repr(term.operands[1].data) in ("0", "0.0"):
+            return value
+        return code.select(steps[0].is_(">=", first) & steps[0].is_("<", end), value, term.operands[1].data)
 
-    def _inside(self, index: Index, size: Index, point: Point, lanes: Lanes) -> Value:
-        """In 32 bits, whose vectors have as many lanes as the elements'."""
-        code, stride, first = self.code, index.stride(lanes.loop).typical, point.index(index)
-        reach = lanes.width * stride
-        low, high = (
-            code.index(x).at_least(0).at_most(reach).cast("trunci", "i32") for x in (first * -1, size - first)
-        )
-        steps = code.steps(stride, lanes.width, "i32")
-        return steps.is_(">=", low) & steps.is_("<", high)
+    def _inside(self, bounds: Sequence[tuple[Index, Index]], point: Point, lanes: Lanes) -> tuple[Value, Value]:
+        """The first lane that exists and is within `bounds`, and the first after it that is not."""
+        code = self.code
+        first = code.constant(0, "i64")
+        end = code.index(lanes.width if lanes.end is None else code.minimum(lanes.end - lanes.start, lanes.width))
+        for index, size in bounds:
+            stride, start = index.stride(lanes.loop).typical, point.index(index)
+            low, high = (
+                code.apply("arith.divui", code.index(x).at_least(0) + (stride - 1), stride) for x in (start * -1, size - start)
+            )
+            first, end = first.at_least(low.at_most(lanes.width)), end.at_most(high)
+        return first.cast("trunci", "i32"), end.cast("trunci", "i32")
 
     def _address(self, term: Term, point: Point, span: int) -> Pointer:
         """Outside its tensor, a pad reads a row of padding on the stack."""
@@ -282,7 +280,9 @@ class Elements:
             with code.at_entry():
                 for first in code.loop(0, count, 16):
                     (row + first).store(code.constant(padding.data, in_registers(padding.type), 16))
-            self._paddings[padding, count] = row
+                # If LLVM sees what the row holds, it turns each choice of an address into a branch.
+                number = code.op("llvm.ptrtoint", "i64", 0, row.address)
+                self._paddings[padding, count] = Pointer(code.op("llvm.inttoptr", POINTER, 0, number), row.type)
         return self._paddings[padding, count]
 
 
@@ -290,3 +290,13 @@ def _accesses(term: Term) -> list[Term]:
     return (
         [term] if term.op in ("load", "pad") else [x for operand in term.operands for x in _accesses(operand)]
     )
+
+
+def _every(stride: int, starts: Sequence[int], parts: Sequence[Value]) -> Value:
+    """Every `stride`-th element of a run, of which each of `parts` holds those from its start."""
+    value, width = parts[0], parts[0].lanes
+    for number, (start, part) in enumerate(zip(starts[1:], parts[1:], strict=True)):
+        kept = [lane if number else min(lane * stride, width - 1) for lane in range(width)]
+        places = [lane * stride - start for lane in range(width)]
+        value = value.code.shuffle(value, part, [width + x if 0 <= x < width else y for x, y in zip(places, kept, strict=True)])
+    return value

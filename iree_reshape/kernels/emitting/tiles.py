@@ -22,8 +22,8 @@ from iree_reshape.kernels.emitting.memory import Pointer
 from iree_reshape.kernels.emitting.tasks import Tasks
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Buffer
-from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable
-from iree_reshape.kernels.formula.terms import Term
+from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable, linearize
+from iree_reshape.kernels.formula.terms import BITS, Term
 
 _FEW_ROWS = 2
 """The height of a second tile, for a number of rows that is known only at run time."""
@@ -31,6 +31,9 @@ _UNROLLED_EPILOGUE = 10
 """An epilogue of more terms than this runs in a loop over the rows, which keeps the code small."""
 _SHORT_PASS = 16
 """Around a shorter innermost loop, the tests for padding cost as much as the sums."""
+_LINE_BITS = 512
+_PREFETCH_LINES = 32
+Step = dict[Variable, Index]
 _STAGED, _FIRST_STEP = Buffer(-1), Variable(Role.VALUE, -2)
 
 
@@ -65,9 +68,10 @@ class TileKernel:
             elif tiles.by_dots:
                 sums = [self._dot_products(total, x) for x in tile]
             else:
+                self._prefetch_results(tile)
                 sums = [self._elements.start_of(total, tiles.lanes)] * len(tile)
                 for version in self._versions(total, tile, sums):
-                    self._sum(version, tile, sums, self._steps(sums))
+                    self._sum(version, tile, sums, self._steps(sums), first - rows[0])
             if total and height > 1 and self._is_long(total):
                 scratch = Pointer.to_stack(code, total.type, len(sums) * tiles.lanes)
                 for number, value in enumerate(sums):
@@ -110,7 +114,7 @@ class TileKernel:
                     places = [scratch + (first - rows[0]) * width + x * tiles.lanes for x in range(len(tile))]
                     sums = [x.load(tiles.lanes) for x in places]
                     passes = ({inner: x} for x in code.unrolled(*steps, tiles.unroll, sums))
-                    self._sum(version, tile, sums, passes)
+                    self._sum(version, tile, sums, passes, first - rows[0])
                     for each, value in zip(places, sums, strict=True):
                         each.store(value)
         self._finish_rows(point, panel, rows, scratch, width)
@@ -149,20 +153,45 @@ class TileKernel:
             row = self._code.minimum(row, rows - 1)
         return point.at(tiles.rows, self._code.delinearize(row, [self._group.sizes[x] for x in tiles.rows]))
 
-    def _steps(self, sums: list[Value]) -> Iterator[dict[Variable, Index]]:
+    def _steps(self, sums: list[Value]) -> Iterator[Step]:
         code, loops, sizes = self._code, self._tiles.reduction, self._group.sizes
         for place in code.nest([sizes[x] for x in loops[:-1]], sums):
             for step in code.unrolled(0, sizes[loops[-1]], self._tiles.unroll, sums) if loops else [ZERO]:
                 yield dict(zip(loops, (*place, step), strict=False))
 
     def _sum(
-        self, total: Term, tile: Sequence[Point], sums: list[Value], steps: Iterator[dict[Variable, Index]]
+        self, total: Term, tile: Sequence[Point], sums: list[Value], steps: Iterator[Step], row: Index
     ) -> None:
-        for step in steps:
-            sums[:] = [
-                self._elements.accumulate(total, partial, point.at(step, step.values()))
-                for partial, point in zip(sums, tile, strict=True)
-            ]
+        """`row` is the tile's first, within its block."""
+        for number, step in enumerate(steps):
+            points = [point.at(step, step.values()) for point in tile]
+            if not number % self._tiles.unroll:
+                self._prefetch_weights(total, points[0], row)
+            sums[:] = [self._elements.accumulate(total, *pair) for pair in zip(sums, points, strict=True)]
+
+    def _prefetch_weights(self, total: Term, point: Point, row: Index) -> None:
+        """Each tile of a block fetches its share of the next panel, so that none has to wait for memory."""
+        tiles, count = self._tiles, costs.ceil_div(self._tiles.block_rows, self._tiles.height)
+        for weight in (x for x in terms.find("load", total) if PANEL in x.loops and x.data.packing and tiles.prefetches):
+            (index,), line = weight.indices, _LINE_BITS // BITS[weight.type]
+            loops = [x for x in tiles.reduction[-1 if tiles.depth else 0 :] if x in index.loops]
+            step = linearize(loops, [self._group.sizes[x] for x in loops])
+            step -= _FIRST_STEP if tiles.depth and loops else 0
+            steps, share = tiles.depth or self._group.typical(loops), costs.ceil_div(self._width, count)
+            ahead = self._code.divide(row, tiles.height) * (steps * share) + steps * self._width
+            ahead = ahead if count > 1 else Index.of(_PREFETCH_LINES * line)
+            start = point.index(index + step * (share - self._width)) + ahead
+            for offset in range(0, share * tiles.unroll, line):
+                (self._elements.buffers[weight.data] + start + offset).prefetch(level=2)
+
+    def _prefetch_results(self, tile: Sequence[Point]) -> None:
+        """The rows of a panel lie too far apart for the core to see them coming."""
+        tiles, inside = self._tiles, terms.walk(*self._group.find("reduce"))
+        accesses = [x for x in (*self._group.find("load"), *self._group.stores) if x not in inside]
+        for access in (x for x in accesses if tiles.block_panels == 1 and not x.loops.isdisjoint(tiles.rows)):
+            if access.indices[0].stride(tiles.columns).static == 1:
+                for point in tile:
+                    (self._elements.buffers[access.data] + point.index(access.indices[0])).prefetch()
 
     def _versions(self, total: Term, tile: Sequence[Point], sums: list[Value]) -> Iterator[Term]:
         """A tile that meets no padding gets a version without the tests."""
