@@ -142,7 +142,9 @@ class Generator:
         module = module_of(user)
         assert module is not None
         if (module, kernel) not in self._executables:
-            names = (f"{kernel.group.kind.replace('-', '_')}_{number}" for number in count())
+            names = (
+                f"{kernel.group.kind.replace('-', '_').replace(' ', '_')}_{number}" for number in count()
+            )
             name = self._executables[module, kernel] = next(x for x in names if x not in self._taken_names)
             self._taken_names.add(name)
             first = next(

@@ -7,7 +7,7 @@ from functools import lru_cache
 from iree_reshape.core.nest import Dims
 from iree_reshape.kernels.choosing.attention import attention_kernel
 from iree_reshape.kernels.choosing.rows import row_kernel
-from iree_reshape.kernels.choosing.schedules import Kernel
+from iree_reshape.kernels.choosing.schedules import Kernel, TopK
 from iree_reshape.kernels.choosing.tiles import tile_kernels
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import ONE, Index, Role, Variable
@@ -23,10 +23,12 @@ _UNIT_LOOP = -1
 @lru_cache(maxsize=1024)
 def choose(group: Group, unit: VectorUnit, orders: Orders | None = None) -> tuple[Kernel, Orders]:
     """With `orders`, the layout of the results is given."""
-    if group.kind == "attention":
-        for role in (Role.KEY, Role.REDUCTION):
-            group = _with_a_loop(group, role)
-        return attention_kernel(group.laid_out({}), unit), ()
+    if group.kind in ("attention", "top-k"):
+        group = _with_a_loop(_with_a_loop(group, Role.KEY), Role.REDUCTION).laid_out({})
+        is_top_k = group.kind == "top-k"
+        return Kernel(group, TopK(unit.register_bytes // 4)) if is_top_k else attention_kernel(
+            group, unit
+        ), ()
     return min(_candidates(_with_a_loop(group, Role.PARALLEL), unit, orders), key=lambda x: x[0])[1:]
 
 
@@ -38,18 +40,17 @@ def _with_a_loop(group: Group, role: Role) -> Group:
 def _candidates(
     group: Group, unit: VectorUnit, given: Orders | None
 ) -> Iterator[tuple[float, Kernel, Orders]]:
+    in_rows = group.kind in ("rows", "running sum")
     for along in reversed(list(group.sizes)):
-        if along.role is not Role.PARALLEL and group.kind != "rows":
+        if along.role is not Role.PARALLEL and not in_rows:
             continue
         ours = (store for store in group.stores if store.data.is_ours)
         orders = tuple((x.data.number, _order(group, x, along)) for x in ours) if given is None else given
         laid_out = group.laid_out(dict(orders))
-        if along in laid_out.sizes:
-            found = (
-                [row_kernel(laid_out, along, unit)]
-                if group.kind == "rows"
-                else tile_kernels(laid_out, along, unit)
-            )
+        # A running sum meets its elements in order, so only its innermost loop can lie along the lanes.
+        is_outer = group.kind == "running sum" and along in laid_out.loops_of(Role.REDUCTION)[:-1]
+        if along in laid_out.sizes and not is_outer:
+            found = [row_kernel(laid_out, along, unit)] if in_rows else tile_kernels(laid_out, along, unit)
             yield from ((cycles, kernel, orders) for cycles, kernel in found)
 
 

@@ -47,11 +47,7 @@ def cycles(term: Term, along: Variable, lanes: int, unit: VectorUnit) -> float:
     if term.op == "store":
         return 1 if stride == 1 else (8 if evicts_itself(stride or 0, term) else 1.2) * lanes
     has_mask = is_masked(term, along)
-    if (
-        stride is None
-        or not 0 < stride <= MAX_SHUFFLED_STRIDE
-        or (not unit.has_masks and has_mask)
-    ):
+    if stride is None or not 0 < stride <= MAX_SHUFFLED_STRIDE or (not unit.has_masks and has_mask):
         return 1.0 * lanes
     return 0.5 + 0.2 * has_mask if stride == 1 else stride
 
@@ -67,7 +63,7 @@ def total_cycles(terms: Iterable[Term], along: Variable, lanes: int, unit: Vecto
 
 def lanes_for(group: Group, loop: Variable, unit: VectorUnit) -> int:
     """A short loop gets a short vector."""
-    widest = max([32, *(BITS[x.type] for x in group.find("reduce"))])
+    widest = max([32, *(BITS[x.type] for x in group.find("reduce") + group.find("scan"))])
     lanes, size = unit.register_bytes * 8 // widest, group.sizes[loop].static
     while size is not None and lanes >= 2 * size and lanes > 1:
         lanes //= 2

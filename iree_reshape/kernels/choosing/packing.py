@@ -32,7 +32,10 @@ def _packed(weight: Term, group: Group, tiles: Tiles) -> Term:
         steps, first = sizes[len(batch) + 1 :], linearize(batch, outer) * (panels * packing.width) + PANEL
         index = first * prod(steps) + linearize(summed, steps) * packing.width + tiles.columns - PANEL
     elif summed and dims[-1][1] != 1:
-        packing, index = Packing(index.constant, dims, len(dims) - 1, width=sizes[-1]), linearize(loops, sizes)
+        packing, index = (
+            Packing(index.constant, dims, len(dims) - 1, width=sizes[-1]),
+            linearize(loops, sizes),
+        )
     else:
         return weight
     return load(Buffer(weight.data.number, packing=packing), weight.type, [index])

@@ -13,11 +13,13 @@ _CYCLES_ACROSS_LANES = 15
 
 def row_kernel(group: Group, along: Variable, unit: VectorUnit) -> tuple[float, Kernel]:
     """With its cycles."""
-    lanes, reductions = costs.lanes_for(group, along, unit), len(group.find("reduce"))
+    lanes, reductions = costs.lanes_for(group, along, unit), len(group.find("reduce") + group.find("scan"))
     vectors = ceil_div(group.typical([along]), lanes)
     row = [loop for loop in group.loops_of(Role.REDUCTION) if loop != along]
     each = costs.total_cycles(leaves_first(*group.stores), along, lanes, unit) + reductions
-    in_step = min(vectors, _VECTORS)
+    is_running = bool(group.find("scan")) and along.role is Role.REDUCTION
+    each += 2 * lanes.bit_length() * is_running
+    in_step = 1 if is_running else min(vectors, _VECTORS)
     if along.role is Role.REDUCTION:
         task = group.typical(row) * vectors * each + _CYCLES_ACROSS_LANES * reductions
         tasks = group.typical(group.loops_of(Role.PARALLEL))

@@ -84,7 +84,17 @@ class Attention:
         return f"{self.vectors * self.lanes} queries at a time, keys in blocks of {self.block_keys}{skipping}"
 
 
-Schedule = Tiles | Rows | Attention
+@dataclass(frozen=True)
+class TopK:
+    """A vector of elements is tested at once, and only one that has a winner is looked at more closely."""
+
+    lanes: int
+
+    def describe(self, group: Group) -> str:
+        return f"{self.lanes} elements tested at a time"
+
+
+Schedule = Tiles | Rows | Attention | TopK
 
 
 class Kernel(NamedTuple):

@@ -18,7 +18,7 @@ SHORT_LOOP = 8
 """An innermost loop that is shorter than this is unrolled in full."""
 _UNROLL = 4
 _MAX_VECTORS = 8
-_MASK_CYCLES = 4
+_MASK_CYCLES = 1
 _MAX_HEIGHT = 12
 _ADDRESS_REGISTERS = 8
 _STAGED_BYTES = 16384
@@ -57,11 +57,13 @@ def tile_kernels(group: Group, columns: Variable, unit: VectorUnit) -> Iterator[
 
 
 def _reduction_order(group: Group, columns: Variable) -> tuple[Variable, ...]:
-    """A convolution's channels run innermost, since they meet no padding. A few lie there only if broadcast."""
+    """A convolution's channels run innermost, since they meet no padding. Few do so only if broadcast."""
     loops = group.loops_of(Role.REDUCTION)
     sliding = _sliding_loops(group, columns)
     padded = {loop for pad in group.find("pad") for index in pad.indices for loop in index.loops}
-    fitting = [x for x in loops if x not in padded | sliding and (sliding or group.typical([x]) >= SHORT_LOOP)]
+    fitting = [
+        x for x in loops if x not in padded | sliding and (sliding or group.typical([x]) >= SHORT_LOOP)
+    ]
     inner = max(reversed(fitting), key=lambda loop: group.typical([loop]), default=None)
     return tuple(sorted(loops, key=lambda loop: loop == inner))
 
@@ -75,7 +77,9 @@ def _sliding_loops(group: Group, columns: Variable) -> set[Variable]:
     return {
         tap
         for index, tap, row in product(indices, group.loops_of(Role.REDUCTION), group.loops_of(Role.PARALLEL))
-        if index.stride(tap).typical <= index.stride(row).typical < (index.stride(tap) * group.sizes[tap]).typical
+        if index.stride(tap).typical
+        <= index.stride(row).typical
+        < (index.stride(tap) * group.sizes[tap]).typical
     }
 
 
@@ -112,6 +116,13 @@ def _shapes(group: Group, tiles: Tiles, unit: VectorUnit) -> Iterator[tuple[int,
             yield height, vectors
 
 
+def _count(term: Term, tiles: Tiles, vectors: int) -> int:
+    """How often a tile computes it."""
+    return (1 if term.loops.isdisjoint(tiles.rows) else tiles.height) * (
+        vectors if tiles.columns in term.loops else 1
+    )
+
+
 class _Costs:
     """For tiles that differ only in their height and vectors."""
 
@@ -122,8 +133,8 @@ class _Costs:
         self._batch = group.typical(group.loops_of(Role.PARALLEL)) // (self._rows * self._columns)
         self._total = next(iter(group.find("reduce")), None)
         inside = set(walk(self._total)) if self._total else set()
-        after = (term for term in leaves_first(*group.stores) if term not in inside)
-        self._epilogue = costs.total_cycles(after, tiles.columns, tiles.lanes, unit)
+        after = [term for term in leaves_first(*group.stores) if term not in inside]
+        self._epilogue = [(term, costs.cycles(term, tiles.columns, tiles.lanes, unit)) for term in after]
 
     def of(self, tiles: Tiles) -> tuple[float, Tiles]:
         """Its cycles, and the schedule with its blocks filled in."""
@@ -142,14 +153,14 @@ class _Costs:
         return cycles * self._batch, tiles
 
     def _tile(self, tiles: Tiles, vectors: int) -> float:
-        sums = tiles.height * vectors
+        epilogue = sum(each * _count(term, tiles, vectors) for term, each in self._epilogue)
         setup = 4 + tiles.height * (4 * len(tiles.rows) - 4 if tiles.rows else 0)
         if self._total is None:
-            return sums * self._epilogue + 1
+            return epilogue + 1
         if tiles.by_dots:
-            return self._dots(tiles) + self._epilogue + setup
+            return self._dots(tiles) + epilogue + setup
         passes = self._steps / self._group.typical(tiles.reduction[-1:])
-        return self._step(tiles, vectors) * self._steps + sums * self._epilogue + setup + 6 * passes
+        return self._step(tiles, vectors) * self._steps + epilogue + setup + 6 * passes
 
     def _step(self, tiles: Tiles, vectors: int) -> float:
         """One step of the reduction."""
@@ -162,9 +173,7 @@ class _Costs:
             loads += 0.5 * vectors
         for term in leaves_first(element):
             each = costs.cycles(term, tiles.columns, tiles.lanes, unit)
-            count = (1 if term.loops.isdisjoint(tiles.rows) else tiles.height) * (
-                vectors if tiles.columns in term.loops else 1
-            )
+            count = _count(term, tiles, vectors)
             if is_access(term):
                 arithmetic += _MASK_CYCLES * vectors * costs.is_masked(term, tiles.columns)
                 loads += (
@@ -183,7 +192,9 @@ class _Costs:
             return tiles.height * vectors
         row, column, step = (index.stride(loop).typical for loop in loops)
         places = product(range(tiles.height), range(vectors), range(tiles.unroll))
-        return len({r * row + v * tiles.lanes * column + u * step for r, v, u in places}) / tiles.unroll
+        distinct = len({r * row + v * tiles.lanes * column + u * step for r, v, u in places}) / tiles.unroll
+        # What is shared waits in registers, or is spilled.
+        return distinct if 2 * tiles.height * vectors < self._unit.registers else tiles.height * vectors
 
     def _miss_factor(self, access: Term, tiles: Tiles) -> float:
         """A factor whose every step lies in another cache line is slow to read."""

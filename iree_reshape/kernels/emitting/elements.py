@@ -221,7 +221,9 @@ class Elements:
             return self._address(term, replace(point, lanes=None), 1).load()
         width, stride = lanes.width, index.stride(lanes.loop).static or 0
         bounds = [pair for pair in (term.bounds if term.op == "pad" else ()) if lanes.loop in pair[0].loops]
-        if not 0 < stride <= MAX_SHUFFLED_STRIDE or any((x.stride(lanes.loop).static or 0) <= 0 for x, _ in bounds):
+        if not 0 < stride <= MAX_SHUFFLED_STRIDE or any(
+            (x.stride(lanes.loop).static or 0) <= 0 for x, _ in bounds
+        ):
             return code.vector_of([self._load(term, self.lane_of(point, x)) for x in range(width)])
         place, last = self._address(term, point, width * stride), (width - 1) * stride
         if not bounds and lanes.end is None:
@@ -232,20 +234,27 @@ class Elements:
         starts = [number * width for number in range(stride)]
         steps = [code.steps(1, width, "i32") + start for start in starts]
         masks = [x.is_(">=", first * stride) & x.is_("<=", (end - 1) * stride) for x in steps]
-        value = _every(stride, starts, [(place + x).load(width, mask) for x, mask in zip(starts, masks, strict=True)])
+        value = _every(
+            stride, starts, [(place + x).load(width, mask) for x, mask in zip(starts, masks, strict=True)]
+        )
         if not bounds or repr(term.operands[1].data) in ("0", "0.0"):
             return value
         return code.select(steps[0].is_(">=", first) & steps[0].is_("<", end), value, term.operands[1].data)
 
-    def _inside(self, bounds: Sequence[tuple[Index, Index]], point: Point, lanes: Lanes) -> tuple[Value, Value]:
+    def _inside(
+        self, bounds: Sequence[tuple[Index, Index]], point: Point, lanes: Lanes
+    ) -> tuple[Value, Value]:
         """The first lane that exists and is within `bounds`, and the first after it that is not."""
         code = self.code
         first = code.constant(0, "i64")
-        end = code.index(lanes.width if lanes.end is None else code.minimum(lanes.end - lanes.start, lanes.width))
+        end = code.index(
+            lanes.width if lanes.end is None else code.minimum(lanes.end - lanes.start, lanes.width)
+        )
         for index, size in bounds:
             stride, start = index.stride(lanes.loop).typical, point.index(index)
             low, high = (
-                code.apply("arith.divui", code.index(x).at_least(0) + (stride - 1), stride) for x in (start * -1, size - start)
+                code.apply("arith.divui", code.index(x).at_least(0) + (stride - 1), stride)
+                for x in (start * -1, size - start)
             )
             first, end = first.at_least(low.at_most(lanes.width)), end.at_most(high)
         return first.cast("trunci", "i32"), end.cast("trunci", "i32")
@@ -282,7 +291,9 @@ class Elements:
                     (row + first).store(code.constant(padding.data, in_registers(padding.type), 16))
                 # If LLVM sees what the row holds, it turns each choice of an address into a branch.
                 number = code.op("llvm.ptrtoint", "i64", 0, row.address)
-                self._paddings[padding, count] = Pointer(code.op("llvm.inttoptr", POINTER, 0, number), row.type)
+                self._paddings[padding, count] = Pointer(
+                    code.op("llvm.inttoptr", POINTER, 0, number), row.type
+                )
         return self._paddings[padding, count]
 
 
@@ -298,5 +309,7 @@ def _every(stride: int, starts: Sequence[int], parts: Sequence[Value]) -> Value:
     for number, (start, part) in enumerate(zip(starts[1:], parts[1:], strict=True)):
         kept = [lane if number else min(lane * stride, width - 1) for lane in range(width)]
         places = [lane * stride - start for lane in range(width)]
-        value = value.code.shuffle(value, part, [width + x if 0 <= x < width else y for x, y in zip(places, kept, strict=True)])
+        value = value.code.shuffle(
+            value, part, [width + x if 0 <= x < width else y for x, y in zip(places, kept, strict=True)]
+        )
     return value

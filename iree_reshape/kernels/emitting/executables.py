@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from iree_reshape.kernels.choosing.schedules import Attention, Kernel, Rows, Tiles
+from iree_reshape.kernels.choosing.schedules import Attention, Kernel, Rows, Tiles, TopK
 from iree_reshape.kernels.emitting.attention import AttentionKernel
 from iree_reshape.kernels.emitting.code import POINTER, Code, Value
 from iree_reshape.kernels.emitting.elements import Elements
@@ -11,11 +11,12 @@ from iree_reshape.kernels.emitting.memory import Pointer
 from iree_reshape.kernels.emitting.rows import RowKernel
 from iree_reshape.kernels.emitting.tasks import Tasks
 from iree_reshape.kernels.emitting.tiles import TileKernel
+from iree_reshape.kernels.emitting.top_k import TopKKernel
 from iree_reshape.kernels.formula.group import Buffer, Group
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.targets.vector_units import VectorUnit
 
-_EMITTERS = {Tiles: TileKernel, Rows: RowKernel, Attention: AttentionKernel}
+_EMITTERS = {Tiles: TileKernel, Rows: RowKernel, Attention: AttentionKernel, TopK: TopKKernel}
 _BINDING = "!stream.binding"
 
 

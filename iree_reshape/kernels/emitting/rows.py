@@ -41,6 +41,9 @@ class RowKernel:
     def _passes(self, points: list[Point]) -> None:
         """For one row, or for a few vectors of rows."""
         elements, stores = self._elements, self._group.stores
+        if scans := self._group.find("scan"):
+            self._run(scans[0], points)
+            return
         in_row = [x for x in stores if any(loop.role is Role.REDUCTION for loop in x.indices[0].loops)]
         kept: dict[Term, Term] = {}
         totals = self._group.find("reduce")
@@ -67,6 +70,24 @@ class RowKernel:
                 known = point.knowing({term: elements.value(load, point) for term, load in kept.items()})
                 for store in in_row:
                     elements.store(store, known)
+
+    def _run(self, scan: Term, points: list[Point]) -> None:
+        """One pass of a running sum."""
+        code, elements, lanes = self._code, self._elements, self._rows.lanes
+        start = elements.start_of(scan, lanes)
+        sums = [start] * len(points)
+        for step in self._row(points, sums):
+            for number, point in enumerate(step):
+                value = code.spread(elements.value(scan.operands[0], point), lanes)
+                for shift in (1 << x for x in range(lanes.bit_length() - 1) if self._is_along_row):
+                    earlier = code.shuffle(start, value, range(lanes - shift, 2 * lanes - shift))
+                    value = vectors.combine(scan.data, earlier, value)
+                value = vectors.combine(scan.data, sums[number], value)
+                sums[number] = (
+                    code.shuffle(value, value, [lanes - 1] * lanes) if self._is_along_row else value
+                )
+                for store in self._group.stores:
+                    elements.store(store, point.knowing({scan: value}))
 
     def _keeper(self, element: Term, stores: list[Term]) -> Term | None:
         """A result whose buffer keeps an exponential for the last pass, which needs it again."""

@@ -167,12 +167,15 @@ class TileKernel:
             points = [point.at(step, step.values()) for point in tile]
             if not number % self._tiles.unroll:
                 self._prefetch_weights(total, points[0], row)
+                self._prefetch_next_rows(total, points)
             sums[:] = [self._elements.accumulate(total, *pair) for pair in zip(sums, points, strict=True)]
 
     def _prefetch_weights(self, total: Term, point: Point, row: Index) -> None:
         """Each tile of a block fetches its share of the next panel, so that none has to wait for memory."""
         tiles, count = self._tiles, costs.ceil_div(self._tiles.block_rows, self._tiles.height)
-        for weight in (x for x in terms.find("load", total) if PANEL in x.loops and x.data.packing and tiles.prefetches):
+        for weight in (
+            x for x in terms.find("load", total) if PANEL in x.loops and x.data.packing and tiles.prefetches
+        ):
             (index,), line = weight.indices, _LINE_BITS // BITS[weight.type]
             loops = [x for x in tiles.reduction[-1 if tiles.depth else 0 :] if x in index.loops]
             step = linearize(loops, [self._group.sizes[x] for x in loops])
@@ -183,6 +186,18 @@ class TileKernel:
             start = point.index(index + step * (share - self._width)) + ahead
             for offset in range(0, share * tiles.unroll, line):
                 (self._elements.buffers[weight.data] + start + offset).prefetch(level=2)
+
+    def _prefetch_next_rows(self, total: Term, tile: Sequence[Point]) -> None:
+        """A pooling reads many short runs at a time, which the core does not see coming either."""
+        tiles = self._tiles
+        for load in terms.find("load", total) if tiles.block_panels > 1 and len(tiles.rows) == 1 else ():
+            (index,), row = load.indices, tiles.rows[0]
+            if {row, tiles.columns} <= load.loops and all(
+                index.stride(x).typical <= index.stride(row).typical for x in tiles.reduction
+            ):
+                for point in tile:
+                    ahead = point.index(index) + index.stride(row) * tiles.height
+                    (self._elements.buffers[load.data] + ahead).prefetch()
 
     def _prefetch_results(self, tile: Sequence[Point]) -> None:
         """The rows of a panel lie too far apart for the core to see them coming."""

@@ -11,7 +11,7 @@ from iree_reshape.core.nest import Dims
 from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable, linearize, product_of
 from iree_reshape.kernels.formula.terms import Term, find, rewrite, substitute, walk
 
-GroupKind = Literal["contraction", "attention", "rows", "elementwise", "top-k"]
+GroupKind = Literal["contraction", "attention", "rows", "running sum", "top-k", "elementwise"]
 """A convolution and a pooling count as contractions."""
 
 

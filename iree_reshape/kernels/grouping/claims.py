@@ -12,10 +12,10 @@ from iree_reshape.core.expr import Binary, Expr
 from iree_reshape.core.graph import Graph, Node, Operand, Tensor
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal
-from iree_reshape.core.size import ONE, Size, product
-from iree_reshape.core.traits import has_compound_index
+from iree_reshape.core.size import ONE, Size
+from iree_reshape.core.traits import has_compound_index, is_elementwise
 from iree_reshape.kernels.formula.group import GroupKind
-from iree_reshape.kernels.formula.index import ZERO, Index, Role, linearize
+from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable, linearize, product_of
 from iree_reshape.kernels.formula.terms import Term
 from iree_reshape.kernels.grouping.bodies import Bodies, split_reduction
 from iree_reshape.kernels.grouping.space import Indices, Space
@@ -26,7 +26,8 @@ _MAX_MEMBERS = 32
 _MAX_RECOMPUTATION = 4
 _MAX_TENSORS = 20
 """IREE's runtime binds 32 buffers to a kernel at most."""
-_ATTENTION_ROLES = {"k1": Role.REDUCTION, "k2": Role.KEY}
+_ROLES = {"k1": Role.REDUCTION, "k2": Role.KEY, "along": Role.REDUCTION}
+SCAN, SORT = "iree_linalg_ext.scan", "iree_linalg_ext.sort"
 
 
 @dataclass(eq=False)
@@ -49,7 +50,7 @@ class Claim:
     def outputs(self, members: Iterable[Node] | None = None) -> list[Tensor]:
         inside = dict.fromkeys(self.members if members is None else members)
         results = (node.results[0] for node in inside)
-        return [x for x in results if any(use.node not in inside for use in _uses(x))]
+        return [x for x in results if any(use.node not in inside for use in uses_of(x))]
 
     def place(self, tensor: Tensor) -> Indices:
         """Which element of a member's result is at hand."""
@@ -57,7 +58,7 @@ class Claim:
         return self.space.resolve(indices_of(tensor.node, tensor.dims, self.members[tensor.node]))
 
 
-def _uses(tensor: Tensor) -> list[Operand]:
+def uses_of(tensor: Tensor) -> list[Operand]:
     return [use for use in dict.fromkeys(tensor.uses) if use.source is tensor]
 
 
@@ -71,7 +72,8 @@ def indices_of(node: Node, dims: Sequence[int], loops: Sequence[Index]) -> Indic
         assert isinstance(expr, int | Size)
         return loops[expr] if isinstance(expr, int) else Index.of(expr)
 
-    return tuple(evaluate(x if node.loops[x].access is None else node.loops[x].access) for x in dims)  # type: ignore[arg-type]
+    accesses = ((loop, node.loops[loop].access) for loop in dims)
+    return tuple(evaluate(loop if access is None else access) for loop, access in accesses)
 
 
 def _is_linear(expr: Expr | None) -> bool:
@@ -97,12 +99,16 @@ class Claimer:
         """Why it can be in no kernel."""
         if refusal := why_layout_stays(self._graph, node):
             return refusal
-        if len(node.results) > 1:
+        if node.op.name != SORT and any(map(uses_of, node.results[1:])):
+            return Refusal("more than one of its results is read")
+        if node.kind is not Kind.OTHER and len(node.results) > 1:
             return Refusal("it has more than one result")
         if isinstance(body := self._bodies.of(node), Refusal):
             return body
         if node.traits.kind is Kind.ATTENTION:
             return next((loop.fixed for loop in node.loops if loop.fixed), None)
+        if node.op.name == SCAN and not (node.op.attributes["inclusive"].value and split_reduction(body, 0)):
+            return Refusal("it is no inclusive sum, product, maximum or minimum")
         if not all(_is_linear(loop.access) for loop in node.loops):
             return Refusal("its indexing maps divide")
         kept, sizes = node.results[0].dims, node.loop_sizes()
@@ -115,9 +121,8 @@ class Claimer:
             return Refusal("its reduction is no sum, product, maximum or minimum")
         return None
 
-    def is_free_elementwise(self, node: Node | None) -> bool:
-        is_elementwise = node is not None and node.kind is Kind.LINALG and not node.has_reduction
-        return is_elementwise and node not in self.taken and not self.why_not(node)  # type: ignore[arg-type]
+    def is_free_elementwise(self, node: Node) -> bool:
+        return is_elementwise(node) and node not in self.taken and not self.why_not(node)
 
     def start(self, kind: GroupKind, root: Node, loops: Callable[[Space], Indices] | None = None) -> Claim:
         claim = Claim(kind)
@@ -143,7 +148,7 @@ class Claimer:
         pending: list[tuple[int, int, Operand]] = []
         new = [claim.root]
         while len(claim.members) < _MAX_MEMBERS:
-            for use in (use for node in new for use in _uses(node.results[0])):
+            for use in (use for node in new for use in uses_of(node.results[0])):
                 heapq.heappush(pending, (self._position_of(use), id(use), use))
             node, new = heapq.heappop(pending)[2].node if pending else None, []
             if node not in claim.members:
@@ -189,7 +194,7 @@ class Claimer:
         ]
         summed = [number for number, loop in enumerate(node.loops) if loop.reduction and number in loops]
 
-        def variables(numbers: Iterable[int]) -> set:
+        def variables(numbers: Iterable[int]) -> set[Variable]:
             return {x for index in space.resolve(loops[n] for n in numbers) for x in index.loops}
 
         if claim.kind == "attention" and node.has_reduction:
@@ -212,7 +217,7 @@ class Claimer:
             # It spreads a value of the whole row along the row.
             shape = tuple(sizes[number] for number in free)
             lengths = [space.sizes[loop] for loop in row]
-            spans_row = linearize([x - 1 for x in lengths], lengths) + 1 == Index.of(product(shape))
+            spans_row = product_of(lengths) == product_of(shape)
             indices = space.delinearize(linearize(row, lengths), shape) if spans_row else None
             if indices is None or not variables(loops).isdisjoint(space.loops(Role.REDUCTION)):
                 return False
@@ -231,7 +236,7 @@ class Claimer:
             if node is None or node in claim.absorbed or node in claim.members:
                 continue
             if any(
-                x.node not in claim.members and x.node not in claim.absorbed for x in _uses(operand.source)
+                x.node not in claim.members and x.node not in claim.absorbed for x in uses_of(operand.source)
             ):
                 continue
             is_view = node.kind is Kind.SLICE or (node.traits.copies and node.kind is Kind.LINALG)
@@ -270,6 +275,6 @@ def root_loops(root: Node, add: Callable[[int, Role, Size], Index]) -> Indices:
     for number in (*kept, *(x for x in range(len(sizes)) if x not in kept)):
         loop = root.loops[number]
         if loop.access is None:
-            role = _ATTENTION_ROLES.get(loop.role, Role.REDUCTION if loop.reduction else Role.PARALLEL)
+            role = _ROLES.get(loop.role, Role.REDUCTION if loop.reduction else Role.PARALLEL)
             loops[number] = add(number, role, sizes[number])
     return tuple(loops)

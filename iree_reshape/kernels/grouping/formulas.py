@@ -12,10 +12,11 @@ from iree_reshape.core.nest import Kind
 from iree_reshape.core.size import ONE, ZERO
 from iree_reshape.core.traits import only_copies
 from iree_reshape.kernels.formula import terms
-from iree_reshape.kernels.formula.index import Index, Role, is_within, linearize
+from iree_reshape.kernels.formula.group import Group
+from iree_reshape.kernels.formula.index import Index, is_within, linearize
 from iree_reshape.kernels.formula.terms import BITS, MaskedRows, Term, apply, constant, convert
 from iree_reshape.kernels.grouping.bodies import Bodies, instantiate, split_reduction
-from iree_reshape.kernels.grouping.claims import Claim, indices_of, is_contraction
+from iree_reshape.kernels.grouping.claims import SCAN, Claim, indices_of, is_contraction
 from iree_reshape.kernels.grouping.space import Indices
 
 _SCALE, _MASK = 3, 4
@@ -39,17 +40,25 @@ class Formula:
         self._in_scores = claim.kind == "attention"
         self.read_flat: set[Tensor] = set()
         """Those that it reads in a shape whose dims are not theirs, so that their layout must stay."""
+
+    def stores(self) -> list[Term]:
+        claim = self._claim
         for node, loops in claim.members.items():
             self._results[node] = self._member(node, loops)
-        stores = [terms.store(x, claim.place(x), self._results[x.node]) for x in claim.outputs() if x.node]
-        self.stores = terms.rewrite(stores, self._resolved)
+        return [terms.store(x, claim.place(x), self._results[x.node]) for x in claim.outputs() if x.node]
+
+    def group(self, stores: Sequence[Term]) -> Group:
+        """With the loops as they are in the end."""
+        return Group(
+            self._claim.kind, tuple(self._space.sizes.items()), terms.rewrite(stores, self._resolved)
+        )
 
     def _resolved(self, term: Term) -> Term:
         term = term.with_(indices=self._space.resolve(term.indices))
         if term.op != "pad":
             return term
         needed = [pair for pair in term.bounds if not is_within(*pair, self._space.sizes)]
-        return terms.pad(*term.operands, needed)  # type: ignore[call-arg, arg-type]
+        return terms.pad(term.operands[0], term.operands[1], needed)
 
     def _member(self, node: Node, loops: Indices) -> Term:
         body, type_ = self._bodies.of(node), node.results[0].element.name
@@ -58,6 +67,10 @@ class Formula:
             return convert(self._attention_op(node, body, loops), type_)
         if node.kind is Kind.SOFTMAX:
             return convert(self._softmax(_widened(self._inline(node, body, loops))), type_)
+        if node.op.name == SCAN:
+            combiner, element = split_reduction(body, 0) or ("", body)
+            element = _widened(instantiate(element, {1: self.operand(node, node.inputs[0], loops)}, loops))
+            return convert(Term("scan", element.type, [element], data=combiner), type_)
         if not node.has_reduction:
             return self._inline(node, body, loops)
         init = node.inputs[-1]
@@ -67,7 +80,7 @@ class Formula:
             self._in_scores, total = False, self._spelled_attention(element)
         else:
             total = terms.reduce(combiner, element)
-        start = self._operand(node, init, loops)
+        start = self.operand(node, init, loops)
         if start.op != "constant" or start.data != terms.identity(combiner, type_):
             total = apply(combiner, total, _widened(start))
         return convert(total, type_)
@@ -76,10 +89,10 @@ class Formula:
         if self._claim.kind == "attention":
             return Term("softmax", score.type, [score])
         weight = apply("exp", apply("subf", score, terms.reduce("max", score)))
-        return apply("divf", weight, terms.reduce("addf", weight))
+        return apply("mulf", weight, apply("divf", constant(1, score.type), terms.reduce("addf", weight)))
 
     def _attention_op(self, node: Node, region: Term, loops: Indices) -> Term:
-        query, key, value, *masks = (self._operand(node, x, loops) for x in node.inputs[:-1])
+        query, key, value, *masks = (self.operand(node, x, loops) for x in node.inputs[:-1])
         if not all(terms.is_float(x.type) for x in (query, key, value)):
             raise NoAttention("its elements are no floats")
         dot = terms.reduce("addf", apply("mulf", _widened(query), _widened(key)))
@@ -111,10 +124,10 @@ class Formula:
 
     def _inline(self, node: Node, body: Term, loops: Sequence[Index]) -> Term:
         used = {term.data for term in terms.find("input", body)}
-        arguments = {x.number: self._operand(node, x, loops) for x in node.inputs if x.number in used}
+        arguments = {x.number: self.operand(node, x, loops) for x in node.inputs if x.number in used}
         return instantiate(body, arguments, loops)
 
-    def _operand(self, node: Node, operand: Operand, loops: Sequence[Index]) -> Term:
+    def operand(self, node: Node, operand: Operand, loops: Sequence[Index]) -> Term:
         if operand.source.node in self._results:
             return self._results[operand.source.node]
         return self._read(operand, indices_of(node, operand.dims, loops))
@@ -194,8 +207,3 @@ def _without_casts(term: Term) -> Term:
     while term.op in ("extf", "truncf"):
         (term,) = term.operands
     return term
-
-
-def has_only_parallel_stores(formula: Formula, claim: Claim) -> bool:
-    parallel = set(claim.space.loops(Role.PARALLEL))
-    return all(x.loops == parallel and x.op == "store" for x in formula.stores)

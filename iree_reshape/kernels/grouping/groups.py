@@ -12,9 +12,10 @@ from iree_reshape.kernels.choosing.attention import why_no_attention
 from iree_reshape.kernels.formula.group import Group, GroupKind
 from iree_reshape.kernels.formula.terms import find
 from iree_reshape.kernels.grouping.bodies import Bodies
-from iree_reshape.kernels.grouping.claims import Claim, Claimer, is_contraction, reduces_rows
+from iree_reshape.kernels.grouping.claims import SCAN, SORT, Claim, Claimer, is_contraction, reduces_rows
 from iree_reshape.kernels.grouping.formulas import Formula, NoAttention
 from iree_reshape.kernels.grouping.phases import phases_of
+from iree_reshape.kernels.grouping.top_k import claim_top_k, top_k_stores
 from iree_reshape.targets.costs import estimate
 from iree_reshape.targets.vector_units import VectorUnit
 
@@ -54,6 +55,8 @@ class Grouping:
             ),
             *self._claims("contraction", is_contraction),
             *self._claims("rows", lambda x: reduces_rows(x) and not is_contraction(x)),
+            *self._claims("running sum", lambda x: x.op.name == SCAN),
+            *self._claims("top-k", lambda x: x.op.name == SORT),
         ]
         for claim in claims:
             self._claimer.absorb(claim)
@@ -64,7 +67,7 @@ class Grouping:
 
     def _claims(self, kind: GroupKind, is_root: Callable[[Node], bool]) -> Iterator[Claim]:
         for node in self.graph.nodes:
-            if node in self._claimer.taken or not is_root(node) or not readers(node.results[0]):
+            if node in self._claimer.taken or not is_root(node) or not any(map(readers, node.results)):
                 continue
             found = self._claimer.why_not(node) or self._why_small(node) or self._claim(kind, node)
             if isinstance(found, Claim):
@@ -75,6 +78,8 @@ class Grouping:
                 self.left.append(Stuck(node.op, node.op, found))
 
     def _claim(self, kind: GroupKind, root: Node) -> Claim | Refusal:
+        if kind == "top-k":
+            return claim_top_k(root)
         claim = self._claimer.grow(self._claimer.start(kind, root))
         if kind != "attention":
             return claim
@@ -90,7 +95,8 @@ class Grouping:
         formed = Formed(claim, [], set())
         for phase in phases_of(claim, self._claimer, self.bodies) if claim.kind == "contraction" else [claim]:
             formula = Formula(phase, self.bodies, self._computed)
-            formed.parts.append(Group(claim.kind, tuple(phase.space.sizes.items()), formula.stores))
+            stores = top_k_stores(claim, formula, self.bodies) if claim.kind == "top-k" else formula.stores()
+            formed.parts.append(formula.group(stores))
             formed.read_flat |= formula.read_flat
         return formed
 
