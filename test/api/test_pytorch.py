@@ -91,6 +91,41 @@ def test_a_convolutional_network_and_the_cache_of_its_weights():
         assert_same(iree_reshape.compile(module, image.numpy())(image), module(image))
 
 
+def test_ops_that_iree_alone_gets_wrong():
+    def ops(x, i, long_row):
+        byte, with_nan = i.to(torch.uint8), torch.where(i == 3, torch.nan, x)
+        return [
+            *((x.abs() * 100).clamp(max=255).to(torch.uint8), byte.sum(), byte.max(), byte // 3, byte + 1.5),
+            *(torch.fmod(i, 4), i**3, x ** i.abs(), i.sort(stable=True, descending=True)[1], x.roll(2, 1)),
+            *(
+                x.index_put((torch.tensor([3, -1]),), x[:2], accumulate=True),
+                x.flatten()[i],
+                x[i % 4, i % -6],
+            ),
+            *(F.pad(x, (-1, 2, 1, -2)), F.avg_pool1d(x, 2), F.adaptive_max_pool1d(x, 3)),
+            *(
+                F.interpolate(x[None, None], size=(5, 9), mode="bilinear"),
+                long_row.sum(1),
+                long_row.cumsum(1),
+            ),
+            *(with_nan.clamp(-1, 1), torch.maximum(x, with_nan), with_nan.argmax(1), with_nan.argmin(1)),
+        ]
+
+    inputs = torch.randn(4, 6), torch.arange(24).view(4, 6) % 13 - 6, torch.ones(2, 600, dtype=torch.bfloat16)
+    for got, wanted in zip(iree_reshape.compile(Function(ops), inputs)(*inputs), ops(*inputs), strict=True):
+        assert_same(got, wanted, 1e-4)
+
+
+def test_indices_and_pooling_of_dynamic_size():
+    def last_tokens(x, ends):
+        return x[torch.arange(x.shape[0]), ends], F.adaptive_avg_pool1d(x.transpose(1, 2), 1)
+
+    x, ends = torch.randn(3, 5, 4), torch.tensor([4, -2, 0])
+    model = iree_reshape.compile(Function(last_tokens), (x[:2], ends[:2]), dynamic_shapes=[{0: "n"}] * 2)
+    for got, wanted in zip(model(x, ends), last_tokens(x, ends), strict=True):
+        assert_same(got, wanted)
+
+
 def test_an_exported_program_with_related_sizes():
     def pairs(x, y, power):
         x += 1

@@ -19,6 +19,8 @@ FUNCTION = "main"
 # They say what the export has seen already.
 _NOTES = (aten._assert_tensor_metadata.default, aten.sym_constrain_range_for_size.default)
 _SIZES = (aten.sym_size.int, aten.sym_numel.default, aten._local_scalar_dense.default, aten._assert_async.msg)
+# IREE takes their windows for equal ones.
+_WRONG = (aten.adaptive_max_pool2d.default, aten.adaptive_max_pool3d.default)
 _FRAME = re.compile(r'File "([^"]+)", line (\d+)')
 
 
@@ -55,7 +57,7 @@ def _why_unsupported(node: Node, context: ir.Context) -> str | None:
         return None
     if torch.Tag.nondeterministic_seeded in op.tags:
         return f"{op} makes random numbers; if the module is in training mode, call eval()"
-    return None if is_known(op, context) else f"IREE has no {op}"
+    return None if is_known(op, context) and op not in _WRONG else f"IREE has no {op}"
 
 
 def _position(node: Node) -> Position | None:

@@ -1,0 +1,194 @@
+"""Ops that IREE builds wrongly, or not at all, in some of their forms.
+
+A repair may call its own op, which is then left as it is. It returns `NotImplemented` if all is well.
+"""
+
+import threading
+from collections.abc import Callable, Container, Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._decomp import decomposition_table
+from torch.fx.experimental.symbolic_shapes import statically_known_true, sym_eq
+from torch.utils import _pytree as pytree
+
+aten = torch.ops.aten
+Rule = Callable[..., Any]
+
+HALVES = dict.fromkeys((torch.float16, torch.bfloat16), torch.float32)
+_UNSIGNED = {torch.uint8: torch.int32}
+_ACCUMULATE = (
+    aten.sum.dim_IntList, aten.mean.default, aten.mean.dim, aten.prod.default, aten.prod.dim_int,
+    aten.var.correction, aten.var_mean.correction, aten.cumsum.default, aten.cumprod.default,
+    aten._softmax.default, aten._log_softmax.default, aten.linalg_vector_norm.default,
+    aten.avg_pool2d.default, aten.avg_pool3d.default,
+)  # fmt: skip
+_ORDER = (
+    aten.max.default, aten.max.dim, aten.min.default, aten.min.dim, aten.amax.default, aten.amin.default,
+    aten.argmax.default, aten.argmin.default, aten.sort.default, aten.topk.default,
+    aten.max_pool2d_with_indices.default, aten.floor_divide.default,
+)  # fmt: skip
+_CHOOSE = (aten.maximum.default, aten.minimum.default, aten.clamp.default, aten.clamp.Tensor)
+_MASKS = (torch.bool, torch.uint8)
+_running = threading.local()
+
+
+def repairs(decomposed: Container[Any]) -> dict[Any, Rule]:
+    """`decomposed` has the ops that never reach IREE."""
+    pointwise = [
+        op
+        for op in decomposition_table
+        if torch.Tag.pointwise in getattr(op, "tags", ())
+        and not op._schema.is_mutable
+        and op.namespace == "aten"
+    ]
+    # IREE takes unsigned bytes for signed ones. And it sums halves as halves, where PyTorch rounds only once.
+    wider = dict.fromkeys([*pointwise, *_ORDER], _UNSIGNED) | dict.fromkeys(_ACCUMULATE, HALVES | _UNSIGNED)
+    rules: dict[Any, list[Rule]] = {
+        op: [partial(_widened, op, x)] for op, x in wider.items() if op not in decomposed
+    }
+    for op, rule in (
+        (aten._to_copy.default, _to_copy),
+        (aten.as_strided.default, _as_strided),
+        (aten.index.Tensor, _index),
+        (aten.index_put.default, _index_put),
+        (aten.constant_pad_nd.default, _pad),
+        (aten.avg_pool2d.default, _average_pool),
+        (aten.adaptive_max_pool2d.default, _adaptive_max_pool),
+        (aten.fmod.Scalar, _fmod),
+        (aten.fmod.Tensor, _fmod),
+        (aten.pow.Tensor_Scalar, _power_of_integers),
+        (aten.pow.Tensor_Tensor, _power),
+        (aten.sort.stable, _stable_sort),
+        *((op, partial(_keeping_nan, op)) for op in _CHOOSE),
+        (aten.argmax.default, partial(_finding_nan, aten.argmax.default, torch.inf)),
+        (aten.argmin.default, partial(_finding_nan, aten.argmin.default, -torch.inf)),
+    ):
+        rules.setdefault(op, []).append(rule)
+    return {op: partial(_first_that_applies, each) for op, each in rules.items()}
+
+
+def _first_that_applies(rules: Sequence[Rule], *arguments: Any, **named: Any) -> Any:
+    running = vars(_running).setdefault("rules", set())
+    for rule in (rule for rule in rules if rule not in running):
+        running.add(rule)
+        try:
+            if (result := rule(*arguments, **named)) is not NotImplemented:
+                return result
+        finally:
+            running.remove(rule)
+    return NotImplemented
+
+
+def _widened(op: Rule, wider: dict[torch.dtype, torch.dtype], *arguments: Any, **named: Any) -> Any:
+    if not any(isinstance(x, Tensor) and x.dtype in wider for x in arguments):
+        return NotImplemented
+    narrow = op(*arguments, **named)  # Only for its types.
+    operands = pytree.tree_map_only(Tensor, lambda x: x.to(wider.get(x.dtype, x.dtype)), arguments)
+    wide = op(*operands, **pytree.tree_map_only(torch.dtype, lambda x: wider.get(x, x), named))
+    return pytree.tree_map(lambda x, like: x.to(like.dtype), wide, narrow)
+
+
+def _to_copy(x: Tensor, *, dtype: torch.dtype | None = None, **_: Any) -> Any:
+    is_wrong = dtype in _UNSIGNED and x.is_floating_point()
+    return x.to(_UNSIGNED[dtype]).to(dtype) if is_wrong else NotImplemented
+
+
+def _fmod(x: Tensor, y: Tensor | float) -> Any:
+    if torch.result_type(x, y).is_floating_point:
+        return NotImplemented
+    return x - torch.div(x, y, rounding_mode="trunc") * y
+
+
+def _power_of_integers(x: Tensor, exponent: float) -> Any:
+    if x.is_floating_point() or x.is_complex() or not isinstance(exponent, int) or exponent < 1:
+        return NotImplemented
+    return x if exponent == 1 else _power_of_integers(x * x, exponent // 2) * (x if exponent % 2 else 1)
+
+
+def _power(x: Tensor, y: Tensor) -> Any:
+    """IREE takes the logarithm of the base, which may be negative or 0."""
+    if not x.is_floating_point():
+        return NotImplemented
+    size = x.abs() ** y
+    signed = torch.where(y % 2 == 0, size, torch.where(y % 2 == 1, -size, torch.nan))
+    return torch.where(y == 0, 1, torch.where(x < 0, signed, size))
+
+
+def _keeping_nan(op: Rule, *arguments: Any, **named: Any) -> Tensor:
+    result = op(*arguments, **named)
+    for x in (x for x in arguments if isinstance(x, Tensor) and x.is_floating_point()):
+        result = torch.where(x != x, torch.nan, result)
+    return result
+
+
+def _finding_nan(op: Rule, extreme: float, x: Tensor, *arguments: Any, **named: Any) -> Any:
+    return (
+        op(torch.where(x != x, extreme, x), *arguments, **named) if x.is_floating_point() else NotImplemented
+    )
+
+
+def _stable_sort(x: Tensor, *, stable: bool | None, dim: int = -1, descending: bool = False) -> Any:
+    return aten.sort.default(x, dim, descending)  # IREE's is stable.
+
+
+def _pad(x: Tensor, widths: Sequence[int], value: float = 0) -> Any:
+    """A negative width cuts."""
+    if not any(statically_known_true(width < 0) for width in widths):
+        return NotImplemented
+    for number, width in enumerate(widths):
+        if width < 0:
+            x = x.narrow(dim := -1 - number // 2, 0 if number % 2 else -width, x.size(dim) + width)
+    return aten.constant_pad_nd(x, [max(width, 0) for width in widths], value)
+
+
+def _average_pool(x: Tensor, *arguments: Any, **named: Any) -> Any:
+    return aten.avg_pool2d(x[None], *arguments, **named)[0] if x.ndim == 3 else NotImplemented
+
+
+def _adaptive_max_pool(x: Tensor, sizes: Sequence[int]) -> Any:
+    pairs = list(zip(x.shape[-2:], sizes, strict=True))
+    if any(old % new != 0 for old, new in pairs):
+        return NotImplemented
+    return aten.max_pool2d_with_indices(x, window := [old // new for old, new in pairs], window)
+
+
+def _index_put(x: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False) -> Any:
+    if any(index is not None and index.dtype in _MASKS for index in indices):
+        return NotImplemented
+    from_start = [
+        None if index is None else _from_start(index, x.size(dim)) for dim, index in enumerate(indices)
+    ]
+    return aten.index_put(x, from_start, values, accumulate)
+
+
+def _from_start(index: Tensor, size: int) -> Tensor:
+    return torch.where(index < 0, index + size, index).long()
+
+
+def _index(x: Tensor, indices: Sequence[Tensor | None]) -> Any:
+    """Several indices become one, since IREE can't broadcast two of dynamic size against each other."""
+    given = {dim: index for dim, index in enumerate(indices) if index is not None}
+    dynamic = [index for index in given.values() if not all(isinstance(size, int) for size in index.shape)]
+    if len(dynamic) < 2 or any(index.dtype in _MASKS for index in given.values()):
+        return NotImplemented
+    offset: Any = 0
+    for dim, index in given.items():
+        offset = offset * x.size(dim) + _from_start(index, x.size(dim))
+    dims = list(given)
+    first = dims[0] if dims[-1] - dims[0] < len(dims) else 0  # Where PyTorch puts the indices' dims.
+    merged = x.movedim(dims, list(range(first, first + len(dims)))).flatten(first, first + len(dims) - 1)
+    return aten.index(merged, [*[None] * first, offset])
+
+
+def _as_strided(x: Tensor, sizes: Sequence[int], strides: Sequence[int], offset: int | None = None) -> Any:
+    """PyTorch uses it to add unit dims, or set their strides. IREE needs static sizes for it."""
+    old, new = (
+        [(size, stride) for size, stride in zip(*each, strict=True) if not statically_known_true(size == 1)]
+        for each in ((x.shape, x.stride()), (sizes, strides))
+    )
+    start = x.storage_offset()
+    is_same = statically_known_true(sym_eq([start, *old], [start if offset is None else offset, *new]))
+    return x.reshape(sizes) if is_same else NotImplemented
