@@ -95,24 +95,14 @@ class Build:
                 yield _WITHOUT_LAYOUTS
 
     def _finish(self, built: Built, cause: ReshapeError | None) -> Built:
+        warnings = list(self._warnings)
         if cause:
-            first = cause.diagnostics[0]
-            failed = (
-                "iree-compile failed after the rewrite"
-                if isinstance(cause, CompilerError)
-                else "a pass failed"
-            )
-            result = "without generated kernels" if built.parts else "as IREE alone builds it"
-            message = f"the model is built {result}, and may run several times slower, since {failed}"
-            built.lost = Diagnostic("warning", f"{message}: {first.message}")
+            built.lost = Diagnostic("warning", _describe_loss(cause, is_rewritten=bool(built.parts)))
             self._listener.diagnostic(built.lost)
+            warnings.append(built.lost.message)
         if built.output and self.flags.builds_module:
-            functions, features = (
-                signatures(self.model, self.flags),
-                cpu_features(self.flags, self.model.mlir),
-            )
-            warnings = [*self._warnings, *([built.lost.message] if built.lost else [])]
-            append_manifest(built.output, Manifest(functions, features, warnings))
+            features = cpu_features(self.flags, self.model.mlir)
+            append_manifest(built.output, Manifest(signatures(self.model, self.flags), features, warnings))
         return built
 
     @contextmanager
@@ -194,3 +184,10 @@ class Build:
 
     def _start_step(self, number: int, activity: str) -> None:
         self._listener.progress(f"[{number}/{2 * len(self._phases) + 1}] {activity}")
+
+
+def _describe_loss(cause: ReshapeError, is_rewritten: bool) -> str:
+    result = "without generated kernels" if is_rewritten else "as IREE alone builds it"
+    failure = "iree-compile failed after the rewrite" if isinstance(cause, CompilerError) else "a pass failed"
+    reason = f"{failure}: {cause.diagnostics[0].message}"
+    return f"the model is built {result}, and may run several times slower, since {reason}"

@@ -85,7 +85,8 @@ def test_a_convolutional_network_and_the_cache_of_its_weights():
     layers = nn.Conv2d(3, 8, 3, 2, 1), nn.BatchNorm2d(8), nn.ReLU(inplace=True), nn.MaxPool2d(3, 2, 1)
     module, image = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten()), torch.randn(2, 3, 16, 16)
     with pytest.raises(InputError, match=r"changes its buffer .*eval\(\)"):
-        iree_reshape.compile(module, image)
+        iree_reshape.compile(module, image, dynamic_shapes=[{0: "batch"}])
+    assert module[1].num_batches_tracked == 0
     for _ in range(2):
         module.eval()[0].weight.data.neg_()
         assert_same(iree_reshape.compile(module, image.numpy())(image), module(image))
@@ -102,7 +103,7 @@ def test_ops_that_iree_alone_gets_wrong():
                 x.flatten()[i],
                 x[i % 4, i % -6],
             ),
-            *(F.pad(x, (-1, 2, 1, -2)), F.avg_pool1d(x, 2), F.adaptive_max_pool1d(x, 3)),
+            *(F.pad(x, (-1, 2, 1, -2)), F.avg_pool1d(x, 2), F.adaptive_max_pool1d(x, 3), torch.eye(4) @ x),
             *(
                 F.interpolate(x[None, None], size=(5, 9), mode="bilinear"),
                 long_row.sum(1),

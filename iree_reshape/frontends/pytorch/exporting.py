@@ -1,8 +1,9 @@
 """Exports a module as it is, with whatever it takes and returns."""
 
 import inspect
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,15 +24,15 @@ class Exported(NamedTuple):
     outputs: Sequence[str]
     size_names: Mapping[tuple[str, int], str]
     """By input and dim."""
-    smallest: Mapping[Any, int]
-    """For each symbol, the least size at which the program is known to do what its module does."""
+    smallest: Callable[[], Mapping[Any, int]] = dict
+    """For each symbol, the least size at which the program does what its module does. It runs the module."""
 
 
 def describe_program(program: ExportedProgram) -> Exported:
     spec = program.call_spec.out_spec
     results, _ = pytree.tree_flatten_with_path(pytree.tree_unflatten([0] * spec.num_leaves, spec))
     inputs = [x.arg.name for x in program.graph_signature.input_specs if x.kind.name == "USER_INPUT"]
-    return Exported(program, inputs, [_output_name(_plain(path)) for path, _ in results], {}, {})
+    return Exported(program, inputs, [_output_name(_plain(path)) for path, _ in results], {})
 
 
 def export_module(module: torch.nn.Module, example_inputs: Any, dynamic_shapes: Any) -> Exported:
@@ -49,18 +50,17 @@ def export_module(module: torch.nn.Module, example_inputs: Any, dynamic_shapes: 
         examples[name] = example.repeat(
             [1 + (n == 1 and dim in dims and dims[dim] != Dim.AUTO) for dim, n in enumerate(example.shape)]
         )
-    with torch.no_grad():
-        try:
+    try:
+        with torch.no_grad():
             program = torch.export.export(flat, (examples,), dynamic_shapes=(spec,), strict=False)
-        except Exception as error:
-            reason = str(error).strip().partition("\n\n")[0]
-            raise InputError(
-                f"torch.export can't export the module: {type(error).__name__}: {reason}"
-            ) from error
-        smallest = _smallest_sizes(flat, program, examples)
+    except Exception as error:
+        reason = f"{type(error).__name__}: " + str(error).strip().partition("\n\n")[0]
+        raise InputError(f"torch.export can't export the module: {reason}") from error
+    smallest = partial(_smallest_sizes, flat, program, examples)
     return describe_program(program)._replace(inputs=list(examples), size_names=names, smallest=smallest)
 
 
+@torch.no_grad()
 def _smallest_sizes(
     flat: "_Flat", program: ExportedProgram, examples: Mapping[str, torch.Tensor]
 ) -> dict[Any, int]:
@@ -78,7 +78,7 @@ def _smallest_sizes(
         pairs = list(zip(examples.items(), shapes, strict=True))
         try:
             results = [f({k: x[tuple(map(cut, s))].clone() for (k, x), s in pairs}) for f in (flat, traced)]
-            torch.testing.assert_close(*results, equal_nan=True, rtol=0.05, atol=1e-4)
+            torch.testing.assert_close(*results, equal_nan=True, rtol=1e-3, atol=1e-4)
         except Exception:  # The module may refuse such a size in any way.
             return False
         return True

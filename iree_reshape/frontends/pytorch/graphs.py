@@ -16,21 +16,21 @@ from iree_reshape.support.errors import InputError
 
 aten = torch.ops.aten
 FUNCTION = "main"
-# They say what the export has seen already.
-_NOTES = (aten._assert_tensor_metadata.default, aten.sym_constrain_range_for_size.default)
-_SIZES = (aten.sym_size.int, aten.sym_numel.default, aten._local_scalar_dense.default, aten._assert_async.msg)
+# The importer gives these other names.
+_SIZES = (aten.sym_size.int, aten.sym_numel.default, aten._local_scalar_dense.default)
 # IREE takes their windows for equal ones.
 _WRONG = (aten.adaptive_max_pool2d.default, aten.adaptive_max_pool3d.default)
+_ASSERT = aten._assert_scalar.default
+_FOLDABLE = 64
+"""IREE folds no resource, so tensors of up to this many elements are plain constants."""
 _FRAME = re.compile(r'File "([^"]+)", line (\d+)')
 
 
 def write_graph(module: GraphModule, path: Path) -> None:
     """Its inputs and its outputs are tensors."""
     importer, context = bindings_module("extras.fx_importer"), torch_context()
-    for node in list(module.graph.nodes):
-        if node.target in _NOTES:
-            module.graph.erase_node(node)
-    module.graph.eliminate_dead_code(lambda node: node.op != "call_function" or node.target in _ASSERTIONS)
+    # Other ops with no result only say what the export has seen already.
+    module.graph.eliminate_dead_code(lambda node: node.op != "call_function" or node.target is _ASSERT)
     for node in module.graph.nodes:
         if problem := _why_unsupported(node, context):
             raise InputError(Diagnostic("error", problem, _position(node)))
@@ -46,9 +46,6 @@ def write_graph(module: GraphModule, path: Path) -> None:
         raise InputError(f"IREE can't import the module: {type(error).__name__}: {reason}") from error
     with open(path, "wb") as file:
         fx.module_op.write_bytecode(file)
-
-
-_ASSERTIONS = (aten._assert_scalar.default,)
 
 
 def _why_unsupported(node: Node, context: ir.Context) -> str | None:
@@ -71,27 +68,23 @@ class _Weights:
     def __init__(self, importer: Any) -> None:
         self._importer = importer
         self._seen: dict[object, tuple[torch.Tensor, ir.Attribute]] = {}
+        """A tensor is kept, or another could get its address."""
 
     def resolve_literal(self, nodes: Any, literal: Any, _info: Any = None) -> ir.Value | None:
         if not isinstance(literal, torch.Tensor) or not literal.numel():
             return None
         key = literal.data_ptr(), literal.shape, literal.stride(), literal.dtype
         if key not in self._seen:
-            data, type_ = (
-                to_numpy(literal).reshape(-1).view("uint8"),
-                self._importer.create_mlir_tensor_type(literal),
-            )
-            if literal.numel() <= _FOLDABLE:
-                value = ir.Attribute.parse(f'dense<"0x{data.tobytes().hex()}"> : {type_}')
-            else:
-                value = ir.DenseResourceElementsAttr.get_from_buffer(
-                    data, f"weight{len(self._seen)}", type_, literal.itemsize
-                )
-            self._seen[key] = literal, value
-        result = nodes._cc.tensor_to_vtensor_type(literal)
-        return ir.Operation.create(
-            "torch.vtensor.literal", [result], attributes={"value": self._seen[key][1]}
-        ).result
+            self._seen[key] = literal, self._elements(literal)
+        type_, value = nodes._cc.tensor_to_vtensor_type(literal), self._seen[key][1]
+        return ir.Operation.create("torch.vtensor.literal", [type_], attributes={"value": value}).result
 
-
-_FOLDABLE = 64
+    def _elements(self, tensor: torch.Tensor) -> ir.Attribute:
+        data, type_ = (
+            to_numpy(tensor).reshape(-1).view("uint8"),
+            self._importer.create_mlir_tensor_type(tensor),
+        )
+        if tensor.numel() <= _FOLDABLE:
+            return ir.Attribute.parse(f'dense<"0x{data.tobytes().hex()}"> : {type_}')
+        name = f"weight{len(self._seen)}"
+        return ir.DenseResourceElementsAttr.get_from_buffer(data, name, type_, tensor.itemsize)

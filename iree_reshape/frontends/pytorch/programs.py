@@ -40,9 +40,9 @@ def import_pytorch(model: Any, example_inputs: Any, dynamic_shapes: Any, folder:
         program = exported.program.run_decompositions(dict(decompositions()))
     graph, inputs, outputs = _with_weights(program, exported.inputs, exported.outputs)
     imported, sizes = _import_graph(graph, inputs, outputs, folder, exported.size_names)
-    return replace(
-        imported, conditions=sizes.conditions(exported.program.range_constraints, exported.smallest)
-    )
+    # Only now is it known that running the module does not change it.
+    conditions = sizes.conditions(exported.program.range_constraints, exported.smallest())
+    return replace(imported, conditions=conditions)
 
 
 def _import_graph(

@@ -31,6 +31,7 @@ _ORDER = (
     aten.max_pool2d_with_indices.default, aten.floor_divide.default,
 )  # fmt: skip
 _CHOOSE = (aten.maximum.default, aten.minimum.default, aten.clamp.default, aten.clamp.Tensor)
+_POOLS = (aten.avg_pool2d.default, aten.max_pool2d_with_indices.default)
 _MASKS = (torch.bool, torch.uint8)
 _running = threading.local()
 
@@ -55,12 +56,14 @@ def repairs(decomposed: Container[Any]) -> dict[Any, Rule]:
         (aten.index.Tensor, _index),
         (aten.index_put.default, _index_put),
         (aten.constant_pad_nd.default, _pad),
-        (aten.avg_pool2d.default, _average_pool),
+        *((op, partial(_with_batch, op)) for op in _POOLS),
         (aten.adaptive_max_pool2d.default, _adaptive_max_pool),
         (aten.fmod.Scalar, _fmod),
         (aten.fmod.Tensor, _fmod),
         (aten.pow.Tensor_Scalar, _power_of_integers),
         (aten.pow.Tensor_Tensor, _power),
+        (aten.eye.default, _eye),
+        (aten.eye.m, _eye),
         (aten.sort.stable, _stable_sort),
         *((op, partial(_keeping_nan, op)) for op in _CHOOSE),
         (aten.argmax.default, partial(_finding_nan, aten.argmax.default, torch.inf)),
@@ -130,6 +133,12 @@ def _finding_nan(op: Rule, extreme: float, x: Tensor, *arguments: Any, **named: 
     )
 
 
+def _eye(rows: int, columns: int | None = None, *, dtype: torch.dtype | None = None, **_: Any) -> Tensor:
+    """PyTorch's own definition counts in bytes, which IREE can't."""
+    ones = torch.arange(rows)[:, None] == torch.arange(rows if columns is None else columns)
+    return ones.to(dtype or torch.get_default_dtype())
+
+
 def _stable_sort(x: Tensor, *, stable: bool | None, dim: int = -1, descending: bool = False) -> Any:
     return aten.sort.default(x, dim, descending)  # IREE's is stable.
 
@@ -144,8 +153,10 @@ def _pad(x: Tensor, widths: Sequence[int], value: float = 0) -> Any:
     return aten.constant_pad_nd(x, [max(width, 0) for width in widths], value)
 
 
-def _average_pool(x: Tensor, *arguments: Any, **named: Any) -> Any:
-    return aten.avg_pool2d(x[None], *arguments, **named)[0] if x.ndim == 3 else NotImplemented
+def _with_batch(op: Rule, x: Tensor, *arguments: Any, **named: Any) -> Any:
+    if x.ndim != 3:
+        return NotImplemented
+    return pytree.tree_map(lambda result: result[0], op(x[None], *arguments, **named))
 
 
 def _adaptive_max_pool(x: Tensor, sizes: Sequence[int]) -> Any:
