@@ -37,9 +37,6 @@ from iree_reshape.support.errors import OpFailure
 from iree_reshape.support.symbols import symbol_name
 from iree_reshape.targets.vector_units import VectorUnit
 
-_ALLOCATION = "flow.tensor.alloca"
-"""CSE merges two like `tensor.empty`, and IREE then gives the results that are tied to them one buffer."""
-
 
 class Generator:
     def __init__(self, source: ModuleReader, unit: VectorUnit, least_work: int) -> None:
@@ -202,7 +199,7 @@ class _BlockWriter:
             not x.node or x.node.traits.kind in (Kind.INSERT, Kind.SCATTER) for y in results for x in y.uses
         )
         values = [
-            build.create(_ALLOCATION, x.value.type, build.dynamic_sizes(x.shape, x.value.type)).result
+            build.create(catalog.EMPTY, x.value.type, build.dynamic_sizes(x.shape, x.value.type)).result
             for x in results
             if is_tied
         ]

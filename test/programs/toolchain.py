@@ -1,5 +1,6 @@
 """Compiles with iree-compile, and calls the result. Both in child processes, as IREE may crash or hang."""
 
+import faulthandler
 import os
 import signal
 import subprocess
@@ -37,7 +38,8 @@ _HAL_TYPES = {
     "i1": rt.HalElementType.BOOL_8,
     "complex<f32>": rt.HalElementType.COMPLEX_64,
     **{f"i{bits}": rt.HalElementType[f"INT_{bits}"] for bits in (4, 8, 16, 32, 64)},
-    **{f"f{bits}": rt.HalElementType[f"FLOAT_{bits}"] for bits in (16, 32)},
+    **{f"f{bits}": rt.HalElementType[f"FLOAT_{bits}"] for bits in (16, 32, 64)},
+    "bf16": rt.HalElementType.BFLOAT_16,
 }
 _ELEMENTS = {int(hal_type): name for name, hal_type in _HAL_TYPES.items()}
 
@@ -54,16 +56,16 @@ def phase_flags(start, stop):
     return [*([f"--compile-from={start}"] if start else []), *([f"--compile-to={stop}"] if stop else [])]
 
 
-def compile_phases(source, target, start=None, stop=None):
+def compile_phases(source, target, start=None, stop=None, flags=(), seconds=COMPILE_SECONDS):
     """The bytes of the IR after the phase `stop`, or those of the finished module."""
     command = [IREE_COMPILE, "-", "--mlir-disable-threading", *TARGETS[target], *phase_flags(start, stop)]
     environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
     try:
         done = subprocess.run(
-            command, input=source, capture_output=True, env=environment, timeout=COMPILE_SECONDS
+            [*command, *flags], input=source, capture_output=True, env=environment, timeout=seconds
         )
     except subprocess.TimeoutExpired:
-        raise BuildError("compiler hangs", f"no answer in {COMPILE_SECONDS} s") from None
+        raise BuildError("compiler hangs", f"no answer in {seconds} s") from None
     if done.returncode == 0:
         return done.stdout
     lines = done.stderr.decode(errors="replace").splitlines()
@@ -73,15 +75,16 @@ def compile_phases(source, target, start=None, stop=None):
     raise BuildError("does not compile", cause or f"exit {done.returncode}")
 
 
-def execute(module, calls):
+def execute(module, calls, parameters=None):
     """Makes the `calls` in one instance of `module`, so that they share its globals.
 
     A call is a function's name and its arguments: Python numbers, or pairs of an element type and an array.
     For each call, this returns its results and what its arguments hold afterwards.
+    `parameters` has an array for each key of the scope `model`.
     """
     processes = get_context("fork")
     receiver, sender = processes.Pipe(duplex=False)
-    child = processes.Process(target=_answer, args=(sender, module, calls))
+    child = processes.Process(target=_answer, args=(sender, module, calls, parameters or {}))
     child.start()
     sender.close()
     try:
@@ -99,11 +102,15 @@ def execute(module, calls):
     return answer
 
 
-def _answer(sender, module, calls):
+def _answer(sender, module, calls, parameters):
+    faulthandler.disable()  # The parent reports a crash.
     instance, device = rt.VmInstance(), rt.get_device("local-sync")
     try:
-        loaded = rt.VmModule.copy_buffer(instance, module)
-        context = rt.VmContext(instance, [rt.create_hal_module(instance, devices=[device]), loaded])
+        loaded, index = rt.VmModule.copy_buffer(instance, module), rt.ParameterIndex()
+        for key, values in parameters.items():
+            index.add_buffer(key, values.tobytes())
+        provided = rt.create_io_parameters_module(instance, index.create_provider(scope="model"))
+        context = rt.VmContext(instance, [provided, rt.create_hal_module(instance, devices=[device]), loaded])
         sender.send([_call(context, device, loaded.lookup_function(name), values) for name, values in calls])
     except (RuntimeError, ValueError, IndexError) as error:  # What the bindings make of IREE's statuses.
         sender.send(str(error))

@@ -1,0 +1,38 @@
+"""Kernels stay inside their buffers, and the tests would see it if they did not."""
+
+import pytest
+from groups.cases import Case
+from groups.schedules import SCHEDULES, matmul
+from groups.trials import Trial
+from programs.toolchain import BuildError
+
+from iree_reshape.kernels.emitting.memory import Pointer
+
+CHECKED = Trial("AVX2", checks_bounds=True)
+RAGGED = Case.build("ragged", lambda builder: matmul(builder, 2, 3, (13,)))
+
+
+def test_a_read_past_an_argument_is_seen(monkeypatch):
+    """The lanes that it adds reach no result, so comparing values would not show it."""
+    load = Pointer.load
+    monkeypatch.setattr(Pointer, "load", lambda self, lanes=0, mask=None: load(self, lanes))
+    with pytest.raises(BuildError, match="module crashes"):
+        CHECKED.check([RAGGED])
+
+
+def test_a_masked_write_past_a_result_is_seen(monkeypatch):
+    store = Pointer.store
+    monkeypatch.setattr(
+        Pointer, "store", lambda self, value, mask=None: store(self + bool(mask), value, mask)
+    )
+    with pytest.raises(BuildError, match="module crashes"):
+        CHECKED.check([RAGGED])
+
+
+def test_a_write_past_scratch_memory_is_seen(monkeypatch):
+    to_stack = Pointer.to_stack
+    monkeypatch.setattr(
+        Pointer, "to_stack", lambda code, type_, count, *rest: to_stack(code, type_, count - 1, *rest)
+    )
+    with pytest.raises(BuildError, match="module crashes"):
+        CHECKED.check([Case.build("staged", SCHEDULES["panels copied to scratch memory"])])
