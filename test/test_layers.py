@@ -1,4 +1,4 @@
-"""Imports go one way, and only ops/, kernels/ and check/ know the names of ops."""
+"""Imports go one way, and only ops/, kernels/, check/ and frontends/ know the names of ops."""
 
 import ast
 import re
@@ -68,7 +68,7 @@ def test_imports_go_one_way(layer):
     assert [f"{file}: {name}" for file, name in found if not may_import(layer, name)] == []
 
 
-@pytest.mark.parametrize("layer", [layer for layer in LAYERS if layer not in ("ops", "kernels", "check")])
+@pytest.mark.parametrize("layer", [layer for layer in LAYERS if layer not in ("ops", "kernels", "check", "frontends")])
 def test_op_names_are_listed_in_ops_only(layer):
     assert [f"{file}: {name}" for file, tree in trees_of(layer) for name in op_names(tree)] == []
 

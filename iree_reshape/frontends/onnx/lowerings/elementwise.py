@@ -1,0 +1,224 @@
+"""Elementwise ops."""
+
+import math
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from iree_reshape.frontends.onnx.graph import Tensor, Unsupported, constant, emit, lowers, op
+from iree_reshape.frontends.onnx.lowerings.broadcasting import broadcast
+from iree_reshape.frontends.onnx.lowerings.element_types import from_ordered, ordered, widen, widened
+
+
+def _elementwise(op_type: str, *inputs: Tensor, **attributes: Any) -> Tensor:
+    operands, shape = broadcast(inputs)
+    return emit(op_type, *operands, result_shape=shape, **attributes)
+
+
+@lowers(
+    "Add And BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Ceil Equal Floor IsNaN Mul Neg Not Or Reciprocal "
+    "Round Sqrt Sub Where Xor"
+)
+def exact(op_type: str, *inputs: Tensor) -> Tensor:
+    return _elementwise(op_type, *inputs)
+
+
+@lowers("Exp Log Sigmoid")
+@widened
+def exponential(op_type: str, x: Tensor) -> Tensor:
+    return emit(op_type, x)
+
+
+@lowers("Acos Asin Atan Cos Erf Sin Tan Tanh")
+def in_f32(op_type: str, x: Tensor) -> Tensor:
+    """IREE has no f64 form of these."""
+    if x.dtype == np.float64 and op_type in ("Cos", "Sin", "Tan"):
+        x = x - op.Round(x / math.tau) * math.tau
+    return emit(op_type, x.to(np.float32)).to(x.dtype)
+
+
+@lowers("Cosh Sinh")
+@widened
+def hyperbolic(op_type: str, x: Tensor) -> Tensor:
+    if op_type == "Sinh":
+        return op.Expm1(x) / 2 - op.Expm1(-x) / 2
+    return op.Exp(x) / 2 + op.Exp(-x) / 2
+
+
+@lowers("Acosh Asinh Atanh")
+@widened
+def inverse_hyperbolic(op_type: str, x: Tensor) -> Tensor:
+    """IREE's overflow, and cancel below zero."""
+    if op_type == "Atanh":
+        return (op.Log1p(x) - op.Log1p(-x)) / 2
+    if op_type == "Acosh":
+        return op.Log1p(x - 1 + op.Sqrt(x - 1) * op.Sqrt(x + 1))
+    size = op.Abs(x)
+    near = op.Log1p(size + size * size / (1 + op.Sqrt(size * size + 1)))
+    return op.Sign(x) * op.Where(size < 1e9, near, op.Log(size) + math.log(2))
+
+
+@lowers("Less LessOrEqual Greater GreaterOrEqual")
+def compare(op_type: str, a: Tensor, b: Tensor) -> Tensor:
+    return _elementwise(op_type, ordered(a), ordered(b))
+
+
+@lowers("Max Min")
+def extreme(op_type: str, *inputs: Tensor) -> Tensor:
+    def of_two(a: Tensor, b: Tensor) -> Tensor:
+        if not a.is_float:
+            return _elementwise(op_type, a, b)
+        # IREE's drops a NaN.
+        (a, b), _ = broadcast([a, b])
+        return op.Where((a < b if op_type == "Max" else a > b) | op.IsNaN(b), b, a)
+
+    return from_ordered(reduce(of_two, map(ordered, inputs)), inputs[0].dtype)
+
+
+@lowers("Sum")
+def sum_(*inputs: Tensor) -> Tensor:
+    return reduce(op.Add, inputs)
+
+
+@lowers("Mean")
+@widened
+def mean(*inputs: Tensor) -> Tensor:
+    return op.Sum(*inputs) / len(inputs)
+
+
+@lowers("Abs")
+def abs_(x: Tensor) -> Tensor:
+    return x if x.dtype.kind == "u" else emit("Abs", x)
+
+
+@lowers("Sign")
+def sign(x: Tensor) -> Tensor:
+    return op.Where(x > 0, 1, op.Where(x < 0, -1, x))
+
+
+@lowers("Div")
+def div(a: Tensor, b: Tensor) -> Tensor:
+    if a.dtype != np.uint64:
+        return _elementwise("Div", ordered(a), ordered(b)).to(a.dtype)
+    # Half of `a` fits a signed division, which leaves the last bit of the quotient to find.
+    halves = op.BitShift(a, 1, direction="RIGHT").to(np.int64) / b.to(np.int64)
+    even = op.Where(b >= 2**63, 0, halves.to(a.dtype) * 2)
+    return even + (a - even * b >= b).to(a.dtype)
+
+
+@lowers("Mod")
+@widened
+def mod(a: Tensor, b: Tensor, *, fmod: int = 0) -> Tensor:
+    if a.is_float:
+        # In f32, a large quotient would leave no digits for the rest.
+        size, step = op.Abs(a).to(np.float64), op.Abs(b).to(np.float64)
+        rest = op.Sign(a) * op.Where(size < step, size, size - op.Floor(size / step) * step).to(a.dtype)
+    else:
+        # The least integer over -1 would trap.
+        b = op.Where(op.Equal(b, -1), 1, b) if a.dtype.kind == "i" else b
+        rest = a - a / b * b
+    return rest if fmod else op.Where((rest < 0) & (b > 0) | (rest > 0) & (b < 0), rest + b, rest)
+
+
+@lowers("Pow")
+def pow_(x: Tensor, y: Tensor) -> Tensor:
+    exponent = y.value.item() if y.value is not None and y.value.size == 1 and y.rank <= x.rank else None
+    if exponent in (1, 2, 3, 4):
+        return reduce(op.Mul, [widen(x)] * int(exponent)).to(x.dtype)
+    if x.is_float:
+        return _real_power(widen(x), y.to(widen(x).dtype)).to(x.dtype)
+    # By squaring, which is exact. Only 0, 1 and -1 have a power of 64 that fits.
+    whole, square = y.to(np.int64), x
+    count = op.Where(op.Abs(whole) < 64, op.Abs(whole), 64 + op.BitwiseAnd(whole, 1))
+    power = op.Where((whole < 0) & (op.Abs(x) > 1), 0, constant(1, x.dtype))
+    for bit in range(7):
+        power, square = op.Where(op.BitwiseAnd(count, 2**bit) > 0, power * square, power), square * square
+    if y.is_float:
+        real = _real_power(x.to(np.float32), y.to(np.float32)).to(x.dtype)
+        return op.Where(op.Equal(op.Floor(y), y), power, real)
+    return power
+
+
+def _real_power(x: Tensor, y: Tensor) -> Tensor:
+    """IREE's is exp(y log x), whatever the sign."""
+    (x, y), _ = broadcast([x, y])
+    size = op.Where(op.Equal(y, 0) | op.Equal(op.Abs(x), 1), 1, _elementwise("Pow", op.Abs(x), y))
+    sign = op.Where(op.Floor(y) < y, math.nan, op.Where(op.Floor(y / 2) < y / 2, -1, constant(1, x.dtype)))
+    return op.Where(x < 0, sign * size, size)
+
+
+@lowers("BitShift")
+def bit_shift(x: Tensor, count: Tensor, *, direction: str) -> Tensor:
+    """A shift by the width or more, which IREE leaves undefined, shifts all bits out."""
+    width, wide, count = 8 * x.dtype.itemsize, x.to(np.int64), count.to(np.int64)
+    is_within = (count >= 0) & (count < width)
+    count = op.Where(is_within, count, 63)
+    shifted = _elementwise("BitShift", wide, count, direction=direction)
+    if direction == "RIGHT" and x.dtype.kind == "i":
+        return shifted.to(x.dtype)
+    if direction == "RIGHT" and x.dtype == np.uint64:
+        shifted = op.BitwiseAnd(shifted, op.BitwiseNot(op.BitShift(-2, 63 - count, direction="LEFT")))
+    return op.Where(is_within, shifted, 0).to(x.dtype)
+
+
+@lowers("IsInf")
+def is_inf(x: Tensor, *, detect_negative: int = 1, detect_positive: int = 1) -> Tensor:
+    # Nothing equals NaN.
+    below, above = -math.inf if detect_negative else math.nan, math.inf if detect_positive else math.nan
+    return op.Equal(widen(x), below) | op.Equal(widen(x), above)
+
+
+@lowers("Clip")
+def clip(x: Tensor, min: Tensor | None = None, max: Tensor | None = None) -> Tensor:
+    x = op.Max(x, min.to(x.dtype).reshape()) if min else x
+    return op.Min(x, max.to(x.dtype).reshape()) if max else x
+
+
+@lowers("Relu")
+def relu(x: Tensor) -> Tensor:
+    return emit("Relu", x) if x.is_float else op.Max(x, 0)
+
+
+@lowers("LeakyRelu")
+def leaky_relu(x: Tensor, *, alpha: float = 0.01) -> Tensor:
+    return op.Where(x < 0, x * alpha, x)
+
+
+@lowers("Gelu")
+@widened
+def gelu(x: Tensor, *, approximate: str = "none") -> Tensor:
+    return emit("Gelu", x.to(np.float32), approximate=approximate)
+
+
+@lowers("Softplus")
+@widened
+def softplus(x: Tensor) -> Tensor:
+    """IREE's overflows."""
+    return op.Relu(x) + op.Log1p(op.Exp(-op.Abs(x)))
+
+
+@lowers("Log1p")
+@widened
+def log1p(x: Tensor) -> Tensor:
+    """Scales the logarithm by how much of `x` the sum has kept."""
+    sum_ = x + 1
+    kept = sum_ - 1
+    return op.Where(op.Equal(kept, 0), x, op.Log(sum_) * op.Where(op.Equal(kept, x), 1, x / kept))
+
+
+@lowers("Expm1")
+@widened
+def expm1(x: Tensor) -> Tensor:
+    """Near zero, that is its series."""
+    near = reduce(lambda rest, power: (rest + 1) * x / power, range(9, 0, -1), 0 * x)
+    return op.Where(op.Abs(x) < 0.1, near, op.Exp(x) - 1)
+
+
+@lowers("Dropout")
+def dropout(
+    x: Tensor, ratio: Tensor | None = None, training_mode: Tensor | None = None, *, seed: int = 0
+) -> tuple[Tensor, Tensor]:
+    if training_mode and training_mode.known("training_mode") and (not ratio or ratio.known("ratio")):
+        raise Unsupported("training mode is not supported")
+    return x, op.Expand(True, op.Shape(x))

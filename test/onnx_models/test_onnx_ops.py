@@ -1,0 +1,95 @@
+"""Each lowering gives onnxruntime's values, or a refusal that names the node."""
+
+import re
+from pathlib import Path
+
+import layer_cases
+import numpy as np
+import pytest
+import quantized_cases
+import tensor_cases
+from onnx_builds import assert_right, build, call, expected_of, parse, wrong_outputs
+from op_cases import IMAGE, case, const, f, i, i8, int4, model_of, ms, u8
+from quantized_cases import n_bits
+
+from iree_reshape import InputError
+from iree_reshape.frontends.onnx import import_onnx
+
+FAMILIES = tensor_cases.FAMILIES | layer_cases.FAMILIES | quantized_cases.FAMILIES
+
+
+@pytest.mark.parametrize("sizes", ["static", "dynamic"])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_ops_give_the_values_of_onnxruntime(family, sizes):
+    model, feed = model_of(FAMILIES[family], is_dynamic=sizes == "dynamic")
+    imported = build(model)
+    assert wrong_outputs(model, feed) == []
+    assert [x.dtype for x in imported.outputs] == [x.dtype for x in expected_of(model, feed).values()]
+
+
+def test_ops_that_onnxruntime_reads_less_of():
+    matrices, rows = f(3, 5, 5), u8(4, 9)
+    weights, zeros, filters = i(9, 5, dtype=np.int8), u8(4), u8(3, 2, 1, 1)
+    image = u8(1, 2, 2, 2)
+    model, feed = model_of(
+        [
+            case("Det", matrices),
+            case("MatMulInteger", rows, const(weights), zeros),
+            case("ConvInteger", image, const(filters), None, const(zeros[:3])),
+            case("ReduceProd", matrices, [1]),
+        ]
+    )
+    build(model)
+    determinants, products, convolved, row_products = call(list(feed.values()), 4)
+    np.testing.assert_allclose(determinants, np.linalg.det(matrices), rtol=1e-4)
+    assert (products == (rows.astype(int) - zeros[:, None]) @ weights).all()
+    assert (
+        convolved == np.einsum("nchw,fc->nfhw", image, filters[..., 0, 0].astype(int) - zeros[:3, None])
+    ).all()
+    np.testing.assert_allclose(row_products, matrices.prod(1, keepdims=True), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("node", "size"),
+    [
+        (case("MatMulInteger", u8(3, 512), const(i8(512, 512)), None, const(i8(512))), 512 * 512),
+        (case("DequantizeLinear", int4(512, 512), f(4, 512), axis=0, block_size=128), 512 * 256),
+        (n_bits(512, 512), 512 * 256),
+        (n_bits(512, 512, bits=2), 512 * 128),
+    ],
+)
+def test_weights_keep_their_narrow_types(node, size):
+    imported = import_onnx(model_of([node])[0], Path())
+    assert size < imported.path.stat().st_size < size + 40_000
+
+
+def test_a_scatter_leaves_its_argument():
+    model = parse("""g (float[4] x, int64[1] at, float[1] new) => (float[4] y, float[4] same) {
+        y = ScatterElements(x, at, new)
+        same = Identity(x)
+    }""")
+    assert_right(model, [f(4), [2], f(1)])
+
+
+@pytest.mark.parametrize(
+    ("node", "reason"),
+    [
+        (case("Frobnicate", IMAGE), "has no such op"),
+        (ms("Frobnicate", IMAGE), "has no such op"),
+        (case("Unique", IMAGE), "this op is not supported"),
+        (case("Relu", IMAGE, slope=2.0), "its attribute 'slope' is not supported"),
+        (case("MaxPool", IMAGE, kernel_shape=[2, 2], wrap=1), "'wrap'"),
+        (case("Add", f(3), f(4)), "do not broadcast"),
+        (case("Add", f(3), i(3)), "not valid for inputs of float32[3], int64[3]"),
+        (case("MatMul", f(3, 4)), "with inputs of float32[3, 4]"),
+        (case("Reshape", f(3, 4), [5]), "can't take the shape [5]"),
+        (case("Softmax", f(3), axis=2), "has no axis 2"),
+        (case("Cast", f(3), to=8), "strings"),
+        (case("ReduceSum", IMAGE, np.array([1])), "its axes must be constant"),
+        (case("Dropout", IMAGE, 0.5, True), "training mode"),
+    ],
+)
+def test_a_refusal_names_the_node(node, reason):
+    name = node.op_type.rpartition(".")[2]
+    with pytest.raises(InputError, match=re.escape(f"node '{name}0' ({name})") + ".*" + re.escape(reason)):
+        import_onnx(model_of([node])[0], Path())
