@@ -1,6 +1,6 @@
 """One sweep from the top of a block, which lays out contractions, convolutions and all between them."""
 
-from iree_reshape.core.edits import replace_uses
+from iree_reshape.core.edits import redirect, replace_uses
 from iree_reshape.core.graph import Graph, Node, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal, Stuck
@@ -10,6 +10,7 @@ from iree_reshape.planning.layouts.convolutions import is_convolution, lay_out_c
 from iree_reshape.planning.layouts.flow import can_carry, carry, is_broadcast
 from iree_reshape.planning.layouts.forms import Forms
 from iree_reshape.planning.new_ops import add_barrier
+from iree_reshape.targets.fusion import Epilogues
 
 
 def plan_layouts(graph: Graph, packing: Packing, contractions: bool, convolutions: bool) -> list[Stuck]:
@@ -36,6 +37,7 @@ def plan_layouts(graph: Graph, packing: Packing, contractions: bool, convolution
             carry(forms, node)
         stuck += [Stuck(node.op, node.op, refusal)] if refusal else []
     _fence_shared_unpacks(graph)
+    _fence_packs_after_softmax(graph)
     return stuck
 
 
@@ -45,6 +47,13 @@ def _fence_shared_unpacks(graph: Graph) -> None:
         result = unpack.results[0]
         if len({use.node or use.wall for use in readers(result)}) > 1:
             replace_uses(graph, result, add_barrier(graph, unpack, result.view))
+
+
+def _fence_packs_after_softmax(graph: Graph) -> None:
+    """IREE fuses a softmax, its epilogue and a pack, and can't tile that if the normalized dim is dynamic."""
+    for node, root in Epilogues(graph).roots.items():
+        if node and node.added and node.kind is Kind.PACK and root.kind is Kind.SOFTMAX:
+            redirect(graph, node.inputs[0], add_barrier(graph, node, node.inputs[0].view))
 
 
 def _is_contraction(node: Node) -> bool:
