@@ -97,8 +97,9 @@ class Weights:
         for number, panel in enumerate(panels):
             part = columns[..., number * packing.width : (number + 1) * packing.width]
             panel[..., : part.shape[-1]] = part
+        # MLIR reads a small file into memory that is aligned no further. IREE aligns its constants anew.
         name = f"packed_weight_{next(self._numbers)}"
-        return ir.DenseResourceElementsAttr.get_from_buffer(packed, name, type_, alignment=64)
+        return ir.DenseResourceElementsAttr.get_from_buffer(packed, name, type_, alignment=16)
 
     def _initialize(
         self,
