@@ -37,6 +37,9 @@ from iree_reshape.support.errors import OpFailure
 from iree_reshape.support.symbols import symbol_name
 from iree_reshape.targets.vector_units import VectorUnit
 
+_ALLOCATION = "flow.tensor.alloca"
+"""CSE merges two like `tensor.empty`, and IREE then gives the results that are tied to them one buffer."""
+
 
 class Generator:
     def __init__(self, source: ModuleReader, unit: VectorUnit, least_work: int) -> None:
@@ -162,7 +165,7 @@ class _BlockWriter:
         self._build = Builder(reader.ops, reader.sizes, reader.graph.sizes)
         self._typical = typical_sizes(reader.sizes)
         self._computed: set[Tensor] = set()
-        self._checked: set[Tensor] = set()
+        self._checked: dict[Tensor, list[ir.Value]] = {}
         self._maybe_dead: list[ir.Value] = []
         self._reshapes: dict[Tensor, list[Reshape]] = {}
         for reshape in reader.graph.reshapes:
@@ -199,7 +202,7 @@ class _BlockWriter:
             not x.node or x.node.traits.kind in (Kind.INSERT, Kind.SCATTER) for y in results for x in y.uses
         )
         values = [
-            build.create(catalog.EMPTY, x.value.type, build.dynamic_sizes(x.shape, x.value.type)).result
+            build.create(_ALLOCATION, x.value.type, build.dynamic_sizes(x.shape, x.value.type)).result
             for x in results
             if is_tied
         ]
@@ -227,7 +230,7 @@ class _BlockWriter:
         for tensor, value in zip(results, values, strict=True):
             tensor.value.replace_all_uses_with(value)
             tensor.value = value
-            self._checked.add(tensor)
+            self._checked[tensor] = build.dynamic_sizes(tensor.shape, value.type)
             for reshape in self._reshapes.get(tensor, ()):
                 if reshape.position < last.position:
                     build.move_here(reshape.op)
@@ -241,19 +244,21 @@ class _BlockWriter:
         )
 
     def _checked_sizes(self, tensor: Tensor) -> list[ir.Value]:
-        """The ops only imply that their sizes agree. A kernel would read outside a buffer if they did not."""
-        build, type_ = self._build, shaped_type(tensor.value)
-        sizes = build.dynamic_sizes(tensor.shape, type_)
-        dims = [
-            dim for dim, size in enumerate(type_.shape) if size == DYNAMIC and tensor not in self._checked
-        ]
-        self._checked.add(tensor)
-        for dim, size in zip(dims, sizes, strict=False):
-            actual = build.create(catalog.DIM, build.index_type, [tensor.value, build.size(Size(dim))]).result
-            agree = build.create(
-                "arith.cmpi", build.boolean_type, [actual, size], {"predicate": i64(0)}
-            ).result
-            build.create(
-                catalog.ASSERT, [], [agree], {"msg": ir.StringAttr.get("the sizes of the operands disagree")}
-            )
-        return sizes
+        """The ops only imply that their sizes agree. A kernel would read outside a buffer if they did not.
+
+        The dispatch gets the tensor's own sizes: IREE takes what it states for true, and folds the test.
+        """
+        if tensor not in self._checked:
+            build, type_ = self._build, shaped_type(tensor.value)
+            dims = (build.size(Size(dim)) for dim, size in enumerate(type_.shape) if size == DYNAMIC)
+            self._checked[tensor] = [
+                build.create(catalog.DIM, build.index_type, [tensor.value, dim]).result for dim in dims
+            ]
+            for pair in zip(self._checked[tensor], build.dynamic_sizes(tensor.shape, type_), strict=True):
+                self._require_equal(*pair)
+        return self._checked[tensor]
+
+    def _require_equal(self, first: ir.Value, second: ir.Value) -> None:
+        build, message = self._build, ir.StringAttr.get("the sizes of the operands disagree")
+        agree = build.create("arith.cmpi", build.boolean_type, [first, second], {"predicate": i64(0)}).result
+        build.create(catalog.ASSERT, [], [agree], {"msg": message})

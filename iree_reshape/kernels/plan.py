@@ -10,8 +10,8 @@ from iree_reshape.core.refusal import Handle
 from iree_reshape.kernels.choosing.choose import Orders, choose
 from iree_reshape.kernels.choosing.schedules import Kernel
 from iree_reshape.kernels.formula.group import Buffer, Group
-from iree_reshape.kernels.formula.index import Index, linearize
-from iree_reshape.kernels.formula.terms import Term, rewrite
+from iree_reshape.kernels.formula.index import Index, Role, linearize
+from iree_reshape.kernels.formula.terms import Term, find, rewrite
 from iree_reshape.kernels.grouping.claims import Claim
 from iree_reshape.kernels.grouping.groups import Formed
 from iree_reshape.targets.vector_units import VectorUnit
@@ -32,6 +32,7 @@ def plan_launches(
     """Only kernels read the tensors that are `private`."""
     read_flat = {tensor for formed in groups for tensor in formed.read_flat}
     orders: dict[Tensor, Dims] = {}
+    summed = dict(item for formed in groups for part in formed.parts for item in _summed_dims(part))
 
     def is_ours(tensor: Tensor) -> bool:
         return tensor in private and (tensor not in read_flat if tensor.node else can_pack(tensor))
@@ -41,17 +42,31 @@ def plan_launches(
         chosen: Orders | None = None
         kernels = []
         for part in formed.parts:
-            kernel, chosen = choose(_numbered(part, numbers, orders, is_ours), unit, chosen)
+            kernel, chosen = choose(_numbered(part, numbers, orders, summed, is_ours), unit, chosen)
             kernels.append(kernel)
         operands = list(numbers)
         orders |= {operands[number]: order for number, order in chosen or ()}
         yield Launch(formed.claim, kernels, operands)
 
 
+def _summed_dims(group: Group) -> Iterator[tuple[Tensor, Dims]]:
+    """For the activation that a contraction multiplies with a weight."""
+    loads = find("load", *group.find("reduce")) if group.kind == "contraction" else []
+    if any(x.data.node is None for x in loads):
+        for load in loads:
+            dims = (
+                dim
+                for dim, x in enumerate(load.indices)
+                if {loop.role for loop in x.loops} == {Role.REDUCTION}
+            )
+            yield load.data, tuple(dims)
+
+
 def _numbered(
     group: Group,
     numbers: dict[Handle, int],
     orders: dict[Tensor, Dims],
+    summed: dict[Tensor, Dims],
     is_ours: Callable[[Tensor], bool],
 ) -> Group:
     """With numbers in place of tensors, so that it equals the group of a like layer."""
@@ -64,7 +79,7 @@ def _numbered(
             return term.with_(data=number)
         shape = tuple(map(Index.of, tensor.shape))
         if term.op == "store":
-            return term.with_(data=Buffer(number, is_ours(tensor), shape))
+            return term.with_(data=Buffer(number, is_ours(tensor), shape, summed_dims=summed.get(tensor, ())))
         order = orders.get(tensor, range(len(shape)))
         is_flat = len(term.indices) == 1
         index = (

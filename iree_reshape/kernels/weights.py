@@ -23,6 +23,7 @@ from iree_reshape.ops.iree.hoisting import create, is_dense, new_global, new_ini
 from iree_reshape.support.symbols import symbol_name
 
 _MAX_SCANNED_ELEMENTS = 1 << 24
+_MAX_UNFINISHED_BYTES = 1 << 22
 
 Packer = Callable[[ir.Value, Packing, ir.Operation], ir.Value]
 """Packs a tensor with a kernel, before an op."""
@@ -34,6 +35,7 @@ class Weights:
         self._packed: dict[object, tuple[str, dict[str, ir.Attribute]]] = {}
         self._replaced: dict[ir.Operation, None] = {}
         self._names, self._numbers = new_names(module), count()
+        self._unfinished_bytes = 0
         self._splats: dict[ir.Attribute, float | None] = {}
 
     def splat_value(self, value: ir.Value, may_scan: bool) -> float | None:
@@ -118,7 +120,13 @@ class Weights:
             end = new_initializer(global_)
             plain = create(weights.FLOW_CONSTANT, end, {"value": origin}, source.result.type).result
         reference = {"global": ir.FlatSymbolRefAttr.get(global_.attributes["sym_name"].value)}
-        create(catalog.GLOBAL_STORE, end, reference, operands=[packer(plain, packing, end)])
+        packed = packer(plain, packing, end)
+        create(catalog.GLOBAL_STORE, end, reference, operands=[packed])
+        # IREE would load all parameters before it packs the first. It finishes what precedes a barrier.
+        self._unfinished_bytes += prod(packing.shape) * BITS[str(shaped_type(packed).element_type)] // 8
+        if self._unfinished_bytes >= _MAX_UNFINISHED_BYTES:
+            self._unfinished_bytes = 0
+            create("util.optimization_barrier", end, {}, type_, [packed])
         return {**reference, "is_immutable": ir.UnitAttr.get()}
 
     def _origin(self, value: ir.Value) -> "ir.Attribute | ir.Operation | None":

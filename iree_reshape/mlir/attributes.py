@@ -71,3 +71,12 @@ def other_attributes(op: ir.Operation, known: Collection[str]) -> dict[str, ir.A
 def set_attributes(op: ir.Operation, attributes: Mapping[str, ir.Attribute]) -> None:
     for name, attribute in attributes.items():
         op.attributes[name] = attribute
+
+
+def is_resource(attribute: ir.Attribute) -> bool:
+    """The bindings give a `dense_resource` as a plain `Attribute`, so `isinstance` does not see it."""
+    try:
+        ir.DenseResourceElementsAttr(attribute)
+    except ValueError:
+        return False
+    return True

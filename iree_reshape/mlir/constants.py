@@ -5,6 +5,7 @@ from math import prod
 
 import numpy as np
 
+from iree_reshape.mlir.attributes import is_resource
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.support.errors import InputError
 
@@ -17,7 +18,7 @@ def bits_of(constant: ir.Attribute) -> np.ndarray:
     """Flat, and as unsigned integers of the element's width, which is one of whole bytes or `i1`."""
     type_ = ir.RankedTensorType(constant.type)  # type: ignore[attr-defined]
     dtype, count = _dtype(type_.element_type), prod(type_.shape)
-    if isinstance(constant, ir.DenseResourceElementsAttr):
+    if is_resource(constant):
         blob = _resource_section(constant)
         if len(blob) < count * dtype.itemsize:
             raise InputError("a weight has no data: was the file printed with its resources elided?")

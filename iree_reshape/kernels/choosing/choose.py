@@ -18,6 +18,8 @@ Orders = tuple[tuple[int, Dims], ...]
 """For results, by their buffers' numbers: the order in which their dims are stored."""
 
 _UNIT_LOOP = -1
+_UNWANTED_CYCLES = 3
+"""What a later contraction loses for each element, if the dims that it sums over don't lie last."""
 
 
 @lru_cache(maxsize=1024)
@@ -44,14 +46,27 @@ def _candidates(
     for along in reversed(list(group.sizes)):
         if along.role is not Role.PARALLEL and not in_rows:
             continue
-        ours = (store for store in group.stores if store.data.is_ours)
-        orders = tuple((x.data.number, _order(group, x, along)) for x in ours) if given is None else given
-        laid_out = group.laid_out(dict(orders))
-        # A running sum meets its elements in order, so only its innermost loop can lie along the lanes.
-        is_outer = group.kind == "running sum" and along in laid_out.loops_of(Role.REDUCTION)[:-1]
-        if along in laid_out.sizes and not is_outer:
+        ours = [store for store in group.stores if store.data.is_ours]
+        natural = tuple((x.data.number, _order(group, x, along)) for x in ours)
+        wanted = tuple(
+            (number, _summed_last(order, x)) for x, (number, order) in zip(ours, natural, strict=True)
+        )
+        for orders in dict.fromkeys([wanted, natural] if given is None else [given]):
+            laid_out = group.laid_out(dict(orders))
+            # A running sum meets its elements in order, so only its innermost loop can lie along the lanes.
+            is_outer = group.kind == "running sum" and along in laid_out.loops_of(Role.REDUCTION)[:-1]
+            if along not in laid_out.sizes or is_outer:
+                continue
+            later = (
+                _UNWANTED_CYCLES * group.typical(ours[0].loops) if given is None and orders != wanted else 0
+            )
             found = [row_kernel(laid_out, along, unit)] if in_rows else tile_kernels(laid_out, along, unit)
-            yield from ((cycles, kernel, orders) for cycles, kernel in found)
+            yield from ((cycles + later, kernel, orders) for cycles, kernel in found)
+
+
+def _summed_last(order: Dims, store: Term) -> Dims:
+    summed = store.data.summed_dims
+    return (*(dim for dim in order if dim not in summed), *summed)
 
 
 def _order(group: Group, store: Term, along: Variable) -> Dims:

@@ -48,7 +48,7 @@ def cycles(term: Term, along: Variable, lanes: int, unit: VectorUnit) -> float:
         return 1 if stride == 1 else (8 if evicts_itself(stride or 0, term) else 1.2) * lanes
     has_mask = is_masked(term, along)
     if stride is None or not 0 < stride <= MAX_SHUFFLED_STRIDE or (not unit.has_masks and has_mask):
-        return 1.0 * lanes
+        return (4 if stride and evicts_itself(stride, term) else 1) * lanes
     return 0.5 + 0.2 * has_mask if stride == 1 else stride
 
 

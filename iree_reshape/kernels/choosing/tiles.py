@@ -22,6 +22,7 @@ _MASK_CYCLES = 1
 _MAX_HEIGHT = 12
 _ADDRESS_REGISTERS = 8
 _STAGED_BYTES = 16384
+_TRANSPOSED_ROWS = 64
 _L1_BYTES = 32768
 _MAX_BLOCK_PANELS = 64
 
@@ -34,8 +35,11 @@ def tile_kernels(group: Group, columns: Variable, unit: VectorUnit) -> Iterator[
     if not group.find("reduce"):
         for rows in _row_loops(group, columns, others)[: max(len(others), 1)]:
             tiles = replace(plain, rows=rows, vectors=min(2, ceil_div(group.typical([columns]), lanes)))
-            cycles, tiles = _Costs(group, tiles, unit).of(tiles)
-            yield cycles, Kernel(group, tiles)
+            for staged in dict.fromkeys([None, _transposed_input(group, tiles)]):
+                cycles, tiles = _Costs(group, replace(tiles, staged=staged), unit).of(
+                    replace(tiles, staged=staged)
+                )
+                yield cycles, Kernel(group, tiles)
         return
     if reduction:
         dots = replace(plain, by_dots=True, unroll=1, rows=tuple(others[-1:]))
@@ -103,6 +107,15 @@ def _shared_factor(group: Group, columns: Variable, rows: tuple[Variable, ...]) 
     return shared[0] if rows and len(shared) == 1 and shared[0].type == total.type else None
 
 
+def _transposed_input(group: Group, tiles: Tiles) -> Term | None:
+    """Of elementwise ops: one that lies along the rows."""
+    accesses = (
+        x for x in leaves_first(*group.stores) if x.op in ("load", "pad") and tiles.columns in x.loops
+    )
+    lying = (x for x in accesses for row in tiles.rows if address_of(x).indices[0].stride(row).static == 1)
+    return next((x for x in lying if BITS[x.type] <= 32 and x.type != "i1"), None)
+
+
 def _shapes(group: Group, tiles: Tiles, unit: VectorUnit) -> Iterator[tuple[int, int]]:
     """Each row's element needs a register, and so does each vector that the rows share."""
     rows, columns = group.size_of(tiles.rows).static, group.sizes[tiles.columns].static
@@ -133,7 +146,9 @@ class _Costs:
         self._batch = group.typical(group.loops_of(Role.PARALLEL)) // (self._rows * self._columns)
         self._total = next(iter(group.find("reduce")), None)
         inside = set(walk(self._total)) if self._total else set()
-        after = [term for term in leaves_first(*group.stores) if term not in inside]
+        after = [
+            term for term in leaves_first(*group.stores) if term not in inside and term is not tiles.staged
+        ]
         self._epilogue = [(term, costs.cycles(term, tiles.columns, tiles.lanes, unit)) for term in after]
 
     def of(self, tiles: Tiles) -> tuple[float, Tiles]:
@@ -147,7 +162,7 @@ class _Costs:
         blocks = ceil_div(self._rows, tiles.block_rows)
         if tiles.staged:
             vectors = ceil_div(self._columns, tiles.lanes)
-            cycles += blocks * self._steps * vectors * self._staging(tiles)
+            cycles += (blocks * self._steps if self._total else self._rows) * vectors * self._staging(tiles)
         tasks = blocks * ceil_div(self._columns, tiles.block_panels * tiles.vectors * tiles.lanes)
         tiles = replace(tiles, tasks_per_workgroup=costs.tasks_per_workgroup(cycles / tasks))
         return cycles * self._batch, tiles
@@ -219,7 +234,7 @@ class _Costs:
         terms = list(leaves_first(tiles.staged))
         along_columns, along_steps = (
             costs.total_cycles(terms, loop, tiles.lanes, self._unit)
-            for loop in (tiles.columns, tiles.reduction[-1])
+            for loop in (tiles.columns, (tiles.reduction or tiles.rows)[-1])
         )
         return 2 + min(along_columns, along_steps + 2)
 
@@ -230,7 +245,9 @@ class _Costs:
         inner = group.typical(tiles.reduction[-1:])
         is_long = self._steps * panel_bytes > unit.cache_bytes // 2 and self._rows > tiles.height
         depth, panels = 0, 1
-        if tiles.staged or (is_long and not tiles.by_dots):
+        if tiles.staged and self._total is None:
+            rows = _TRANSPOSED_ROWS
+        elif tiles.staged or (is_long and not tiles.by_dots):
             most = (_STAGED_BYTES if tiles.staged else unit.cache_bytes // 8) // panel_bytes
             depth = even_step(inner, most, max(tiles.lanes, _UNROLL))
             rows = (unit.scratch_bytes - depth * panel_bytes * bool(tiles.staged)) // panel_bytes
@@ -240,11 +257,8 @@ class _Costs:
         else:
             rows = max(unit.cache_bytes // 2 // (4 * inner), 16 * tiles.height)
         is_static = group.size_of(tiles.rows).static is not None
-        rows = (
-            even_step(self._rows, rows, tiles.height)
-            if is_static
-            else max(rows // tiles.height, 1) * tiles.height
-        )
+        multiple = tiles.lanes if tiles.staged and self._total is None else tiles.height
+        rows = even_step(self._rows if is_static else rows // multiple * multiple, rows, multiple)
         return replace(tiles, depth=depth, prefetches=panels == 1, block_rows=rows, block_panels=panels)
 
     def _shares_columns(self, tiles: Tiles) -> bool:

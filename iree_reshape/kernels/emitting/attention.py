@@ -221,7 +221,9 @@ class AttentionKernel:
         ones = self._splat(1)
         if masked_rows is MaskedRows.ZERO_IF_HIDDEN:
             totals = [total.at_least(1) for total in totals]
-        factors = [one / total for one, total in zip(ones, totals, strict=True)]
+        # With no keys at all, the result is an empty sum.
+        has_keys = code.is_below(0, self._group.size_of(self._keys))
+        factors = [code.select(has_keys, one / total, 0) for one, total in zip(ones, totals, strict=True)]
         if masked_rows is MaskedRows.ZERO_IF_NAN:
             factors = [code.select(total.is_(">", 0), x, 0) for x, total in zip(factors, totals, strict=True)]
         first, size = self._panel[0].start, self._group.sizes[self._schedule.queries]

@@ -18,7 +18,7 @@ from iree_reshape.kernels.choosing.schedules import PANEL, Tiles
 from iree_reshape.kernels.emitting import vectors
 from iree_reshape.kernels.emitting.code import Value
 from iree_reshape.kernels.emitting.elements import Elements, Lanes, Point
-from iree_reshape.kernels.emitting.memory import Pointer
+from iree_reshape.kernels.emitting.memory import Pointer, in_registers
 from iree_reshape.kernels.emitting.tasks import Tasks
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Buffer
@@ -34,7 +34,7 @@ _SHORT_PASS = 16
 _LINE_BITS = 512
 _PREFETCH_LINES = 32
 Step = dict[Variable, Index]
-_STAGED, _FIRST_STEP = Buffer(-1), Variable(Role.VALUE, -2)
+_STAGED, _SUMS, _FIRST_STEP = Buffer(-1), Buffer(-2), Variable(Role.VALUE, -2)
 
 
 class TileKernel:
@@ -57,7 +57,22 @@ class TileKernel:
                 point = Point(innermost=next(reversed(tiles.reduction), None)).at(
                     [*batch, PANEL], [*place, panel[0].start]
                 )
-                (self._in_parts if tiles.depth else self._in_one_pass)(point, panel, rows)
+                run = (
+                    self._in_parts
+                    if tiles.depth
+                    else self._transposing
+                    if tiles.staged
+                    else self._in_one_pass
+                )
+                run(point, panel, rows)
+
+    def _transposing(self, point: Point, panel: list[Lanes], rows: tuple[Index, Index]) -> None:
+        """Elementwise ops, one of whose inputs lies along the rows."""
+        tiles, staged = self._tiles, self._tiles.staged
+        assert staged is not None
+        scratch = self._scratch(_STAGED, in_registers(staged.type), tiles.block_rows * self._width)
+        self._elements.stage(staged, point, panel, tiles.rows[0], rows, scratch)
+        self._finish_rows(staged, point, panel, rows, scratch)
 
     def _in_one_pass(self, point: Point, panel: list[Lanes], rows: tuple[Index, Index]) -> None:
         code, total, tiles = self._code, self._total, self._tiles
@@ -76,7 +91,7 @@ class TileKernel:
                 scratch = Pointer.to_stack(code, total.type, len(sums) * tiles.lanes)
                 for number, value in enumerate(sums):
                     (scratch + number * tiles.lanes).store(value)
-                self._finish_rows(point, panel, (first, first + height), scratch, len(panel) * tiles.lanes)
+                self._finish_rows(total, point, panel, (first, first + height), scratch)
             else:
                 for number, each in enumerate(tile):
                     self._finish(each.knowing({total: sums[number]} if total else {}))
@@ -86,7 +101,7 @@ class TileKernel:
         code, elements, total, tiles = self._code, self._elements, self._total, self._tiles
         assert total is not None
         (*outer, inner), sizes, width = tiles.reduction, self._group.sizes, len(panel) * tiles.lanes
-        scratch = self._scratch("sums", total.type, tiles.block_rows * self._width)
+        scratch = self._scratch(_SUMS, total.type, tiles.block_rows * self._width)
         for offset in code.loop(0, tiles.block_rows * width, tiles.lanes):
             (scratch + offset).store(elements.start_of(total, tiles.lanes))
         for place in code.nest([sizes[x] for x in outer]):
@@ -97,8 +112,8 @@ class TileKernel:
                 )
                 version = total
                 if tiles.staged:
-                    elements.buffers[_STAGED] = self._scratch("staged", total.type, tiles.depth * self._width)
-                    elements.stage(tiles.staged, here, panel, inner, steps, elements.buffers[_STAGED])
+                    staged = self._scratch(_STAGED, total.type, tiles.depth * self._width)
+                    elements.stage(tiles.staged, here, panel, inner, steps, staged)
                     index = (Index.of(inner) - _FIRST_STEP) * width + tiles.columns - PANEL
                     version = terms.replace(total, {tiles.staged: terms.load(_STAGED, total.type, [index])})
                 whole = [
@@ -111,23 +126,23 @@ class TileKernel:
                         for row in range(height)
                         for x in whole
                     ]
+                    self._prefetch_next_part(here, steps, first - rows[0])
                     places = [scratch + (first - rows[0]) * width + x * tiles.lanes for x in range(len(tile))]
                     sums = [x.load(tiles.lanes) for x in places]
                     passes = ({inner: x} for x in code.unrolled(*steps, tiles.unroll, sums))
                     self._sum(version, tile, sums, passes, first - rows[0])
                     for each, value in zip(places, sums, strict=True):
                         each.store(value)
-        self._finish_rows(point, panel, rows, scratch, width)
+        self._finish_rows(total, point, panel, rows, scratch)
 
     def _only_staged_varies(self, total: Term) -> bool:
         return all(x.data == _STAGED or self._tiles.columns not in x.loops for x in terms.find("load", total))
 
-    def _scratch(self, name: str, type_: str, count: int) -> Pointer:
+    def _scratch(self, buffer: Buffer, type_: str, count: int) -> Pointer:
         """The whole panels and the last one share it."""
-        buffers, key = self._elements.buffers, Buffer(-2 - (name == "sums"))
-        if key not in buffers:
-            buffers[key] = Pointer.to_stack(self._code, type_, count)
-        return buffers[key]
+        if buffer not in self._elements.buffers:
+            self._elements.buffers[buffer] = Pointer.to_stack(self._code, type_, count)
+        return self._elements.buffers[buffer]
 
     def _row_tiles(self, start: Index, stop: Index, may_overlap: bool = True) -> Iterator[tuple[Index, int]]:
         """Each tile's first row, and its height."""
@@ -199,6 +214,35 @@ class TileKernel:
                     ahead = point.index(index) + index.stride(row) * tiles.height
                     (self._elements.buffers[load.data] + ahead).prefetch()
 
+    def _prefetch_next_columns(self, total: Term, columns: Sequence[Point]) -> None:
+        for load in (x for x in terms.find("load", total) if self._tiles.columns in x.loops):
+            (index,), buffer = load.indices, self._elements.buffers[load.data]
+            for point in columns:
+                (buffer + point.index(index) + index.stride(self._tiles.columns) * len(columns)).prefetch(
+                    level=2
+                )
+
+    def _prefetch_next_part(self, point: Point, steps: tuple[Index, Index], row: Index) -> None:
+        """Of the factor that is staged. Each tile of a block fetches its share."""
+        code, tiles, inner = self._code, self._tiles, self._tiles.reduction[-1]
+        is_last = code.index(steps[1]).is_("==", code.index(self._group.sizes[inner]))
+        step = code.name(code.select(is_last, 0, code.index(steps[1])))
+        column = point.indices[PANEL] + code.name(code.select(is_last, code.constant(self._width, "i64"), 0))
+        point = point.at([inner, tiles.columns, PANEL], [step, column, column])
+        for load in terms.find("load", tiles.staged) if tiles.staged else ():
+            (index,), line = load.indices, _LINE_BITS // BITS[load.type]
+            (far, count), (near, length) = sorted(
+                ((index.stride(inner), tiles.depth), (index.stride(tiles.columns), self._width)),
+                key=lambda x: -x[0].typical,
+            )
+            share = costs.ceil_div(count, costs.ceil_div(tiles.block_rows, tiles.height))
+            first = code.divide(row, tiles.height) * share
+            for number in code.loop(first, first + share) if near.static == 1 else ():
+                for offset in range(0, length + line - 1, line):
+                    (self._elements.buffers[load.data] + point.index(index) + far * number + offset).prefetch(
+                        level=2
+                    )
+
     def _prefetch_results(self, tile: Sequence[Point]) -> None:
         """The rows of a panel lie too far apart for the core to see them coming."""
         tiles, inside = self._tiles, terms.walk(*self._group.find("reduce"))
@@ -232,6 +276,7 @@ class TileKernel:
         sums = [elements.start_of(total, lanes)] * len(columns)
         for place in self._code.nest([self._group.sizes[x] for x in outer], sums):
             for (part,) in elements.vectors(inner, 0, self._group.sizes[inner], lanes, 1, sums):
+                self._prefetch_next_columns(total, [x.at(outer, place).along(part) for x in columns])
                 sums[:] = [
                     elements.accumulate(total, x, y.at(outer, place).along(part))
                     for x, y in zip(sums, columns, strict=True)
@@ -246,13 +291,13 @@ class TileKernel:
         return costs.total_cycles(after, columns, self._tiles.lanes, self._elements.unit) > _UNROLLED_EPILOGUE
 
     def _finish_rows(
-        self, point: Point, panel: list[Lanes], rows: tuple[Index, Index], scratch: Pointer, width: int
+        self, term: Term, point: Point, panel: list[Lanes], rows: tuple[Index, Index], scratch: Pointer
     ) -> None:
-        assert self._total is not None
+        """`scratch` holds `term` for those rows."""
         for row in self._code.loop(*rows):
             for number, lanes in enumerate(panel):
-                total = (scratch + (row - rows[0]) * width + number * lanes.width).load(lanes.width)
-                self._finish(self._at_row(point, row).along(lanes).knowing({self._total: total}))
+                value = (scratch + ((row - rows[0]) * len(panel) + number) * lanes.width).load(lanes.width)
+                self._finish(self._at_row(point, row).along(lanes).knowing({term: value}))
 
     def _finish(self, point: Point) -> None:
         for store in self._group.stores:

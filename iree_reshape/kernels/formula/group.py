@@ -11,7 +11,7 @@ from iree_reshape.core.nest import Dims
 from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable, linearize, product_of
 from iree_reshape.kernels.formula.terms import Term, find, rewrite, substitute, walk
 
-GroupKind = Literal["contraction", "attention", "rows", "running sum", "top-k", "elementwise"]
+GroupKind = Literal["contraction", "attention", "rows", "running sum", "top-k", "concat", "elementwise"]
 """A convolution and a pooling count as contractions."""
 
 
@@ -42,6 +42,8 @@ class Buffer(NamedTuple):
     """Only kernels use it, and it is a weight or the kernel's own result. So its layout may be chosen."""
     shape: tuple[Index, ...] = ()
     packing: Packing | None = None
+    summed_dims: Dims = ()
+    """Of a result: those that a later contraction sums over. It reads them best if they lie last."""
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class Bodies:
         self._read: dict[Node, Term | Refusal] = {}
 
     def of(self, node: Node) -> Term | Refusal:
-        """What the op's region yields first."""
+        """What the op's region yields first. For an op with no region, its first input."""
         if node not in self._read:
             try:
                 if any(x.name not in BITS for x in (*(x.source.element for x in node.inputs),)):
@@ -90,7 +90,7 @@ class Bodies:
         return term if term and term.op == "constant" else None
 
     def _region(self, node: Node) -> Term:
-        if node.traits.kind is Kind.SOFTMAX:
+        if node.traits.kind in (Kind.SOFTMAX, Kind.CONCAT, Kind.INSERT):
             return input_(0, node.results[0].element.name)
         body = body_of(node.op)
         values: dict[ir.Value, Term] = {

@@ -105,13 +105,15 @@ class Claimer:
             return Refusal("it has more than one result")
         if isinstance(body := self._bodies.of(node), Refusal):
             return body
-        if node.traits.kind is Kind.ATTENTION:
+        if node.traits.kind in (Kind.ATTENTION, Kind.CONCAT, Kind.INSERT):
             return next((loop.fixed for loop in node.loops if loop.fixed), None)
         if node.op.name == SCAN and not (node.op.attributes["inclusive"].value and split_reduction(body, 0)):
             return Refusal("it is no inclusive sum, product, maximum or minimum")
         if not all(_is_linear(loop.access) for loop in node.loops):
             return Refusal("its indexing maps divide")
         kept, sizes = node.results[0].dims, node.loop_sizes()
+        if len(set(kept)) < len(kept):
+            return Refusal("it writes only a diagonal of its result")
         if any(node.loops[loop].access not in (None, Size(0)) for loop in kept):
             return Refusal("it has a compound index into its result")
         loops = [(n, x) for n, x in enumerate(node.loops) if x.access is None and sizes[n] != ONE]
@@ -228,8 +230,11 @@ class Claimer:
 
     def absorb(self, claim: Claim) -> None:
         """Takes the elementwise ops that only it reads, unless it would compute them many times over."""
-        passes = {node: elements(_loop_shape(node)) for node in claim.members}
-        pending = [(x, passes[node]) for node in claim.members for x in node.inputs]
+        pending = [
+            (x, steps_of(node) if claim.kind != "concat" else 0)
+            for node in claim.members
+            for x in node.inputs
+        ]
         while pending:
             operand, reads = pending.pop()
             node = operand.source.node
@@ -239,7 +244,7 @@ class Claimer:
                 x.node not in claim.members and x.node not in claim.absorbed for x in uses_of(operand.source)
             ):
                 continue
-            is_view = node.kind is Kind.SLICE or (node.traits.copies and node.kind is Kind.LINALG)
+            is_view = node.kind is Kind.SLICE or (node.traits.copies and self.is_free_elementwise(node))
             if is_view or (self.is_free_elementwise(node) and self._is_cheap(claim, node, reads)):
                 claim.absorbed.add(node)
                 pending += [(x, reads) for x in node.inputs if len(claim.absorbed) < _MAX_MEMBERS // 4]
@@ -258,10 +263,10 @@ class Claimer:
         return body.op == "extf" or reads <= _MAX_RECOMPUTATION * elements(node.results[0].shape)
 
 
-def _loop_shape(node: Node) -> tuple[Size, ...]:
-    return tuple(
-        size for size, loop in zip(node.loop_sizes(), node.loops, strict=True) if loop.access is None
-    )
+def steps_of(node: Node) -> int:
+    """About how often its loops run."""
+    sizes = (size for size, loop in zip(node.loop_sizes(), node.loops, strict=True) if loop.access is None)
+    return max(elements(tuple(sizes)), elements(node.results[0].shape))
 
 
 def _init(node: Node) -> int:

@@ -6,17 +6,25 @@ from dataclasses import dataclass, field
 from iree_reshape.core.graph import Graph, Node, Operand, Tensor, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal, Stuck
-from iree_reshape.core.size import product
 from iree_reshape.core.traits import only_copies
 from iree_reshape.kernels.choosing.attention import why_no_attention
 from iree_reshape.kernels.formula.group import Group, GroupKind
 from iree_reshape.kernels.formula.terms import find
 from iree_reshape.kernels.grouping.bodies import Bodies
-from iree_reshape.kernels.grouping.claims import SCAN, SORT, Claim, Claimer, is_contraction, reduces_rows
+from iree_reshape.kernels.grouping.claims import (
+    SCAN,
+    SORT,
+    Claim,
+    Claimer,
+    is_contraction,
+    reduces_rows,
+    steps_of,
+)
+from iree_reshape.kernels.grouping.concats import copies, ops_of_concat
 from iree_reshape.kernels.grouping.formulas import Formula, NoAttention
 from iree_reshape.kernels.grouping.phases import phases_of
 from iree_reshape.kernels.grouping.top_k import claim_top_k, top_k_stores
-from iree_reshape.targets.costs import estimate
+from iree_reshape.ops.catalog import EMPTY
 from iree_reshape.targets.vector_units import VectorUnit
 
 _SMALL = Refusal("it is too small for a kernel to pay")
@@ -57,6 +65,7 @@ class Grouping:
             *self._claims("rows", lambda x: reduces_rows(x) and not is_contraction(x)),
             *self._claims("running sum", lambda x: x.op.name == SCAN),
             *self._claims("top-k", lambda x: x.op.name == SORT),
+            *self._claims("concat", lambda x: bool(ops_of_concat(x))),
         ]
         for claim in claims:
             self._claimer.absorb(claim)
@@ -74,10 +83,14 @@ class Grouping:
                 self._claimer.taken.update(found.members)
                 self._computed.update(found.members)
                 yield found
-            elif kind != "elementwise" and (kind != "attention" or node.traits.kind is Kind.ATTENTION):
+            elif kind not in ("elementwise", "concat") and (
+                kind != "attention" or node.traits.kind is Kind.ATTENTION
+            ):
                 self.left.append(Stuck(node.op, node.op, found))
 
     def _claim(self, kind: GroupKind, root: Node) -> Claim | Refusal:
+        if kind == "concat":
+            return self._claim_concat(root)
         if kind == "top-k":
             return claim_top_k(root)
         claim = self._claimer.grow(self._claimer.start(kind, root))
@@ -91,21 +104,38 @@ class Grouping:
             return Refusal("its scores are read elsewhere too")
         return why_no_attention(group, self.unit) or claim
 
+    def _claim_concat(self, last: Node) -> Claim | Refusal:
+        ops = ops_of_concat(last)
+        if refusal := next(filter(None, map(self._claimer.why_not, ops)), None):
+            return refusal
+        if last.kind is Kind.INSERT and not self.bodies.uniform(ops[0].inputs[1].source):
+            return Refusal("it updates a tensor that is not new")
+        return Claim("concat", members=dict.fromkeys(ops, ()))
+
     def _form(self, claim: Claim) -> Formed:
-        formed = Formed(claim, [], set())
-        for phase in phases_of(claim, self._claimer, self.bodies) if claim.kind == "contraction" else [claim]:
-            formula = Formula(phase, self.bodies, self._computed)
-            stores = top_k_stores(claim, formula, self.bodies) if claim.kind == "top-k" else formula.stores()
-            formed.parts.append(formula.group(stores))
-            formed.read_flat |= formula.read_flat
-        return formed
+        def formula_of(part: Claim) -> Formula:
+            return Formula(part, self.bodies, self._computed)
+
+        if claim.kind == "concat":
+            start = claim.root.inputs[-1].source
+            is_filled = claim.root.kind is Kind.INSERT and start.op.name != EMPTY
+            parts = [
+                (x, [store])
+                for x, store in copies(claim, self.bodies.uniform(start) if is_filled else None, formula_of)
+            ]
+        elif claim.kind == "top-k":
+            formula = formula_of(claim)
+            parts = [(formula, top_k_stores(claim, formula, self.bodies))]
+        else:
+            formulas = map(formula_of, phases_of(claim, self._claimer, self.bodies))
+            parts = [(formula, formula.stores()) for formula in formulas]
+        return Formed(
+            claim, [x.group(stores) for x, stores in parts], set().union(*(x.read_flat for x, _ in parts))
+        )
 
     def _why_small(self, node: Node) -> Refusal | None:
-        sizes = (
-            size for size, loop in zip(node.loop_sizes(), node.loops, strict=True) if loop.access is None
-        )
         # IREE's own attention gives NaN for a masked row.
-        is_small = estimate(product(sizes)) < self.least_work and node.traits.kind is not Kind.ATTENTION
+        is_small = steps_of(node) < self.least_work and node.traits.kind is not Kind.ATTENTION
         return _SMALL if is_small else None
 
     def _leads_to_softmax(self, node: Node) -> bool:

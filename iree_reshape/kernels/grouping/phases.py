@@ -37,7 +37,7 @@ class _Stuffed(NamedTuple):
 def phases_of(claim: Claim, claimer: Claimer, bodies: Bodies) -> list[Claim]:
     """Claims with the same members, which together compute their results. Maybe just `claim`."""
     root, *others = claim.members
-    stuffed = list(_stuffed_dims(root, bodies))
+    stuffed = list(_stuffed_dims(root, bodies)) if claim.kind == "contraction" else []
     if not stuffed or prod(dim.stride for dim in stuffed) > _MAX_PHASES:
         return [claim]
     phases = []

@@ -393,6 +393,7 @@ class DenseElementsAttr(Attribute):
 class DenseIntElementsAttr(DenseElementsAttr, _List[int]): ...
 
 class DenseResourceElementsAttr(Attribute):
+    def __init__(self, cast_from_attr: Attribute) -> None: ...
     @staticmethod
     def get_from_buffer(
         array: object, name: str, type: Type, alignment: int | None = None

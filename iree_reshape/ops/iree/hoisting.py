@@ -15,7 +15,7 @@ from itertools import count
 from typing import NamedTuple
 
 from iree_reshape.core.refusal import Handle, Refusal, Stuck
-from iree_reshape.mlir.attributes import optional_attribute
+from iree_reshape.mlir.attributes import is_resource, optional_attribute
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.packages import HAS_IREE
 from iree_reshape.mlir.values import body_of
@@ -135,7 +135,7 @@ def _why_not_retyped(weight: _LaidOut, references: Mapping[str, int]) -> Refusal
 
 
 def is_dense(value: ir.Attribute) -> bool:
-    return isinstance(value, ir.DenseElementsAttr | ir.DenseResourceElementsAttr)
+    return isinstance(value, ir.DenseElementsAttr) or is_resource(value)
 
 
 def new_names(module: ir.Module) -> Iterator[str]:
