@@ -50,7 +50,7 @@ def repairs(decomposed: Container[Any]) -> dict[Any, Rule]:
     rules: dict[Any, list[Rule]] = {
         op: [partial(_widened, op, x)] for op, x in wider.items() if op not in decomposed
     }
-    for op, rule in (
+    others: list[tuple[Any, Rule]] = [
         (aten._to_copy.default, _to_copy),
         (aten.as_strided.default, _as_strided),
         (aten.index.Tensor, _index),
@@ -68,7 +68,8 @@ def repairs(decomposed: Container[Any]) -> dict[Any, Rule]:
         *((op, partial(_keeping_nan, op)) for op in _CHOOSE),
         (aten.argmax.default, partial(_finding_nan, aten.argmax.default, torch.inf)),
         (aten.argmin.default, partial(_finding_nan, aten.argmin.default, -torch.inf)),
-    ):
+    ]
+    for op, rule in others:
         rules.setdefault(op, []).append(rule)
     return {op: partial(_first_that_applies, each) for op, each in rules.items()}
 
