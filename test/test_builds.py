@@ -162,3 +162,30 @@ def test_only_a_faulty_pass_overwrites_a_plain_argument(monkeypatch):
     trial.check(["optimize"])
     with pytest.raises(Violation, match="changes element 20 of argument 0"):
         trial.check([ReadUpdatedCache.name])
+
+
+TRANSPOSES_IN_PLACE = """
+func.func @main(%x: tensor<32x32xf32> {iree.abi.output = 0 : index}) -> tensor<32x32xf32> {
+  %e = tensor.empty() : tensor<32x32xf32>
+  %r = linalg.transpose ins(%x : tensor<32x32xf32>) outs(%e : tensor<32x32xf32>) permutation = [1, 0]
+  return %r : tensor<32x32xf32>
+}"""
+SWAPS_ITS_OWN_ROWS = """
+func.func @main(%x: tensor<?x32xf32>) -> tensor<?x32xf32> {
+  %places = arith.constant dense<[1, 0]> : tensor<2xi32>
+  %rows = tensor.extract_slice %x[0, 0] [2, 32] [1, 1] : tensor<?x32xf32> to tensor<2x32xf32>
+  %r = iree_linalg_ext.scatter dimension_map = [0] unique_indices(true)
+      ins(%rows, %places : tensor<2x32xf32>, tensor<2xi32>) outs(%x : tensor<?x32xf32>) {
+  ^bb0(%new: f32, %old: f32):
+    iree_linalg_ext.yield %new : f32
+  } -> tensor<?x32xf32>
+  return %r : tensor<?x32xf32>
+}"""
+
+
+@pytest.mark.parametrize("text", [TRANSPOSES_IN_PLACE, SWAPS_ITS_OWN_ROWS], ids=["transpose", "scatter"])
+def test_a_buffer_is_read_before_it_is_overwritten(text):
+    assert BuildTrial(Program(text, ("32x32xf32",)), "cpu").check(["optimize"])
+    spec = "optimize{layouts=false}"
+    once = rewrite_text(compile_phases(text.encode(), "cpu", stop=LAST_STOP), spec).text
+    assert rewrite_text(once, spec).text == once

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, cast
 
 from iree_reshape.bridge.erase import erase_dead
 from iree_reshape.core.refusal import Stuck
-from iree_reshape.core.storage import Pins
+from iree_reshape.core.storage import Pins, WriteKind
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.ops.iree.barriers import add_use, is_unguarded, pass_through_barrier
+from iree_reshape.ops.iree.devices import read_target
 from iree_reshape.ops.iree.globals import fold_global_unit_dims, stuck_globals
 from iree_reshape.ops.iree.hoisting import hoist_layouts, unhoisted_layouts
 from iree_reshape.ops.shape_tensors import scalarize_shapes, stuck_shapes
@@ -42,6 +44,27 @@ class GlobalUnitDims:
 
     def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
         return stuck_globals(module, ops, pins, self.every)
+
+
+class ReadsBeforeWrites:
+    """IREE would fuse a read of a buffer into the dispatch that overwrites it. A barrier keeps them apart.
+
+    Only for CPUs: with such a barrier, HIP's back end fails on some programs that it builds without.
+    """
+
+    def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
+        if not pins.hazards or read_target(module).cpu is None:
+            return 0
+        changed = 0
+        for flow, kind in pins.hazards:
+            if kind is not WriteKind.STORE and is_unguarded(flow.source, flow.op):
+                # IREE computes a result in the caller's buffer only if nothing else uses that result.
+                guard = add_use if kind is WriteKind.EXTERNAL else pass_through_barrier
+                changed += guard(cast(ir.Value, flow.source), flow.op)
+        return changed
+
+    def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
+        return ()
 
 
 class WeightLayouts:

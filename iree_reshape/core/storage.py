@@ -109,6 +109,11 @@ class Pins(NamedTuple):
     """The buffers, and the values on the way from them."""
     if_no_larger: frozenset[Handle] = frozenset()
     """Copies that are pinned, with their readers, if their block's sizes show that they add no element."""
+    hazards: tuple[tuple[Flow, WriteKind], ...] = ()
+    """The flows into a write that may read its buffer at another index than it writes.
+
+    There are none beside a late read, as a barrier could change the order that keeps that read right.
+    """
 
 
 class _Arrival(NamedTuple):
@@ -121,7 +126,7 @@ _Reached = dict[Place, list[_Arrival]]
 
 
 def find_pins(dataflow: Dataflow) -> Pins:
-    pins = Pins({}, set())
+    pins, hazards, reads_late = Pins({}, set()), [], False
     writes_to: dict[Place, list[Write]] = defaultdict(list)
     for write in dataflow.writes:
         writes_to[write.destination].append(write)
@@ -131,10 +136,11 @@ def find_pins(dataflow: Dataflow) -> Pins:
         reached = _follow(dataflow, buffer, _in_time_for(writes))
         for write in writes:
             if reads := _misplaced_reads(write, reached):
+                hazards += [(flow, write.kind) for flow in reads]
                 # Without a copy on the way to the destination, that would be the buffer itself.
                 _pin(pins, reached, reads + _ways_to(write.destination, reached), OVERWRITTEN)
             if write.kind is WriteKind.EXTERNAL:
-                _pin_late_reads(pins, dataflow, buffer, write)
+                reads_late |= _pin_late_reads(pins, dataflow, buffer, write)
     # Whoever stores to an input wants it overwritten.
     stored = {w.destination for w in dataflow.writes if w.kind in (WriteKind.EXTERNAL, WriteKind.STORE)}
     inputs = [place for place in dataflow.inputs if place not in stored]
@@ -142,7 +148,10 @@ def find_pins(dataflow: Dataflow) -> Pins:
     ways, possible = _ways_to_destinations(dataflow, with_dynamic=True), Pins({}, set())
     _pin_copies_of_inputs(possible, inputs, ways)
     dynamic = {flow.op for flows in ways.values() for flow in flows if flow.copies and flow.is_dynamic}
-    return pins._replace(if_no_larger=frozenset(dynamic.intersection(possible.ops)))
+    return pins._replace(
+        if_no_larger=frozenset(dynamic.intersection(possible.ops)),
+        hazards=() if reads_late else tuple(hazards),
+    )
 
 
 def _pin_copies_of_inputs(pins: Pins, inputs: Iterable[Place], ways: dict[Place, list[Flow]]) -> None:
@@ -264,7 +273,7 @@ def _misplaced_reads(write: Write, reached: _Reached) -> list[Flow]:
     ]
 
 
-def _pin_late_reads(pins: Pins, dataflow: Dataflow, buffer: Place, write: Write) -> None:
+def _pin_late_reads(pins: Pins, dataflow: Dataflow, buffer: Place, write: Write) -> bool:
     """An op that reads the old contents is safe only if the write has to wait for it.
 
     %t = transpose %x                 folded into the add, it would read %x after the store
@@ -289,6 +298,7 @@ def _pin_late_reads(pins: Pins, dataflow: Dataflow, buffer: Place, write: Write)
     awaited = _ancestors(dataflow, new_contents) if reads else set()
     if late := [flow for flow in reads if flow.target not in awaited]:
         _pin(pins, reached, late + writers, READ_LATE)
+    return bool(late)
 
 
 def _ancestors(dataflow: Dataflow, places: Iterable[Place]) -> set[Place]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from iree_reshape.bridge.whole_module import GlobalUnitDims, ScalarShapes
+from iree_reshape.bridge.whole_module import GlobalUnitDims, ReadsBeforeWrites, ScalarShapes
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.policy import Move
 from iree_reshape.core.refusal import Refusal, Stuck
@@ -40,6 +40,7 @@ class Optimize(GraphPass):
     explains_every_copy = True
     max_rounds = 8
     before_stages = (ScalarShapes(), GlobalUnitDims(every=False))
+    after_stages = (ReadsBeforeWrites(),)
 
     layouts: bool = option(True, "for a CPU target, end with generate-kernels")
 

@@ -6,10 +6,15 @@ from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Kind
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.packages import HAS_IREE
+from iree_reshape.mlir.types import DYNAMIC, bit_width, shaped_type
+from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops.builder import Builder
-from iree_reshape.ops.catalog import COMPUTE_START, MARKERS
+from iree_reshape.ops.catalog import COMPUTE_START, CONSTANT, DIM, MARKERS
 from iree_reshape.ops.family import creates
+from iree_reshape.ops.scalars import create
 from iree_reshape.ops.upstream.reshapes import CAST, KINDS
+
+_BARRIER, _TIE_SHAPE = "util.optimization_barrier", "flow.tensor.tie_shape"
 
 
 @creates(Kind.BARRIER)
@@ -23,9 +28,35 @@ def _create(node: Node, values: Sequence[ir.Value], result: ir.ShapedType, build
 def add_use(value: ir.Value, before: ir.Operation) -> bool:
     """Adds one that IREE does not remove. Stock MLIR has no op for that."""
     if HAS_IREE:
-        where = ir.InsertionPoint(before)
-        ir.Operation.create("util.optimization_barrier", [value.type], [value], loc=before.location, ip=where)
+        create(_BARRIER, value.type, [value], {}, before)
     return HAS_IREE
+
+
+def pass_through_barrier(value: ir.Value, user: ir.Operation) -> bool:
+    """IREE then computes all of `value` before `user` starts. It can't do so for sub-byte elements."""
+    if not HAS_IREE or 1 < (bit_width(shaped_type(value).element_type) or 0) < 8:
+        return False
+    index, shape = ir.IndexType.get(), shaped_type(value).shape
+    dims = (ir.IntegerAttr.get(index, dim) for dim, size in enumerate(shape) if size == DYNAMIC)
+    numbers = (create(CONSTANT, index, [], {"value": dim}, user) for dim in dims)
+    sizes = [create(DIM, index, [value, number], {}, user) for number in numbers]
+    hidden = create(_BARRIER, value.type, [value], {}, user)
+    tied = create(_TIE_SHAPE, value.type, [hidden, *sizes], {}, user) if sizes else hidden
+    user.operands[list(user.operands).index(value)] = tied
+    return True
+
+
+def is_unguarded(value: object, user: ir.Operation) -> bool:
+    """It is an operand of `user`, with no barrier on it yet."""
+    if not isinstance(value, ir.Value) or value not in list(user.operands):
+        return False
+    return not _comes_from_barrier(value) and all(use.owner.operation.name != _BARRIER for use in value.uses)
+
+
+def _comes_from_barrier(value: ir.Value) -> bool:
+    op = defining_op(value)
+    is_view = op is not None and op.name.startswith((*MARKERS, *KINDS))
+    return op is not None and (_comes_from_barrier(op.operands[0]) if is_view else op.name == _BARRIER)
 
 
 def is_unused(op: ir.Operation) -> bool:
