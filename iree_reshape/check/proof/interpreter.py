@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from iree_reshape.check.elements import Element, ValueType
 from iree_reshape.check.failures import Undecidable
 from iree_reshape.check.program import Block, Op, Program
-from iree_reshape.check.proof.accounting import Reading, frozen, remaining_attributes
+from iree_reshape.check.proof.accounting import Reading, frozen, is_hint, remaining_attributes, significant
 from iree_reshape.check.proof.comparison import Comparer
 from iree_reshape.check.proof.conditions import all_of, at_least, choose, equal, implication, negation
 from iree_reshape.check.proof.cuts import Cut, Series
@@ -30,7 +30,10 @@ MEANINGS: dict[str, Meaning] = {}
 STRUCTURED, OPAQUE = "any structured linalg op", "any op without a formula"
 # These work on a tensor's bytes, which an encoding rearranges.
 _SEE_LAYOUTS = ("flow.tensor.", "iree_tensor_ext.bitcast", "tensor.bitcast", "tensor.cast", "hal.tensor.")
-_TERMINATORS = (".yield", ".return", "cf.br", "cf.cond_br")
+_TERMINATORS = (
+    *(f"{dialect}.yield" for dialect in ("linalg", "iree_linalg_ext", "tensor", "scf")),
+    *("func.return", "util.return", "flow.return", "cf.br", "cf.cond_br"),
+)
 
 
 def means(*names: str) -> Callable[[Meaning], Meaning]:
@@ -133,10 +136,11 @@ class Interpreter:
         outer = self.op
         for op in block.ops:
             self._run_op(op)
-        self.op, end = block.terminator, Reading(block.terminator, ())
-        if not (end.name.endswith(_TERMINATORS) and end.is_complete):
+        self.op = end = block.terminator
+        attributes = significant(end.attributes) if end.attributes else {}
+        if end.name not in _TERMINATORS or not all(map(is_hint, attributes)):
             raise Undecidable(f"unsupported op {end.name}")
-        self.allow_hints(end.hints())
+        self.allow_hints(attributes)
         self.op = outer
         return [self.values[value] for value in block.terminator.operands]
 
