@@ -4,15 +4,13 @@ MODELS are files or folders, by default the small models of the tests. A model i
 NAME.inputs.json describes its arguments. The passes run after iree-compile's global-optimization phase.
 IR that names no device yet is first compiled that far.
 
-With --full-size, MODELS are IR of the input phase, by default the six full-size models. Their parameters
-are drawn from a seed, the passes also run after the input phase, and peak memory is measured.
-
 Run time is the best of several rounds, taken in turns. Pass time is the best of 3 whole processes, beside
 iree-opt with IREE's bubble-up-expand-shapes pass.
 """
 
 import gc
 import json
+import re
 import statistics
 import sys
 import tempfile
@@ -23,7 +21,6 @@ from functools import partial
 from pathlib import Path
 
 import click
-from full_size import Setup, report_full_size
 from iree import runtime
 from measuring import Failure, best_times, build, require_agreement, results_of, tool
 from sidecars import draw_arguments
@@ -41,6 +38,7 @@ O3 = [
     "--iree-dispatch-creation-propagate-collapse-across-expands",
 ]
 IREE_PASS = "--pass-pipeline=builtin.module(any(iree-dispatch-creation-bubble-up-expand-shapes))"
+DISPATCH = re.compile(r"flow\.dispatch(?:\.workgroups| @)")
 SMALL, LARGE = 1_000, 10_000
 
 
@@ -86,7 +84,7 @@ def measure_model(model: Path, sidecar: Path, passes: Sequence[str], flags: Sequ
             return [build(model, words, each, Path(scratch)) for each in ((), passes)]
 
         formed = both("--compile-to=dispatch-creation")
-        dispatches = [file.read_text().count("flow.dispatch.workgroups") for file in formed]
+        dispatches = [len(DISPATCH.findall(file.read_text())) for file in formed]
         run_seconds = run_times(both(), sidecar) if sidecar.exists() else None
         return Row(dispatches, pass_times(tool("iree-opt", model), passes), run_seconds)
 
@@ -169,35 +167,25 @@ def report_growth(passes: Sequence[str]) -> bool:
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The folder of the NAME.inputs.json files. Default: each model's own.",
 )
-@click.option("--cpu", help="LLVM's name for the CPU. Default: generic, or host with --full-size.")
-@click.option("--full-size", is_flag=True, help="Measure run time and memory of models with parameters.")
-@click.option("--tuned", is_flag=True, help="With --full-size, also try an expert's flags on IREE alone.")
-@click.option("--threads", type=click.IntRange(1), default=1, help="With --full-size, how many run a model.")
+@click.option("--cpu", default="generic", show_default=True, help="LLVM's name for the CPU.")
 @click.option("--growth", is_flag=True, help="Instead, time each pass on programs of 1,000 and 10,000 ops.")
 def main(
     models: Sequence[Path],
     passes: Sequence[str],
     o3: bool,
     sidecars: Path | None,
-    cpu: str | None,
-    full_size: bool,
-    tuned: bool,
-    threads: int,
+    cpu: str,
     growth: bool,
 ) -> None:
-    if (tuned or threads > 1) and not full_size:
-        raise click.UsageError("--tuned and --threads need --full-size")
     if growth:
         sys.exit(not report_growth(passes))
-    paths = models or [DATA / ("full_size" if full_size else "models")]
+    paths = models or [DATA / "models"]
     files = [file for path in paths for file in (sorted(path.glob("*.mlir*")) if path.is_dir() else [path])]
     if not files:
         raise click.BadParameter("found no .mlir or .mlirbc file", param_hint="MODELS")
     pairs = [(file, (sidecars or file.parent) / f"{file.stem}.inputs.json") for file in files]
     passes = passes or ["optimize"]
-    if full_size:
-        sys.exit(not report_full_size(pairs, Setup(passes, cpu or "host", threads, o3, tuned)))
-    flags = [f"--iree-llvmcpu-target-cpu={cpu or 'generic'}", *O3 * o3]
+    flags = [f"--iree-llvmcpu-target-cpu={cpu}", *O3 * o3]
     sys.exit(not report_models(pairs, passes, flags))
 
 
