@@ -19,6 +19,12 @@ def recorded_arguments(program: Path) -> list[np.ndarray]:
         return [arrays[key] for key in arrays if key.startswith("arg")]
 
 
+def recorded_call(program: Path) -> tuple[str, list]:
+    """As `execute` takes it."""
+    arrays = recorded_arguments(program)
+    return "main", [(f"{x.dtype.kind}{8 * x.itemsize}", x) if x.ndim else x.item() for x in arrays]
+
+
 def recorded_results(program: Path) -> list[np.ndarray]:
     with np.load(program.with_suffix(".npz")) as arrays:
         return [arrays[key] for key in arrays if not key.startswith("arg")]

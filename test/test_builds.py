@@ -1,5 +1,6 @@
 """Whole builds, with `optimize` between iree-compile's phases. `tools/fuzz.py --build` is the long run."""
 
+import platform
 from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
@@ -14,7 +15,7 @@ from programs.generate import for_build, network
 from programs.properties import Violation, parse
 from programs.toolchain import BuildError, compile_phases, execute
 from programs.values import Program
-from recorded import DATA, recorded_arguments, recorded_results
+from recorded import DATA, recorded_arguments, recorded_call, recorded_results
 
 from iree_reshape import rewrite_text
 from iree_reshape.check import evaluate
@@ -36,11 +37,7 @@ def build_text(text, target):
 
 @pytest.mark.parametrize("hazard", sorted(record.stem for record in HAZARDS.glob("*.npz")))
 def test_hazard_gives_its_recorded_values(hazard):
-    arguments = [
-        (f"{array.dtype.kind}{8 * array.itemsize}", array) if array.ndim else array.item()
-        for array in recorded_arguments(HAZARDS / hazard)
-    ]
-    [(results, _)] = execute(build(hazard, "cpu"), [("main", arguments)])
+    [(results, _)] = execute(build(hazard, "cpu"), [recorded_call(HAZARDS / hazard)])
     for have, want in zip(results, recorded_results(HAZARDS / hazard), strict=True):
         require_close("the result", have, want)
 
@@ -72,6 +69,21 @@ def cache(seed):
     return builder.finish()
 
 
+def test_split_attention_with_dynamic_sizes_is_built_rightly_with_data_tiling():
+    text = (HAZARDS / "attn_dynamic_sizes.mlir").read_text()
+    assert BuildTrial(Program(text, ("2x9x16xf32", "2x7x16xf32")), "host-o3").check(["decompose-attention"])
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the module names an x86 CPU")
+def test_a_module_that_an_earlier_release_laid_out_is_built_rightly():
+    """It holds mmt4d ops, and an elementwise op that works on their tiles."""
+    text = rewrite_text((DATA / "stored/laid_out.mlir").read_text(), "optimize").text
+    x, w = (np.random.default_rng(n).uniform(-0.3, 0.3, (n, 96)).astype(np.float32) for n in (70, 96))
+    built = compile_phases(text.encode(), "host", start=LAST_STOP)
+    [([have], _)] = execute(built, [("main", [("f32", x), ("f32", w)])])
+    require_close("the result", have, np.tanh(x @ w) @ w)
+
+
 def host_network(seed):
     return network(seed, 2, for_cpu=False)
 
@@ -95,6 +107,12 @@ def test_generated_programs_are_still_built_rightly(generate, target, first, wan
         if compared == wanted:
             break
     assert compared == wanted
+
+
+def test_layouts_are_built_rightly_at_o3():
+    """An unpack of this network has two readers."""
+    trial = BuildTrial(host_network(55), "host-o3")
+    assert trial.check(["decompose-attention", "layout-convolutions", "pack-contractions"])
 
 
 @dataclass(frozen=True)

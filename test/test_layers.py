@@ -68,7 +68,9 @@ def test_imports_go_one_way(layer):
     assert [f"{file}: {name}" for file, name in found if not may_import(layer, name)] == []
 
 
-@pytest.mark.parametrize("layer", [layer for layer in LAYERS if layer not in ("ops", "kernels", "check", "frontends")])
+@pytest.mark.parametrize(
+    "layer", [layer for layer in LAYERS if layer not in ("ops", "kernels", "check", "frontends")]
+)
 def test_op_names_are_listed_in_ops_only(layer):
     assert [f"{file}: {name}" for file, tree in trees_of(layer) for name in op_names(tree)] == []
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from recorded import DATA, MODELS, recorded_arguments, recorded_results
+from programs.toolchain import compile_phases, execute
+from recorded import DATA, MODELS, recorded_arguments, recorded_call, recorded_results
 
 from iree_reshape import ir, rewrite_text
 from iree_reshape.check import evaluate
@@ -33,11 +34,25 @@ def optimized(request):
     return request.param, result.text
 
 
-def test_values(optimized):
-    model, text = optimized
-    results = evaluate(ir.Module.parse(text, ir.Context()), "main", recorded_arguments(model))
+def require_recorded_values(model, results):
     for have, want in zip(results, recorded_results(model), strict=True):
         np.testing.assert_allclose(have, want, rtol=0, atol=1e-4 * np.abs(want).max(initial=1))
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.stem)
+def test_values_before_the_kernels(model):
+    text = rewrite_text(model.read_text(), "optimize{layouts=false}").text
+    require_recorded_values(
+        model, evaluate(ir.Module.parse(text, ir.Context()), "main", recorded_arguments(model))
+    )
+
+
+def test_values_of_the_built_module(optimized):
+    model, text = optimized
+    assert "iree_reshape.schedule" in text
+    built = compile_phases(text.encode(), "cpu", start="global-optimization")
+    [(results, _)] = execute(built, [recorded_call(model)])
+    require_recorded_values(model, results)
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: model.stem)

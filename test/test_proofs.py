@@ -13,6 +13,7 @@ from recorded import CASES, DATA, MODELS
 from iree_reshape import prove, rewrite_text
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
+UP_TO_KERNELS = "optimize{layouts=false}"
 AVX2 = [
     "--iree-hal-target-device=local",
     "--iree-hal-local-target-device-backends=llvm-cpu",
@@ -25,7 +26,9 @@ def outcomes(before, after):
     return [(verdict.outcome, verdict.detail) for verdict in prove(before, after)]
 
 
-@pytest.mark.parametrize("spec", ["optimize", variants("bubble-up-expand")[-1]], ids=["optimize", "bubble"])
+@pytest.mark.parametrize(
+    "spec", [UP_TO_KERNELS, variants("bubble-up-expand")[-1]], ids=["optimize", "bubble"]
+)
 @pytest.mark.parametrize("program", [*MODELS, *CASES], ids=lambda program: program.stem)
 def test_recorded_programs_are_proved(program, spec):
     text = program.read_text()
@@ -36,7 +39,9 @@ def test_recorded_programs_are_proved(program, spec):
 def test_layouts_of_full_size_models_are_proved(name):
     command = [SCRIPTS / "iree-compile", DATA / f"full_size/{name}.mlir", "--compile-to=global-optimization"]
     before = subprocess.check_output([*command, *AVX2], text=True)
-    after = rewrite_text(before, "optimize").text
+    after = rewrite_text(
+        before, [UP_TO_KERNELS, "decompose-attention", "layout-convolutions", "pack-contractions"]
+    ).text
     assert "mmt4d" in after
     assert outcomes(before, after) == [("proved", "")]
 

@@ -53,7 +53,7 @@ def test_passes_in_sequence_keep_values():
 @pytest.mark.parametrize(
     "name", ["optimize", "pack-contractions", "decompose-attention", "layout-convolutions"]
 )
-def test_layouts_keep_the_values_of_networks(name):
+def test_networks_keep_their_values_and_settle_in_one_run(name):
     assert sum(Trial(network(seed)).check([name]) for seed in range(40)) >= 5
 
 

@@ -1,7 +1,7 @@
 """Describes one block as a graph."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -129,13 +129,15 @@ class BlockReader:
                 )
             node.hides_sizes = hides
 
-    def inspect(self, kinds: Container[Kind], weights: Weights) -> None:
-        """Sets `Node.inspected` and `Tensor.weight`, which few stages need."""
+    def inspect(self, kind: Kind, weights: Weights) -> None:
+        """Sets `Node.inspected` and `Tensor.is_unshared_weight`, which few stages need."""
         for node in self.graph.nodes:
-            if node.traits.kind in kinds:
+            if node.traits.kind is kind:
                 node.inspected = _family(node).inspect(node.op)
         for value, tensor in self._tensors.items():
-            tensor.weight = weights.of(value) if tensor.wall and not tensor.uniform else None
+            tensor.is_unshared_weight = (
+                bool(tensor.wall) and not tensor.uniform and weights.is_unshared(value)
+            )
 
     def _describe(self, op: ir.Operation, position: int) -> _Described | ReshapeKind | str | None:
         name, sizes = op.name, self.sizes

@@ -11,9 +11,16 @@ from iree_reshape.core.graph import Element, Tensor
 from iree_reshape.core.refusal import UNDESCRIBED, Stuck
 from iree_reshape.core.size import Shape, Size
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.values import defining_op
-from iree_reshape.ops.catalog import COPIES, DISPATCHES, EMPTY, in_initializer
-from iree_reshape.ops.iree.dispatches import kernel_name, operations_of, schedule_of
+from iree_reshape.ops.catalog import COPIES, in_initializer
+from iree_reshape.ops.iree.dispatches import (
+    COPIED,
+    OPERATIONS,
+    SCHEDULE,
+    is_kernel_call,
+    kernel_name,
+    noted,
+    tensors_of,
+)
 from iree_reshape.ops.typical_sizes import loop_bounds, typical_sizes
 from iree_reshape.planning.copies import Copy, find_copies
 from iree_reshape.support.diagnostics import Position
@@ -41,6 +48,8 @@ class KernelCall(NamedTuple):
     operations: int
     bytes: int
     """Of its operands and results."""
+    bytes_moved: int
+    """What it only copies, as a concat does."""
 
 
 @dataclass
@@ -82,8 +91,8 @@ class _BlockMeter:
         described = {node.op for node in graph.nodes}
         refusals = {wall.op: wall.refusal for wall in graph.refused}
         for op in self._reader.ops:
-            if op.name == DISPATCHES and self._runs and (schedule := schedule_of(op)):
-                self._add_kernel(op, schedule)
+            if self._runs and is_kernel_call(op):
+                self._add_kernel(op)
             if op.name in COPIES and op not in described and len(op.results):
                 kind, operand = COPIES[op.name]
                 tensors = [value for value in op.operands if isinstance(value.type, ir.ShapedType)]
@@ -104,15 +113,20 @@ class _BlockMeter:
         if self._runs and not (copy.is_free and copy.kind == "reshape"):
             self._workload.copies.append(copy.stuck)
 
-    def _add_kernel(self, op: ir.Operation, schedule: str) -> None:
-        sizes, count = self._reader.sizes, self._runs * operations_of(op)
-        tensors = (x for x in (*op.operands, *op.results) if isinstance(x.type, ir.ShapedType))
-        held = (x for x in tensors if (maker := defining_op(x)) is None or maker.name != EMPTY)
-        size = sum(self._bytes(sizes.shape(x), element) for x in held if (element := sizes.element(x)))
-        self._workload.operations += count
-        self._workload.kernels.append(
-            KernelCall(kernel_name(op), Position.of(op.location), schedule, count, size)
+    def _add_kernel(self, op: ir.Operation) -> None:
+        sizes, tensors = self._reader.sizes, tensors_of(op)
+        elements = [element for value in tensors if (element := sizes.element(value))]
+        call = KernelCall(
+            kernel_name(op),
+            Position.of(op.location),
+            op.attributes[SCHEDULE].value,
+            self._runs * noted(op, OPERATIONS),
+            sum(map(self._bytes, map(sizes.shape, tensors), elements)),
+            self._bytes((Size(noted(op, COPIED)),), elements[-1]),
         )
+        self._workload.operations += call.operations
+        self._workload.bytes_moved += call.bytes_moved
+        self._workload.kernels.append(call)
 
     def _bytes(self, shape: Shape, element: Element) -> int:
         # IREE stores a boolean in a byte.

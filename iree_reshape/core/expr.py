@@ -87,6 +87,8 @@ Expr = Union[  # noqa: UP007 (mypy needs this form for a recursive alias)
 ]
 """A bare `int` is the index of the loop with that number; a constant is a `Size`."""
 
+MULTIPLY_ADD = Arithmetic("add", (Input(2), Arithmetic("mul", (Input(0), Input(1)))))
+
 
 def add(lhs: Expr, rhs: Expr) -> Expr:
     return rhs if lhs == ZERO else lhs if rhs == ZERO else Binary("+", lhs, rhs)

@@ -50,14 +50,6 @@ class WallKind(Enum):
     RESHAPE = auto()
 
 
-class Weight(Enum):
-    """A tensor that is known once the module is loaded: a constant, a parameter or an immutable global."""
-
-    READ_ONCE = auto()
-    SHARED = auto()
-    """Another op reads it too, maybe in another function."""
-
-
 @dataclass(eq=False, slots=True)
 class Wall:
     """An op that no reshape can cross."""
@@ -91,8 +83,8 @@ class Tensor:
     """An earlier tensor with the same elements. IREE marks an argument once for each shape it is read in."""
     guarded: bool = False
     """It is an overwritten buffer that pins some op, or lies on the way from one."""
-    weight: Weight | None = None
-    """Set for a constant, in a stage that inspects."""
+    is_unshared_weight: bool = False
+    """It is known once the module is loaded, and only one op reads it. Set in a stage that inspects."""
     uses: list["Operand"] = field(default_factory=list)
     """All that ever read it; `readers` gives those that still do."""
 

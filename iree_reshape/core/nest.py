@@ -109,8 +109,6 @@ class Traits:
 class Inspection(NamedTuple):
     """What takes a close look at an op's body, and so is known only in a stage that asks for it."""
 
-    speculatable: bool = False
-    """It is safe on any values and at any index, and so on padding."""
     factors: tuple[tuple[Handle, ...], ...] | None = None
     """For each input of a contraction, the casts and negations that lead to a product of the sum's type."""
     widens_factors: bool = False

@@ -26,10 +26,6 @@ class Tiling(NamedTuple):
     order: Dims
     """MLIR's `outer_dims_perm`, also where that is the identity."""
 
-    @staticmethod
-    def untiled(plain: Shape, order: Dims) -> "Tiling":
-        return Tiling(plain, tuple(plain[dim] for dim in order), (), order)
-
     @property
     def tiles(self) -> Shape:
         return self.packed[len(self.plain) :]
@@ -53,13 +49,6 @@ class Tiling(NamedTuple):
             order.append(self.order.index(dim))
             order += [len(self.plain) + self.tiled.index(dim)] if dim in self.tiled else []
         return Shuffle(self.packed, tuple(order))
-
-    def transposed(self, order: Dims) -> "Tiling":
-        """The same packed side, for a plain side whose dim `i` is dim `order[i]` of this one."""
-        plain = tuple(self.plain[dim] for dim in order)
-        return Tiling(
-            plain, self.packed, tuple(map(order.index, self.tiled)), tuple(map(order.index, self.order))
-        )
 
     def loops(self) -> tuple[list[Loop], Dims, Dims]:
         """The loops, and the dims of the plain side and of the packed one."""

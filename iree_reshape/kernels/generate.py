@@ -31,7 +31,7 @@ from iree_reshape.mlir.values import body_of
 from iree_reshape.ops import catalog
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.iree.constant_globals import module_of
-from iree_reshape.ops.iree.dispatches import SCHEDULE, note_operations
+from iree_reshape.ops.iree.dispatches import SCHEDULE, note_work
 from iree_reshape.ops.typical_sizes import typical_sizes
 from iree_reshape.support.errors import OpFailure
 from iree_reshape.support.symbols import symbol_name
@@ -223,7 +223,7 @@ class _BlockWriter:
                 kernel, last.op, operands, sizes, types, (dims, result_dims), values, build.location
             )
             values = list(dispatch.results)
-            note_operations(
+            note_work(
                 dispatch, (*launch.claim.members, *launch.claim.absorbed), self._typical, len(launch.kernels)
             )
         self._maybe_dead += [node.results[0].value for node in launch.claim.members]

@@ -19,7 +19,7 @@ CONSTANT, EMPTY, FILL = "arith.constant", "tensor.empty", "linalg.fill"
 DIM, EXTRACT, FROM_ELEMENTS = "tensor.dim", "tensor.extract", "tensor.from_elements"
 ASSERT, ASSUME = "cf.assert", "util.assume.int"
 COMPUTE_START = "iree_tensor_ext.compute_barrier.start"
-DISPATCHES = "flow.dispatch"
+DISPATCHES, ALLOCA = "flow.dispatch", "flow.tensor.alloca"
 
 CONTAINERS = (MODULE, *FUNCTIONS, "scf.")
 """The passes work in their regions. A dispatch is already formed, and an unknown op is opaque."""

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 _UNITS = {unit.name: unit for unit in VECTOR_UNITS}
 
 
+class _SplitAttention(DecomposeAttention):
+    leaves_pieces_to_iree = False
+
+
 @dataclass(frozen=True)
 class GenerateKernels(Pass):
     """Replace contractions, convolutions, attention and row reductions with generated CPU kernels."""
@@ -38,14 +42,16 @@ class GenerateKernels(Pass):
         """An attention that no kernel takes is split, and its pieces get kernels in a second round."""
         source = ModuleReader(module)
         with module.context, ir.Location.unknown():
-            changed = self._generator(source).run()
-            if split := DecomposeAttention().rewrite(source):
+            inputs, changed = source.kept_inputs(), self._generator(source).run()
+            if split := _SplitAttention().rewrite(source):
                 changed += split + self._generator(source).run()
+            if changed:
+                inputs.restore(module)
         return changed
 
     def explain(self, module: ir.Module) -> list[Stuck]:
         with module.context, ir.Location.unknown():
-            return self._generator(ModuleReader(module)).left_to_iree() + DecomposeAttention().explain(module)
+            return self._generator(ModuleReader(module)).left_to_iree() + _SplitAttention().explain(module)
 
     def _generator(self, source: ModuleReader) -> "Generator":
         if not HAS_IREE:

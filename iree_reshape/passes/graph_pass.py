@@ -29,8 +29,8 @@ class Stage(NamedTuple):
     plan: Callable[[Graph], object]
     canonicalizes: bool = False
     """It sees through opaque reshapes and hidden sizes, and has every chain of reshapes written anew."""
-    inspects: frozenset[Kind] = frozenset()
-    """It needs `Node.inspected` for these kinds, and `Tensor.weight`."""
+    inspects: Kind | None = None
+    """It needs `Node.inspected` for this kind, and `Tensor.is_unshared_weight`."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,9 @@ class GraphPass(Pass):
         """Explains the graph of the pass's own output."""
         raise NotImplementedError
 
+    def may_change(self, block: ir.Block) -> bool:
+        return True
+
     def run(self, module: ir.Module) -> int:
         return self.rewrite(ModuleReader(module))
 
@@ -59,7 +62,7 @@ class GraphPass(Pass):
         with module.context, ir.Location.unknown():
             stages, inputs = self.stages(read_target(module)), source.kept_inputs()
             changed, weights = _run_rewrites(self.before_stages, source), Weights(module)
-            for block in computing_blocks(module):
+            for block in filter(self.may_change, computing_blocks(module)):
                 changed += self._run_block(block, stages, source, weights)
             changed += _run_rewrites(self.after_stages, source)
             if changed and inputs.restore(module):
@@ -73,8 +76,8 @@ class GraphPass(Pass):
             stages, weights = self.stages(target), Weights(module)
             for block in computing_blocks(module):
                 reader = source.block(block, stages[-1].canonicalizes)
-                if kinds := {kind for stage in stages for kind in stage.inspects}:
-                    reader.inspect(kinds, weights)
+                if kind := stages[-1].inspects:
+                    reader.inspect(kind, weights)
                 if reader.sizes.facts.contradictory:
                     found += [Stuck(reshape.op, reshape.op, _UNDEFINED) for reshape in reader.graph.reshapes]
                 else:

@@ -10,6 +10,7 @@ from iree_reshape.core.policy import Move
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.iree.devices import read_target
+from iree_reshape.ops.iree.dispatches import is_kernel_call
 from iree_reshape.passes.base import Pass, option
 from iree_reshape.passes.generate_kernels import GenerateKernels
 from iree_reshape.passes.graph_pass import GraphPass, Stage
@@ -47,6 +48,10 @@ class Optimize(GraphPass):
     def steps(self, module: ir.Module) -> list[Pass]:
         is_for_cpus = read_target(module).cpu is not None
         return [self, GenerateKernels(least_work=_LEAST_WORK)] if self.layouts and is_for_cpus else [self]
+
+    def may_change(self, block: ir.Block) -> bool:
+        """Not once it has kernels: they were chosen for the ops around them as those are."""
+        return not any(is_kernel_call(op.operation) for op in block.operations)
 
     def refuse(self, move: Move) -> Refusal | None:
         return why_split_hurts(move.node, move.loop_number)

@@ -1,8 +1,9 @@
-"""Finds the reshapes that stayed between two ops, and the op to blame for each."""
+"""Finds the reshapes that stayed between two ops, and the op to blame. Says why an op keeps its layout."""
 
 from collections.abc import Callable, Iterable, Iterator
 
-from iree_reshape.core.graph import Graph, Operand, ReshapeKind, Wall, WallKind
+from iree_reshape.core.graph import Graph, Node, Operand, ReshapeKind, Wall, WallKind
+from iree_reshape.core.nest import Extents
 from iree_reshape.core.refusal import UNDESCRIBED, Handle, Refusal, Stuck
 
 
@@ -44,6 +45,25 @@ def reshape_at(edge: Operand, expand: bool = True) -> Handle:
     assert edge.reshape is not None
     chain = [reshape for reshape in edge.reshape.chain() if reshape.kind is not ReshapeKind.CAST]
     return next((reshape for reshape in chain if reshape.expands == expand), chain[0]).op
+
+
+def why_layout_stays(graph: Graph, node: Node) -> Refusal | None:
+    """What keeps any op from taking its tensors in another layout."""
+    if refusal := node.why_stays():
+        return refusal
+    sizes = [size for tensor in node.tensors() for size in tensor.shape]
+    if any(size.static == 0 for size in sizes):
+        return Refusal("it has no elements")
+    if not all(graph.sizes.has(size, node.position) for size in sizes):
+        return Refusal("one of its sizes is not known before it")
+    equal = (number for number, loop in enumerate(node.loops) if loop.extents is Extents.EQUAL)
+    if any(len(set(node.extents(loop))) > 1 for loop in equal):
+        return Refusal("its operands' sizes for a loop can't be shown to be equal")
+    if any(len(set(tensor.dims)) < len(tensor.dims) for tensor in node.tensors()):
+        return Refusal("it reads a diagonal")
+    if any(tensor.guarded for tensor in (*node.results, *(x.source for x in node.inputs))):
+        return Refusal("it is on the way from a buffer that is updated in place")
+    return None
 
 
 def why_wall(wall: Wall, unknown: Refusal = UNDESCRIBED) -> Refusal:

@@ -22,6 +22,12 @@ def fold_unit_dims(graph: Graph) -> None:
             drop_loops(graph, node, units)
 
 
+def drop_unit_loops(graph: Graph, node: Node) -> None:
+    """Also those of a named convolution."""
+    if units := [loop for loop, refusal in unit_loops(node).items() if not refusal]:
+        drop_loops(graph, node, units)
+
+
 def stuck_unit_dims(graph: Graph) -> Iterator[Stuck]:
     for node in graph.nodes:
         for refusal in unit_loops(node).values():

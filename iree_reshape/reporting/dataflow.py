@@ -9,7 +9,7 @@ from iree_reshape.driver.remarks import Remark, by_op
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.types import shaped_type
 from iree_reshape.ops import catalog
-from iree_reshape.ops.iree.dispatches import kernel_name, schedule_of
+from iree_reshape.ops.iree.dispatches import is_kernel_call, kernel_name
 from iree_reshape.ops.upstream import reshapes
 from iree_reshape.ops.upstream.generic import GENERIC
 from iree_reshape.support.diagnostics import Position
@@ -17,7 +17,7 @@ from iree_reshape.support.errors import UsageError, did_you_mean
 from iree_reshape.support.symbols import symbol_name
 
 # Left out: they only make a destination, a constant or a shape.
-_CLUTTER = (catalog.EMPTY, catalog.FILL, catalog.CONSTANT, catalog.FROM_ELEMENTS)
+_CLUTTER = (catalog.EMPTY, catalog.ALLOCA, catalog.FILL, catalog.CONSTANT, catalog.FROM_ELEMENTS)
 # Drawn like arguments, at their first use: a model starts with hundreds of them.
 _INPUTS = (catalog.IMPORT, catalog.GLOBAL_LOAD)
 
@@ -137,7 +137,7 @@ def _detail(op: ir.Operation) -> str:
     words = []
     if op.name in catalog.CALLS:
         words.append(f"@{_callee(op)}")
-    if schedule_of(op):
+    if is_kernel_call(op):
         words.append(f"@{kernel_name(op)}")
     if op.name == GENERIC:
         names = list(dict.fromkeys(inner.name.rpartition(".")[2] for inner in nested_ops(op)[1:-1]))

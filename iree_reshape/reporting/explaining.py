@@ -47,8 +47,11 @@ def schedules(result: PassResult, grouped: bool = True) -> list[Diagnostic]:
         groups.setdefault(call.name if grouped else number, []).append(call)
     shown = []
     for first, *others in sorted(groups.values(), key=lambda calls: -sum(x.operations for x in calls)):
-        work = with_prefix(sum(call.operations for call in (first, *others)), "")
-        message = f"kernel @{first.name}: {first.schedule} [{result.name}] ({work} operations)"
+        count, size = (
+            sum(getattr(x, field) for x in (first, *others)) for field in ("operations", "bytes_moved")
+        )
+        work = f"moves {in_bytes(size)}" if size else f"{with_prefix(count)} operations"
+        message = f"kernel @{first.name}: {first.schedule} [{result.name}] ({work})"
         shown.append(Diagnostic("remark", message, first.position))
         if others:
             shown.append(Diagnostic("note", _more_like(first, others, "kernel")))

@@ -14,8 +14,6 @@ _CONTIGUOUS_ELEMENTS = 8
 # Below this many elements, starting a dispatch costs more than any way of reading them.
 _TINY = 4096
 _FEW_ROWS = 8
-# Below this, the dispatches that a layout adds cost more than it saves.
-_MULTIPLY_ADDS_TO_PACK = 2**19
 _MAX_PATCH_BYTES = 2**28
 # A maximum, an exponential, a sum and a scaling.
 _SOFTMAX_OPERATIONS = 4
@@ -42,11 +40,6 @@ def elements(shape: Shape) -> int:
     return estimate(product(shape))
 
 
-def typical_rows(rows: Size) -> int:
-    """On a CPU, a dynamic batch of dynamic sequences has about as many rows as one dynamic size."""
-    return rows.coefficient * TYPICAL_DYNAMIC_SIZE if rows.symbols else estimate(rows)
-
-
 def lookup_saves_work(rows_taken: Size, rows: Size) -> bool:
     return estimate(rows_taken) < estimate(rows)
 
@@ -59,10 +52,6 @@ def gather_beats_copies(contiguous: Size, shape: Shape) -> bool:
 def has_few_rows(rows: Size) -> bool:
     """Such a contraction takes as long as reading its other operand does, so packing that gains nothing."""
     return estimate(rows) < _FEW_ROWS
-
-
-def packing_pays(loop_sizes: Shape) -> bool:
-    return elements(loop_sizes) >= _MULTIPLY_ADDS_TO_PACK
 
 
 def patches_fit(shape: Shape, bits: int) -> bool:

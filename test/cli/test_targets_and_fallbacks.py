@@ -8,9 +8,9 @@ import pytest
 from shell import PLUGIN, SCRIPTS, SPLIT_HEADS, write
 from test_compile import CPU, TORCH, build, error_of
 
-LAYOUTS_FAIL = """
-from iree_reshape.passes.layout_pass import LayoutPass
-LayoutPass.rewrite = lambda self, source: 1 // 0
+KERNELS_FAIL = """
+from iree_reshape.passes.generate_kernels import GenerateKernels
+GenerateKernels.run = lambda self, module: 1 // 0
 """
 
 
@@ -63,7 +63,7 @@ def test_a_failed_rewrite_gives_what_iree_alone_builds(name: str, cause: str) ->
     assert "16x4x8xf32=[[9 9 " in printed
 
 
-def test_the_layouts_are_given_up_first() -> None:
-    run = build(TORCH, f"--load-plugin={write('fail.py', LAYOUTS_FAIL)}", "--report=r.json", "-o", "m.vmfb")
-    assert run.code == 0 and "without the CPU's layouts" in run.err and "ZeroDivisionError" in run.err
+def test_the_kernels_are_given_up_first() -> None:
+    run = build(TORCH, f"--load-plugin={write('fail.py', KERNELS_FAIL)}", "--report=r.json", "-o", "m.vmfb")
+    assert run.code == 0 and "without generated kernels" in run.err and "ZeroDivisionError" in run.err
     assert len(json.loads(Path("r.json").read_text())["modules"]) == 2

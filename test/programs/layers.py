@@ -1,4 +1,4 @@
-"""The layers of a transformer, large enough for their layouts to matter. Values stay near 1."""
+"""The layers of a transformer, large enough to get kernels and layouts. Values stay near 1."""
 
 import numpy as np
 

@@ -136,7 +136,7 @@ def try_proofs(seed, tries):
     is_network = seed % 6 == 5
     program = network(seed, max_ops=2) if is_network else from_seed(seed)
     original, module = parse(program.text), parse(program.text)
-    for spec in random.choice([("optimize",), _LAYOUTS] if is_network else _PIPELINES):
+    for spec in random.choice([("optimize{layouts=false}",), _LAYOUTS] if is_network else _PIPELINES):
         run_pass(parse_pass(spec), module)
     reference, counts = read_program(original), Counter()
     if printed(module) == printed(original):

@@ -9,6 +9,7 @@ from iree_reshape.driver.pipeline import run_and_explain, run_pass
 from iree_reshape.driver.registry import find_pass, options_of, parse_pass
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.values import body_of
+from iree_reshape.rewriting.judged import Judged
 from iree_reshape.support.errors import InternalError
 
 PASSES = (
@@ -24,6 +25,7 @@ PASSES = (
     "pack-contractions",
     "decompose-attention",
     "layout-convolutions",
+    "generate-kernels",
 )
 
 
@@ -99,14 +101,15 @@ class Trial:
         """Says whether `pipeline` rewrote the program. Raises `Violation` if it did so wrongly."""
         passes, module = [parse_pass(spec) for spec in pipeline], parse(self._program.text)
         try:
+            judged = Judged(module)
             for each in passes:
-                run_and_explain(each, module)
+                run_and_explain(each, module, judged.run_step)
             if _is_taken_for_contradictory(module):
                 raise Violation("error", "a valid program was taken for a contradictory one")
             output = printed(module)
             if output == self._original:
                 return False
-            self._check_values(module, output)
+            self._check_values(judged.module, output)
             if len(passes) == 1:
                 run_pass(passes[0], module)
                 if (again := printed(module)) != output:

@@ -19,7 +19,7 @@ from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable, line
 from iree_reshape.kernels.formula.terms import Term
 from iree_reshape.kernels.grouping.bodies import Bodies, split_reduction
 from iree_reshape.kernels.grouping.space import Indices, Space
-from iree_reshape.planning.layouts.flow import why_layout_stays
+from iree_reshape.planning.stuck import why_layout_stays
 from iree_reshape.targets.costs import elements
 
 _MAX_MEMBERS = 32

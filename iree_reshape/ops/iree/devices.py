@@ -7,14 +7,14 @@ from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.values import body_of
 from iree_reshape.ops.catalog import GLOBAL, MODULE
 from iree_reshape.targets.backends import Target, common_target
-from iree_reshape.targets.cpus import AARCH64, NAMED
+from iree_reshape.targets.cpus import AARCH64
 
 # The bindings have no class for these attributes. A device that is only promised or aliased has no name.
 _BACKEND = re.compile(r'#hal\.executable\.target<"([^"]*)"|#hal\.device\.(?:alias|promise|ordinal)<')
 _DEVICE = re.compile(r'#hal\.device\.target<"([^"]*)"')
 _EXECUTABLE = "#hal.executable.target<"
 _FEATURES = re.compile(r'cpu_features = "([^"]*)"')
-_OTHER_FEATURES = {AARCH64: r'target_triple = "(?:aarch64|arm64)', NAMED: r'\bcpu = "(?!generic"|")'}
+_AARCH64 = re.compile(r'target_triple = "(?:aarch64|arm64)')
 # To turn one of these off turns off all the vector extensions that build on it.
 _BASELINE = {"sse", "sse2", "sse3", "ssse3", "sse4.1", "sse4.2", "avx", "neon", "fp-armv8"}
 
@@ -37,8 +37,8 @@ def _cpu_features(executable: str) -> frozenset[str]:
     listed = _FEATURES.search(executable)
     names = listed[1].split(",") if listed else []
     on, off = ({name[1:] for name in names if name.startswith(sign)} for sign in "+-")
-    on |= {name for name, pattern in _OTHER_FEATURES.items() if re.search(pattern, executable)}
-    return frozenset(on & {NAMED} if off & _BASELINE else on - off)
+    on |= {AARCH64} if _AARCH64.search(executable) else set()
+    return frozenset(() if off & _BASELINE else on - off)
 
 
 def _devices(module: ir.Operation) -> list[str]:

@@ -1,34 +1,47 @@
 """What the dispatch of a generated kernel says about itself."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 from iree_reshape.core.graph import Node
-from iree_reshape.core.size import Size
+from iree_reshape.core.nest import Kind
+from iree_reshape.core.size import Size, product
 from iree_reshape.mlir.attributes import i64
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.ops.catalog import DISPATCHES
 from iree_reshape.targets.costs import operations
 
 SCHEDULE = "iree_reshape.schedule"
 """What `--explain` prints."""
-_OPERATIONS = "iree_reshape.operations"
-"""Those of the ops that it replaced, as `--stats` counts them."""
+OPERATIONS, COPIED = "iree_reshape.operations", "iree_reshape.copied_elements"
+"""The work of the ops that it replaced, as `--stats` counts it."""
 
 
-def schedule_of(op: ir.Operation) -> str | None:
-    """None unless `op` runs a generated kernel."""
-    return op.attributes[SCHEDULE].value if SCHEDULE in op.attributes else None
-
-
-def note_operations(
-    op: ir.Operation, nodes: Iterable[Node], typical: Callable[[Size], int], parts: int
-) -> None:
-    """`op` is one of the `parts` dispatches that replace `nodes`."""
-    op.attributes[_OPERATIONS] = i64(min(sum(operations(x, typical) for x in nodes) // parts, 2**63 - 1))
-
-
-def operations_of(op: ir.Operation) -> int:
-    return op.attributes[_OPERATIONS].value if _OPERATIONS in op.attributes else 0
+def is_kernel_call(op: ir.Operation) -> bool:
+    return op.name == DISPATCHES and SCHEDULE in op.attributes
 
 
 def kernel_name(op: ir.Operation) -> str:
     return op.attributes["entry_points"][0].value[0]
+
+
+def tensors_of(op: ir.Operation) -> list[ir.Value]:
+    """Those that it reads or writes. A result that is tied to an operand is that operand."""
+    untied = (x for x, tie in zip(op.results, op.attributes["tied_operands"], strict=True) if tie.value < 0)
+    return [value for value in (*op.operands, *untied) if isinstance(value.type, ir.ShapedType)]
+
+
+def note_work(op: ir.Operation, nodes: Sequence[Node], typical: Callable[[Size], int], parts: int) -> None:
+    """`op` is one of the `parts` dispatches that replace `nodes`."""
+    written = [x.inputs[0].shape for x in nodes if x.kind is Kind.INSERT]
+    written += [x.results[0].shape for x in nodes if x.kind is Kind.CONCAT]
+    work = {
+        OPERATIONS: sum(operations(node, typical) for node in nodes),
+        COPIED: sum(typical(product(shape)) for shape in written),
+    }
+    for name, count in work.items():
+        if count:
+            op.attributes[name] = i64(min(count // parts, 2**63 - 1))
+
+
+def noted(op: ir.Operation, name: str) -> int:
+    return op.attributes[name].value if name in op.attributes else 0

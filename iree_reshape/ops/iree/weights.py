@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Hashable
 from functools import cached_property
 
-from iree_reshape.core.graph import Weight
 from iree_reshape.mlir.attributes import optional_attribute
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.values import defining_op
@@ -21,11 +20,10 @@ class Weights:
     def __init__(self, module: ir.Module) -> None:
         self._module = module
 
-    def of(self, value: ir.Value) -> Weight | None:
+    def is_unshared(self, value: ir.Value) -> bool:
+        """It is a weight that only one op reads."""
         op = defining_op(value)
-        if op is None or (key := self.key(op)) is None:
-            return None
-        return Weight.READ_ONCE if self._use_counts[key] == 1 else Weight.SHARED
+        return op is not None and (key := self.key(op)) is not None and self._use_counts[key] == 1
 
     def key(self, op: ir.Operation) -> Hashable | None:
         """None unless `op` gives a weight."""

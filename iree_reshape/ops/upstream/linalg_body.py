@@ -39,15 +39,16 @@ def multiply_adds(body: ir.Block) -> bool:
 
 
 def inspect_body(body: ir.Block) -> Inspection:
+    """An op that may trap, or has an effect, would be lost with the body."""
     names = [op.operation.name for op in body.operations]
     speculatable = all(name.startswith(_SPECULATABLE) and name not in _MAY_TRAP for name in names)
     found = _read_multiply_add(body) if speculatable else None
     # A negated product is the product of a negated factor. Any other op would round it.
     if found is None or found.on_sum or any(op.name in _CASTS for op in found.on_product):
-        return Inspection(speculatable)
+        return Inspection()
     factors = (*found.on_lhs, *found.on_product), found.on_rhs
     widens = all(op.name in ("arith.extf", "arith.extsi") for ops in factors for op in ops)
-    return Inspection(speculatable, factors, widens)
+    return Inspection(factors, widens)
 
 
 class _MultiplyAdd(NamedTuple):

@@ -6,6 +6,10 @@
 
 Dividing last divides fewer elements. The two bounds change only a row whose keys are all masked, as any other
 has a weight of 1. That row gives zeros, as in PyTorch, where IREE's own attention gives NaN.
+
+Contractions that IREE compiles for a CPU may meet its data tiling. That fuses the packing of an operand with
+a reduction that makes it, and then pads it wrongly. So they are *fenced*: they get their operands through
+barriers, and the weights are divided first, which leaves the sums out of the second contraction's dispatch.
 """
 
 from collections.abc import Iterator
@@ -13,14 +17,15 @@ from math import inf
 from sys import float_info
 
 from iree_reshape.core.edits import cut_into_blocks, remove, replace_uses
-from iree_reshape.core.expr import Arithmetic, Captured, Expr, Inlined, Input, Number, Widened
+from iree_reshape.core.expr import MULTIPLY_ADD, Arithmetic, Captured, Expr, Inlined, Input, Number, Widened
 from iree_reshape.core.graph import Blocks, Element, Graph, Node, View
 from iree_reshape.core.nest import Dims, Kind, Loop
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.core.size import ONE, ZERO, Size, product
-from iree_reshape.planning.layouts.contractions import MULTIPLY_ADD
-from iree_reshape.planning.layouts.flow import read_through_broadcast, why_layout_stays
-from iree_reshape.planning.new_ops import add_fill, add_generic, add_reduction
+from iree_reshape.core.traits import is_copy, is_transpose
+from iree_reshape.planning.new_ops import add_barrier, add_fill, add_generic, add_reduction
+from iree_reshape.planning.stuck import why_layout_stays
+from iree_reshape.planning.transposes import read_through
 from iree_reshape.targets.costs import BLOCK_ROWS, MAX_SCORE_BYTES, estimate
 
 _F32 = Element("float", 32, name="f32")
@@ -32,12 +37,12 @@ _Indexed = tuple[View, Dims]
 """A tensor, and the loop of the attention that each of its dims follows."""
 
 
-def decompose_attention(graph: Graph) -> None:
+def decompose_attention(graph: Graph, is_fenced: bool) -> None:
     """Splits those whose scores fit in memory."""
     for node, outcome in _attentions(graph):
         if outcome is None:
             _read_small_masks(graph, node)
-            replace_uses(graph, node.results[0], _Decomposition(graph, node).result())
+            replace_uses(graph, node.results[0], _Decomposition(graph, node, is_fenced).result())
             remove(graph, node)
 
 
@@ -68,8 +73,10 @@ def _attentions(graph: Graph) -> Iterator[tuple[Node, Blocks | Refusal | None]]:
 
 
 def _read_small_masks(graph: Graph, node: Node) -> None:
+    """In place of their broadcasts."""
     for mask in node.inputs[3:-1]:
-        read_through_broadcast(graph, mask)
+        while (copy := mask.source.node) and is_copy(copy) and not is_transpose(copy) and mask.is_direct:
+            read_through(graph, copy, mask)
 
 
 def _loops(node: Node, *roles: str) -> Dims:
@@ -138,24 +145,36 @@ def _blocks(node: Node) -> Blocks | None:
 
 
 class _Decomposition:
-    def __init__(self, graph: Graph, node: Node) -> None:
-        self._graph, self._node = graph, node
+    def __init__(self, graph: Graph, node: Node, is_fenced: bool = False) -> None:
+        self._graph, self._node, self._is_fenced = graph, node, is_fenced
         self._sizes, self._element = node.loop_sizes(), _score_element(node)
 
     def result(self) -> View:
         node = self._node
         query, key, value, *masks = ((x.view, x.dims) for x in node.inputs[:-1])
         scores, rows, result = _score_loops(node), _loops(node, "batch", "m"), node.results[0]
-        products = self._reduce([query, key], scores, MULTIPLY_ADD)
-        masked = self._map([products, *map(self._additive, masks)], scores, self._masked_score(scores))
+        products = self._contract(query, key, scores)
+        masked = self._map(
+            [products, *(self._fenced(self._additive(mask)) for mask in masks)],
+            scores,
+            self._masked_score(scores),
+        )
         lowest = _LOWEST_F32 if self._element.bits == 32 else -float_info.max
         maximum = self._reduce([masked], rows, _MAXIMUM, lowest)
         exponential = Arithmetic("exp", (Arithmetic("sub", (Input(0), Input(1))),))
-        weights = self._map([masked, maximum], scores, exponential, value[0].source.element)
+        factor = value[0].source.element
+        weights = self._map([masked, maximum], scores, exponential, None if self._is_fenced else factor)
         total = self._reduce([weights], rows, Arithmetic("add", (Input(0), Input(1))))
-        weighted = self._reduce([weights, value], _loops(node, "batch", "m", "n"), MULTIPLY_ADD)
         quotient = Arithmetic("div", (Input(0), Arithmetic("max", (Input(1), Number(1)))))
-        return self._map([weighted, total], result.dims, quotient, result.element, replaces=True)[0]
+        if not self._is_fenced:
+            weighted = self._contract(weights, value, _loops(node, "batch", "m", "n"))
+            return self._map([weighted, total], result.dims, quotient, result.element, replaces=True)[0]
+        weights = self._map([weights, total], scores, quotient, factor)
+        is_last = result.element.bits == self._element.bits
+        weighted = self._contract(weights, value, result.dims, replaces=is_last)
+        if not is_last:
+            weighted = self._map([weighted], result.dims, Input(0), result.element, replaces=True)
+        return weighted[0]
 
     def with_zeroed_rows(self) -> View:
         """The result of an op that is not split, with zeros in the rows that its mask hides entirely."""
@@ -165,6 +184,18 @@ class _Decomposition:
         is_visible = Arithmetic("unequal", (Widened(Input(1), self._element), Number(-inf)))
         body = Arithmetic("select", (is_visible, Input(0), Number(0)))
         return self._map([(result.view, result.dims), highest], result.dims, body, result.element)[0]
+
+    def _contract(self, left: _Indexed, right: _Indexed, kept: Dims, replaces: bool = False) -> _Indexed:
+        return self._reduce([self._fenced(left), self._fenced(right)], kept, MULTIPLY_ADD, replaces=replaces)
+
+    def _fenced(self, operand: _Indexed) -> _Indexed:
+        """IREE makes a copy or a widening in its reader's dispatch, which a barrier would prevent."""
+        view, dims = operand
+        producer = view.source.node
+        if not self._is_fenced or producer is None or producer.traits.copies or producer.traits.widens:
+            return operand
+        may_reduce = producer.traits.kind in (Kind.LINALG, Kind.SOFTMAX)
+        return (add_barrier(self._graph, self._node, view), dims) if may_reduce else operand
 
     def _masked_score(self, loops: Dims) -> Expr:
         node = self._node
@@ -192,10 +223,12 @@ class _Decomposition:
         made = add_generic(self._graph, self._node, indexed, shape, body, element or self._element, replaces)
         return made.view, loops
 
-    def _reduce(self, inputs: list[_Indexed], kept: Dims, body: Expr, start: float = 0) -> _Indexed:
+    def _reduce(
+        self, inputs: list[_Indexed], kept: Dims, body: Expr, start: float = 0, replaces: bool = False
+    ) -> _Indexed:
         summed = sorted({loop for _, dims in inputs for loop in dims} - set(kept))
         number = (*kept, *summed).index
         init = add_fill(self._graph, self._node, tuple(self._sizes[x] for x in kept), self._element, start)
         loops = [Loop()] * len(kept) + [Loop("reduction", True)] * len(summed)
         operands = [(view, tuple(map(number, dims))) for view, dims in (*inputs, (init, kept))]
-        return add_reduction(self._graph, self._node, loops, operands, body).view, kept
+        return add_reduction(self._graph, self._node, loops, operands, body, replaces=replaces).view, kept

@@ -2,101 +2,84 @@
 
                                           %a2 = pack %a : 250x384 -> 16x384x16x1
 %c = generic(%a, %w) : 250x1536     =>    %w2 = pack %w : 1536x384 -> 96x384x16x1
-                                          %c = unpack (mmt4d(%w2, %a2) : 96x16x16x16)
+                                          %c = unpack (mmt4d(%a2, %w2) : 16x96x16x16)
 """
 
 from itertools import pairwise
-from typing import NamedTuple
 
 from iree_reshape.core.contraction import Contraction
 from iree_reshape.core.edits import merge_loops, redirect, remove, replace_uses, transpose_dims
-from iree_reshape.core.expr import Arithmetic, Cloned, Expr, Input
-from iree_reshape.core.graph import Graph, Node, Operand, View, Weight
-from iree_reshape.core.nest import Dims, Inspection, Kind, Loop
+from iree_reshape.core.expr import MULTIPLY_ADD, Cloned, Expr, Input
+from iree_reshape.core.graph import Element, Graph, Node, Operand, View, readers
+from iree_reshape.core.nest import Dims, Kind, Loop
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import Shape, Size, product
-from iree_reshape.core.traits import contraction_of
-from iree_reshape.planning.layouts.flow import (
-    can_be_packed,
-    can_merge,
-    carry,
-    drop_unit_loops,
-    why_layout_stays,
+from iree_reshape.core.tiling import Tiling
+from iree_reshape.core.traits import contraction_of, has_compound_index
+from iree_reshape.planning.merges import LoopPair, why_not_merge
+from iree_reshape.planning.new_ops import (
+    add_barrier,
+    add_generic,
+    add_pack,
+    add_reduction,
+    add_transpose,
+    add_unpack,
 )
-from iree_reshape.planning.layouts.forms import Form, Forms
-from iree_reshape.planning.new_ops import add_fill, add_generic, add_reduction, add_transpose
-from iree_reshape.targets.costs import elements, estimate, has_few_rows, packing_pays, typical_rows
-from iree_reshape.targets.cpus import ANY_CPU, NAMED, PORTABLE_TILES, Cpu, Tiles
-
-MULTIPLY_ADD = Arithmetic("add", (Input(2), Arithmetic("mul", (Input(0), Input(1)))))
-FEW_ROWS = Refusal("it has too few rows or columns to fill a tile")
-_NO_KERNEL = Refusal("IREE has no matmul kernel for its element types on this CPU")
-_NO_CPU = Refusal("IREE has no matmul kernel for a generic CPU; name the CPU in its flags")
-_SMALL = Refusal("it is too small for packing to pay")
+from iree_reshape.planning.stuck import why_layout_stays
+from iree_reshape.planning.unit_dims import drop_unit_loops
+from iree_reshape.targets.costs import elements, estimate, has_few_rows
+from iree_reshape.targets.cpus import Cpu
+from iree_reshape.targets.fusion import Epilogues
 
 
-class Packing(NamedTuple):
-    """Decides which contractions are packed, and how."""
-
-    cpu: Cpu
-    only_if_faster: bool
-
-    def tiles(self, node: Node) -> Tiles | Refusal:
-        """For a contraction or a convolution."""
-        total = node.results[0].element
-        if not can_be_packed(total):
-            return Refusal("no mmt4d sums its type of element")
-        if node.inspected.factors is None:
-            return Refusal("it rounds each product or sum, or does more than multiply and add")
-        factors = [x.source.element if _is_native(node) else total for x in node.inputs[:2]]
-        tiles = self.cpu.kernel_tiles(factors, total)
-        if not self.only_if_faster:
-            return tiles or PORTABLE_TILES
-        sizes = (
-            size for size, loop in zip(node.loop_sizes(), node.loops, strict=True) if loop.access is None
-        )
-        if not packing_pays(tuple(sizes)):
-            return _SMALL
-        needs_name = NAMED not in self.cpu.features and ANY_CPU.kernel_tiles(factors, total)
-        return tiles or (_NO_CPU if needs_name else _NO_KERNEL)
+def is_plain_contraction(node: Node) -> bool:
+    traits = node.traits
+    return traits.multiply_adds and len(node.inputs) == 3 and not (traits.packed or has_compound_index(node))
 
 
-class _Side(NamedTuple):
-    """One factor, with the loops that only it and the result have. The last of them is tiled."""
-
-    operand: Operand
-    loops: Dims
+def can_be_packed(element: Element) -> bool:
+    """IREE stores a boolean in a byte, but fails to compile a pack that pads one."""
+    return element.kind in ("float", "signless") and element.bits >= 8
 
 
-def pack_contraction(forms: Forms, node: Node, packing: Packing) -> Refusal | None:
-    graph, init = forms.graph, node.inputs[-1].view
-    if refusal := why_layout_stays(graph, node):
+def why_no_mmt4d(node: Node) -> Refusal | None:
+    if not can_be_packed(node.results[0].element):
+        return Refusal("no mmt4d sums its type of element")
+    if node.inspected.factors is None:
+        return Refusal("it rounds each product or sum, or does more than multiply and add")
+    return None
+
+
+def pack_contraction(graph: Graph, node: Node, cpu: Cpu) -> Refusal | None:
+    if refusal := why_layout_stays(graph, node) or why_no_mmt4d(node):
         return refusal
-    tiles = packing.tiles(node)
-    if isinstance(tiles, Refusal) and not any(operand.source.weight for operand in node.inputs[:2]):
-        return tiles
     with graph.journal.trial() as trial:
         roles = _simplify_loops(graph, node)
         if isinstance(roles, Refusal):
             return roles
         sizes = node.loop_sizes()
-        sides = [
-            _Side(operand, tuple(sorted(loops, key=lambda loop: estimate(sizes[loop]))))
-            for operand, loops in zip(node.inputs, (roles.m, roles.n), strict=False)
-        ]
-        if not any(has_few_rows(product(sizes[loop] for loop in side.loops[-1:])) for side in sides):
-            if isinstance(tiles, Refusal):
-                return tiles
-            total = _multiply_packed(forms, node, roles, sides, tiles)
-            if init.source.uniform:
-                replace_uses(graph, node.results[0], total)
-            else:
-                _add_init(forms, node, total, init)
+        # The last loop of each side is tiled.
+        m, n = (tuple(sorted(side, key=lambda loop: estimate(sizes[loop]))) for side in (roles.m, roles.n))
+        if m and n and not has_few_rows(sizes[m[-1]]) and not has_few_rows(sizes[n[-1]]):
+            batch, k = (tuple(x for x in node.inputs[0].dims if x in each) for each in (roles.batch, roles.k))
+            replace_uses(graph, node.results[0], _multiply_packed(graph, node, batch, m, n, k, cpu))
             remove(graph, node)
             trial.keep()
             return None
     _put_k_last(graph, node)
-    return FEW_ROWS
+    return Refusal("it has too few rows or columns to fill a tile")
+
+
+def fence_packs(graph: Graph) -> None:
+    """Keeps IREE from forming two kinds of dispatch that it fails to compile."""
+    # At O3, an unpack with one of its several readers.
+    for unpack in [node for node in graph.nodes if node.added and node.kind is Kind.UNPACK]:
+        if len({use.node or use.wall for use in readers(unpack.results[0])}) > 1:
+            replace_uses(graph, unpack.results[0], add_barrier(graph, unpack, unpack.results[0].view))
+    # A softmax along a dynamic dim, with its epilogue and a pack.
+    for node, root in Epilogues(graph).roots.items():
+        if node and node.added and node.kind is Kind.PACK and root.kind is Kind.SOFTMAX:
+            redirect(graph, node.inputs[0], add_barrier(graph, node, node.inputs[0].view))
 
 
 def _simplify_loops(graph: Graph, node: Node) -> Contraction | Refusal:
@@ -107,75 +90,52 @@ def _simplify_loops(graph: Graph, node: Node) -> Contraction | Refusal:
         return Refusal("it has a loop or an index that is none of batch, m, n and k")
     if not roles.k:
         return Refusal("it sums nothing")
-    pairs = pairwise(node.results[0].dims)
-    merged = {a: b for a, b in pairs if a in roles.m + roles.n and can_merge(node, a, b)}
+    pairs = (LoopPair(node, a, b) for a, b in pairwise(node.results[0].dims) if a in roles.m + roles.n)
+    merged = {x.outer: x.inner for x in pairs if not why_not_merge(x, lambda _: None, "down")}
     if not merged:
         return roles
     merge_loops(graph, node, merged)
     return _simplify_loops(graph, node)
 
 
-def _is_native(node: Node) -> bool:
-    """An mmt4d can take the inputs as they are."""
-    return node.inspected.widens_factors and all(can_be_packed(x.source.element) for x in node.inputs[:2])
+def _multiply_packed(graph: Graph, node: Node, batch: Dims, m: Dims, n: Dims, k: Dims, cpu: Cpu) -> View:
+    lhs, rhs, init = node.inputs
+    factors = [_factor(graph, node, operand) for operand in (lhs, rhs)]
+    tiles = cpu.tiles([x.source.element for x in factors], node.results[0].element)
+
+    def tiling(operand: Operand, rows: Dims, columns: Dims) -> tuple[Tiling, Shape]:
+        """With the packed shape as an mmt4d has it: one dim each for the batch, the rows and the columns."""
+        sizes, last = node.loop_sizes(), (rows[-1], columns[-1])
+        inner = Size(tiles.parallel), Size(tiles.k if columns is k else tiles.parallel)
+        outer = dict(enumerate(sizes))
+        for loop, tile in zip(last, inner, strict=True):
+            outer[loop] = graph.sizes.tile_count(node.position, sizes[loop], tile)
+        order, dim = (*batch, *rows, *columns), operand.dims.index
+        packed = (*(outer[loop] for loop in order), *inner)
+        merged = (product(outer[loop] for loop in loops) for loops in (batch, rows, columns) if loops)
+        return Tiling(operand.shape, packed, tuple(map(dim, last)), tuple(map(dim, order))), (*merged, *inner)
+
+    def packed(view: View, operand: Operand, rows: Dims, columns: Dims) -> View:
+        tiled, shape = tiling(operand, rows, columns)
+        is_fill = operand is init and view.source.uniform
+        return (view if is_fill else add_pack(graph, node, view, tiled)).reshaped(shape)
+
+    operands = [packed(factors[0], lhs, m, k), packed(factors[1], rhs, n, k), packed(init.view, init, m, n)]
+    return add_unpack(graph, node, _add_mmt4d(graph, node, operands), tiling(init, m, n)[0])
 
 
-def _multiply_packed(forms: Forms, node: Node, roles: Contraction, sides: list[_Side], tiles: Tiles) -> View:
-    """The node's result, less an init that is not uniform."""
-    graph, init, result = forms.graph, node.inputs[-1], node.results[0]
-    tile = Size(tiles.parallel)
-    rows = max(sides, key=lambda x: (not x.operand.source.weight, forms.given(x.operand.view) is not None))
-    # The kernel reads its right operand again for each tile of the left one, so the smaller goes there.
-    sizes = node.loop_sizes()
-    sides = sorted(sides, key=lambda side: -typical_rows(product(sizes[loop] for loop in side.loops)))
-    batch = tuple(loop for loop in rows.operand.dims if loop in roles.batch)
-    k = tuple(loop for loop in rows.operand.dims if loop in roles.k)
-
-    def collapsed(shape: Shape, first: Dims) -> Shape:
-        """A packed shape as an mmt4d has it, whose outer dims are the batch, `first`, and the rest."""
-        cuts = [0, len(batch), len(batch) + len(first), len(shape) - 2][0 if batch else 1 :]
-        return (*(product(shape[start:end]) for start, end in pairwise(cuts)), *shape[-2:])
-
-    operands = []
-    for operand, loops in sides:
-        dim = operand.dims.index
-        order, own = tuple(map(dim, (*batch, *loops, *k))), {dim(loops[-1]): tile, dim(k[-1]): Size(tiles.k)}
-        wanted = forms.tiling(node, operand.shape, order, own)
-        packed = forms.get(node, _factor(forms, node, operand), wanted, zeroed=[dim(k[-1])])
-        operands.append(packed.reshaped(collapsed(wanted.packed, loops)))
-    (left, right), dim = (side.loops for side in sides), result.dims.index
-    order = tuple(map(dim, (*batch, *left, *right)))
-    tiling = forms.tiling(node, result.shape, order, {dim(left[-1]): tile, dim(right[-1]): tile})
-    shape = collapsed(tiling.packed, left)
-    start = (
-        init.view.reshaped(shape) if init.source.uniform else add_fill(graph, node, shape, result.element, 0)
-    )
-    total = _add_mmt4d(graph, node, [*operands, start])
-    return forms.plain(node, Form(total, tiling, dim(rows.loops[-1])))
-
-
-def _add_init(forms: Forms, node: Node, total: View, init: View) -> None:
-    """Adding it afterwards, as a bias is, saves a copy of it in the packed layout."""
-    every, body = range(len(init.shape)), Arithmetic("add", (Input(0), Input(1)))
-    added = add_generic(
-        forms.graph, node, [(total.reshaped(init.shape), every), (init, every)], init.shape, body
-    )
-    assert added.node is not None
-    added.node.inspected = Inspection(speculatable=True)
-    replace_uses(forms.graph, node.results[0], added.view)
-    carry(forms, added.node)
-
-
-def _factor(forms: Forms, node: Node, operand: Operand) -> View:
+def _factor(graph: Graph, node: Node, operand: Operand) -> View:
     """The input, after those of its casts and negations that an mmt4d does not make."""
     assert node.inspected.factors is not None
-    body: Expr = Input(0)
-    for op in () if _is_native(node) else node.inspected.factors[operand.number]:
-        body = Cloned(op, body)
-    if body == Input(0):
+    casts = node.inspected.factors[operand.number]
+    is_native = node.inspected.widens_factors and all(can_be_packed(x.source.element) for x in node.inputs)
+    if is_native or not casts:
         return operand.view
+    body: Expr = Input(0)
+    for op in casts:
+        body = Cloned(op, body)
     inputs = [(operand.view, range(len(operand.shape)))]
-    return add_generic(forms.graph, node, inputs, operand.shape, body, node.results[0].element).view
+    return add_generic(graph, node, inputs, operand.shape, body, node.results[0].element).view
 
 
 def _add_mmt4d(graph: Graph, node: Node, operands: list[View]) -> View:
@@ -189,7 +149,7 @@ def _add_mmt4d(graph: Graph, node: Node, operands: list[View]) -> View:
 def _put_k_last(graph: Graph, node: Node) -> None:
     """Each row of the weight is then read from end to end, as one dot product."""
     operand = max(node.inputs[:2], key=lambda operand: elements(operand.shape))
-    if operand.source.weight is Weight.READ_ONCE and can_be_packed(operand.source.element):
+    if operand.source.is_unshared_weight and can_be_packed(operand.source.element):
         order = tuple(
             sorted(range(len(operand.dims)), key=lambda dim: node.loops[operand.dims[dim]].reduction)
         )

@@ -40,9 +40,10 @@ func.func @depthwise(%x: tensor<1x8x6x6xf32>, %w: tensor<8x3x3xf32>) -> tensor<1
   return %r : tensor<1x8x4x4xf32>
 }
 // CHECK-LABEL: func.func @depthwise
-//       CHECK:   %[[X:.+]] = iree_tensor_ext.compute_barrier.start %{{.+}} : tensor<6x6x8xf32>
-//       CHECK:   %[[W:.+]] = iree_tensor_ext.compute_barrier.start %{{.+}} : tensor<3x3x8xf32>
-//       CHECK:   linalg.generic {{.+}} -> (d0 + d3, d1 + d4, d2)>{{.+}} ins(%[[X]], %[[W]] :
+//       CHECK:   iree_tensor_ext.compute_barrier.start %{{.+}} : tensor<1x6x6x8xf32>
+//       CHECK:   iree_tensor_ext.compute_barrier.start %{{.+}} : tensor<3x3x8xf32>
+//       CHECK:   linalg.generic {{.+}} -> (d0 + d3, d1 + d4, d2)>{{.+}} : tensor<6x6x8xf32>, tensor<3x3x8xf32>)
+//       CHECK:   ins(%{{.+}} : tensor<1x4x4x8xf32>) outs(%{{.+}} : tensor<1x8x4x4xf32>)
 
 // -----
 
@@ -57,7 +58,6 @@ func.func @pooling_and_its_pad(%x: tensor<1x8x4x4xf32>, %window: tensor<3x3xf32>
   return %r : tensor<1x8x4x4xf32>
 }
 // CHECK-LABEL: func.func @pooling_and_its_pad
-//       CHECK:   tensor.pad %{{.+}} low[0, 1, 1, 0] high[0, 1, 1, 0]
 //       CHECK:   linalg.generic {{.+}} : tensor<6x6x8xf32>, tensor<3x3xf32>)
 
 // -----

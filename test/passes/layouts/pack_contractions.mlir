@@ -69,38 +69,6 @@ func.func @unsigned_integers_are_widened_first(%a: tensor<8x6xi8>, %b: tensor<6x
 
 // -----
 
-func.func @layout_flows_to_the_next_matmul(%x: tensor<18x8xf32>, %up: tensor<8x12xf32>, %down: tensor<12x8xf32>) -> tensor<18x8xf32> {
-  %zero = arith.constant dense<0.0> : tensor<18x12xf32>
-  %wide = linalg.matmul ins(%x, %up : tensor<18x8xf32>, tensor<8x12xf32>) outs(%zero : tensor<18x12xf32>) -> tensor<18x12xf32>
-  %active = linalg.map {math.tanh} ins(%wide : tensor<18x12xf32>) outs(%zero : tensor<18x12xf32>)
-  %init = arith.constant dense<0.0> : tensor<18x8xf32>
-  %r = linalg.matmul ins(%active, %down : tensor<18x12xf32>, tensor<12x8xf32>) outs(%init : tensor<18x8xf32>) -> tensor<18x8xf32>
-  return %r : tensor<18x8xf32>
-}
-// CHECK-LABEL: func.func @layout_flows_to_the_next_matmul
-//       CHECK:   linalg.mmt4d
-//   CHECK-NOT:   linalg.unpack
-//       CHECK:   math.tanh
-//   CHECK-NOT:   linalg.unpack
-//       CHECK:   linalg.mmt4d
-//       CHECK:   linalg.unpack
-
-// -----
-
-// The padding could hold a divisor of 0.
-func.func @layout_stops_at_an_integer_division(%x: tensor<9x8xi32>, %w: tensor<8x8xi32>) -> tensor<9x8xi32> {
-  %zero = arith.constant dense<0> : tensor<9x8xi32>
-  %first = linalg.matmul ins(%x, %w : tensor<9x8xi32>, tensor<8x8xi32>) outs(%zero : tensor<9x8xi32>) -> tensor<9x8xi32>
-  %quotient = linalg.map {arith.divui} ins(%x, %first : tensor<9x8xi32>, tensor<9x8xi32>) outs(%zero : tensor<9x8xi32>)
-  %r = linalg.matmul ins(%quotient, %w : tensor<9x8xi32>, tensor<8x8xi32>) outs(%zero : tensor<9x8xi32>) -> tensor<9x8xi32>
-  return %r : tensor<9x8xi32>
-}
-// CHECK-LABEL: func.func @layout_stops_at_an_integer_division
-//       CHECK:   %[[FIRST:.+]] = linalg.unpack
-//       CHECK:   linalg.map { arith.divui } ins(%arg0, %[[FIRST]] : tensor<9x8xi32>
-
-// -----
-
 func.func @few_rows(%a: tensor<2x5xf32>, %b: tensor<5x8xf32>, %c: tensor<2x8xf32>) -> tensor<2x8xf32> {
   // expected-remark @below {{linalg.matmul stays: it has too few rows or columns to fill a tile}}
   %r = linalg.matmul ins(%a, %b : tensor<2x5xf32>, tensor<5x8xf32>) outs(%c : tensor<2x8xf32>) -> tensor<2x8xf32>
@@ -128,30 +96,3 @@ func.func @no_elements(%a: tensor<8x0xf32>, %b: tensor<0x8xf32>, %c: tensor<8x8x
 }
 // CHECK-LABEL: func.func @no_elements
 //  CHECK-NEXT:   linalg.matmul
-
-// -----
-
-// The kernel reads its right operand again for each tile of the left one.
-func.func @dynamic_batch_of_tokens_counts_as_fewer_than_a_wide_weight(
-    %x: tensor<?x?x4xf32>, %w: tensor<4x512xf32>, %c: tensor<?x?x512xf32>) -> tensor<?x?x512xf32> {
-  %r = linalg.contract indexing_maps = [affine_map<(b, m, n, k) -> (b, m, k)>, affine_map<(b, m, n, k) -> (k, n)>,
-                                        affine_map<(b, m, n, k) -> (b, m, n)>]
-      ins(%x, %w : tensor<?x?x4xf32>, tensor<4x512xf32>) outs(%c : tensor<?x?x512xf32>) -> tensor<?x?x512xf32>
-  return %r : tensor<?x?x512xf32>
-}
-// CHECK-LABEL: func.func @dynamic_batch_of_tokens_counts_as_fewer_than_a_wide_weight
-//       CHECK:   linalg.mmt4d ins({{.+}} : tensor<128x4x4x1xf32>, tensor<?x4x4x1xf32>)
-
-// -----
-
-func.func @only_the_sums_are_unpacked(%a: tensor<16x5xf32>, %b: tensor<5x8xf32>) -> tensor<16xf32> {
-  %zero = arith.constant dense<0.0> : tensor<16x8xf32>
-  %start = arith.constant dense<0.0> : tensor<16xf32>
-  %r = linalg.matmul ins(%a, %b : tensor<16x5xf32>, tensor<5x8xf32>) outs(%zero : tensor<16x8xf32>) -> tensor<16x8xf32>
-  %sums = linalg.reduce {arith.addf} ins(%r : tensor<16x8xf32>) outs(%start : tensor<16xf32>) dimensions = [1]
-  return %sums : tensor<16xf32>
-}
-// CHECK-LABEL: func.func @only_the_sums_are_unpacked
-//       CHECK:   linalg.mmt4d
-//   CHECK-NOT:   tensor<16x8xf32>
-//       CHECK:   return

@@ -39,7 +39,9 @@ func.func @shared_by_two_matmuls(%x: tensor<16x6xf32>, %y: tensor<16x6xf32>, %in
 //   CHECK-NOT: util.global private
 //       CHECK: func.func @shared_by_two_matmuls
 //       CHECK:   %[[W:.+]] = util.global.load immutable @w
-// CHECK-COUNT-2: linalg.mmt4d ins(%{{.+}}, %[[W]] :
+//       CHECK:   linalg.mmt4d ins(%{{.+}}, %[[W]] :
+//       CHECK:   %[[AGAIN:.+]] = util.global.load immutable @w
+//       CHECK:   linalg.mmt4d ins(%{{.+}}, %[[AGAIN]] :
 
 // -----
 
