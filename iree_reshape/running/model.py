@@ -64,7 +64,7 @@ class Model:
         self._signature = self._manifest.functions[self._function]
         self.inputs, self.outputs = _infos(self._signature.inputs), _infos(self._signature.outputs)
         self.warnings = tuple(self._manifest.warnings)
-        self._lock = threading.Lock()
+        self._lock, self._process = threading.Lock(), os.getpid()
         self._shapes_seen: set[tuple[tuple[int, ...], ...]] = set()
         self._module: Module | str
         """Or why it can't run here."""
@@ -79,6 +79,8 @@ class Model:
         """Returns an array, or a tuple if there are several. Calls from several threads take turns."""
         if isinstance(module := self._module, str):
             raise InputError(module)
+        if os.getpid() != self._process:  # The runtime's threads are not there, and the call would hang.
+            raise UsageError("a model does not survive a fork; load it in the process that calls it")
         given = zip(in_order(self.inputs, inputs, named_inputs), self.inputs, strict=True)
         arrays = [_PLACEHOLDER if info.dtype.hasobject else as_array(value, info) for value, info in given]
         values = list(map(_to_value, arrays, self._signature.inputs))
@@ -177,15 +179,13 @@ def _unshared(results: Sequence[Value], arguments: Sequence[Value]) -> list[Valu
     """A result may be an argument, a slice of one, or another result. That one is copied."""
     if all(not isinstance(x, Buffer) or x.data.flags.owndata for x in results):
         return list(results)
-    taken = [_span(x) for x in arguments if isinstance(x, Buffer)]
-    unshared = []
-    for result in results:
-        if isinstance(result, Buffer):
-            start, end = _span(result)
-            if any(start < other_end and other_start < end for other_start, other_end in taken):
-                result = result._replace(data=result.data.copy())
-            taken.append((start, end))
-        unshared.append(result)
+    unshared = list(results)
+    spans = [(*_span(x), n) for n, x in enumerate([*results, *arguments]) if isinstance(x, Buffer)]
+    starts, ends, numbers = np.array(spans).T
+    overlaps = (starts[:, None] < ends) & (starts < ends[:, None])
+    for number in numbers[np.triu(overlaps, 1).any(axis=1)]:
+        if number < len(results) and isinstance(result := results[number], Buffer):
+            unshared[number] = result._replace(data=result.data.copy())
     return unshared
 
 

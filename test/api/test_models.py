@@ -122,6 +122,12 @@ def test_calls_from_several_threads(model, tmp_path):
         assert all(pool.map(work, range(100)))
 
 
+def test_a_forked_process_is_told_to_load_it_again(model, monkeypatch):
+    monkeypatch.setattr(os, "getpid", lambda: 0)
+    with pytest.raises(UsageError, match="does not survive a fork"):
+        model(X, X)
+
+
 def test_an_update_in_place_leaves_the_callers_array():
     text = """func.func @main(%cache: !torch.tensor<[?],f32>) -> !torch.vtensor<[?],f32> {
       %old = torch.copy.to_vtensor %cache : !torch.vtensor<[?],f32>

@@ -42,7 +42,7 @@ class Encoder(nn.Module):
         length = ids.shape[1]
         x = self.norm(self.words(ids) + self.places[:length])
         q, k, v = self.qkv(x).unflatten(-1, (8, 4)).transpose(1, 2).split([4, 2, 2], 1)
-        mask = mask[:, None, None].bool() & self.allowed[:length, :length]
+        mask = mask[torch.arange(ids.shape[0])][:, None, None].bool() & self.allowed[:length, :length]
         hidden = F.scaled_dot_product_attention(q, k, v, mask, scale=scale, enable_gqa=True)
         return Output(hidden, object(), (None, hidden.mean(2)))
 

@@ -56,35 +56,45 @@ def export_module(module: torch.nn.Module, example_inputs: Any, dynamic_shapes: 
     except Exception as error:
         reason = f"{type(error).__name__}: " + str(error).strip().partition("\n\n")[0]
         raise InputError(f"torch.export can't export the module: {reason}") from error
-    smallest = partial(_smallest_sizes, flat, program, examples)
+    smallest = partial(_smallest_sizes, flat, program, examples, names)
     return describe_program(program)._replace(inputs=list(examples), size_names=names, smallest=smallest)
 
 
 @torch.no_grad()
 def _smallest_sizes(
-    flat: "_Flat", program: ExportedProgram, examples: Mapping[str, torch.Tensor]
+    flat: "_Flat",
+    program: ExportedProgram,
+    examples: Mapping[str, torch.Tensor],
+    names: Mapping[tuple[str, int], str],
 ) -> dict[Any, int]:
     """The trace misses a branch for a size of 1 or 0, so each is tried."""
-    if not program.range_constraints:
-        return {}
-    traced = program.module(check_guards=False)
-    shapes = [x.meta["val"].shape for x in program.graph.find_nodes(op="placeholder")[-len(examples) :]]
+    placeholders = program.graph.find_nodes(op="placeholder")[-len(examples) :]
+    shapes = {name: node.meta["val"].shape for name, node in zip(examples, placeholders, strict=False)}
+    # The export may not see that two are one, such as the batch of the tokens and that of their mask.
+    groups: dict[str | int, set[Any]] = {}
+    for (name, dim), label in names.items():
+        if isinstance(size := shapes[name][dim], torch.SymInt) and size.node.expr.is_Symbol:
+            groups.setdefault(label or examples[name].shape[dim], set()).add(size.node.expr)
 
-    def agree(symbol: Any, value: int) -> bool:
+    def agree(symbols: set[Any], value: int) -> bool:
         def cut(size: Any) -> slice:
-            varies = isinstance(size, torch.SymInt) and size.node.expr.free_symbols == {symbol}
-            return slice(int(size.node.expr.subs(symbol, value)) if varies else None)
+            varies = isinstance(size, torch.SymInt) and size.node.expr.free_symbols & symbols
+            return slice(int(size.node.expr.subs(dict.fromkeys(symbols, value))) if varies else None)
 
-        pairs = list(zip(examples.items(), shapes, strict=True))
+        def run(function: Any) -> Any:
+            return function({name: x[tuple(map(cut, shapes[name]))].clone() for name, x in examples.items()})
+
         try:
-            results = [f({k: x[tuple(map(cut, s))].clone() for (k, x), s in pairs}) for f in (flat, traced)]
-            torch.testing.assert_close(*results, equal_nan=True, rtol=1e-3, atol=1e-4)
+            wanted, traced = run(flat), run(program.module(check_guards=False))
+            torch.testing.assert_close(traced, wanted, equal_nan=True, rtol=1e-3, atol=1e-4)
         except Exception:  # The module may refuse such a size in any way.
             return False
         return True
 
-    symbols = (size for size in program.range_constraints if size.is_Symbol)
-    return {x: 2 if not agree(x, 1) else 1 if not agree(x, 0) else 0 for x in symbols}
+    smallest: dict[Any, int] = {}
+    for symbols in groups.values():
+        smallest |= dict.fromkeys(symbols, 2 if not agree(symbols, 1) else 1 if not agree(symbols, 0) else 0)
+    return smallest
 
 
 class _Flat(torch.nn.Module):
