@@ -50,9 +50,6 @@ class GraphPass(Pass):
         """Explains the graph of the pass's own output."""
         raise NotImplementedError
 
-    def may_change(self, block: ir.Block) -> bool:
-        return True
-
     def run(self, module: ir.Module) -> int:
         return self.rewrite(ModuleReader(module))
 
@@ -62,7 +59,7 @@ class GraphPass(Pass):
         with module.context, ir.Location.unknown():
             stages, inputs = self.stages(read_target(module)), source.kept_inputs()
             changed, weights = _run_rewrites(self.before_stages, source), Weights(module)
-            for block in filter(self.may_change, computing_blocks(module)):
+            for block in computing_blocks(module):
                 changed += self._run_block(block, stages, source, weights)
             changed += _run_rewrites(self.after_stages, source)
             if changed and inputs.restore(module):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from iree_reshape.bridge.blocks import computing_blocks
 from iree_reshape.bridge.whole_module import GlobalUnitDims, ReadsBeforeWrites, ScalarShapes
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.policy import Move
@@ -49,9 +50,10 @@ class Optimize(GraphPass):
         is_for_cpus = read_target(module).cpu is not None
         return [self, GenerateKernels(least_work=_LEAST_WORK)] if self.layouts and is_for_cpus else [self]
 
-    def may_change(self, block: ir.Block) -> bool:
-        """Not once it has kernels: they were chosen for the ops around them as those are."""
-        return not any(is_kernel_call(op.operation) for op in block.operations)
+    def run(self, module: ir.Module) -> int:
+        """Kernels were chosen for the ops around them as those are, so a module that has some stays."""
+        ops = (op.operation for block in computing_blocks(module) for op in block.operations)
+        return 0 if any(map(is_kernel_call, ops)) else super().run(module)
 
     def refuse(self, move: Move) -> Refusal | None:
         return why_split_hurts(move.node, move.loop_number)

@@ -1,6 +1,7 @@
 """Loads and stores. A 16-bit float is an f32 in registers, and a boolean a byte in memory."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from iree_reshape.kernels.emitting.code import POINTER, Code, Value
@@ -10,6 +11,26 @@ from iree_reshape.mlir.bindings import ir
 
 _STORED = {"i1": "i8", "bf16": "i16"}
 _DYNAMIC_INDEX = -(1 << 31)
+
+
+def _alignment(type_: str, mask: Value | None) -> ir.Attribute:
+    return ir.IntegerAttr.get(
+        ir.Type.parse("i64" if mask is None else _masked_alignment_type()), BITS[type_] // 8
+    )
+
+
+@cache
+def _masked_alignment_type() -> str:
+    """It differs between releases, and the bindings can tell only by verifying an op."""
+    types = "vector<1xi8>, !llvm.ptr, vector<1xi1>"
+    try:
+        ir.Module.parse(
+            f'%x:3 = "builtin.unrealized_conversion_cast"() : () -> ({types})\n'
+            f'"llvm.intr.masked.store"(%x#0, %x#1, %x#2) {{alignment = 1 : i64}} : ({types}) -> ()'
+        )
+    except ir.MLIRError:
+        return "i32"
+    return "i64"
 
 
 def in_registers(type_: str) -> str:
@@ -64,7 +85,7 @@ class Pointer:
     def load(self, lanes: int = 0, mask: Value | None = None) -> Value:
         """A lane that `mask` leaves out is not read, and is 0."""
         code, stored = self.address.code, _STORED.get(self.type, self.type)
-        options: dict[str, Any] = {"is_pure": self.is_constant, "alignment": BITS[self.type] // 8}
+        options: dict[str, Any] = {"is_pure": self.is_constant, "alignment": _alignment(self.type, mask)}
         if mask is None:
             value = code.op("llvm.load", stored, lanes, self.address, **options)
         else:
@@ -75,7 +96,7 @@ class Pointer:
         return value.cast("trunci" if self.type == "i1" else "extf", in_registers(self.type))
 
     def store(self, value: Value, mask: Value | None = None) -> None:
-        code, alignment = value.code, BITS[self.type] // 8
+        code, alignment = value.code, _alignment(self.type, mask)
         if self.type == "bf16":
             value = (value.cast("bitcast", "i32") >> 16).cast("trunci", "i16")
         else:
