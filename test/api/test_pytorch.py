@@ -109,6 +109,7 @@ def test_ops_that_iree_alone_gets_wrong():
                 long_row.sum(1),
                 long_row.cumsum(1),
             ),
+            *(i.to(torch.int8) * 30, x.index_put((i[:, 0] > 0,), torch.tensor(7.0))),
             *(with_nan.clamp(-1, 1), torch.maximum(x, with_nan), with_nan.argmax(1), with_nan.argmin(1)),
         ]
 
@@ -165,6 +166,7 @@ def test_what_the_export_assumed_of_a_size_is_checked():
         (nn.ReLU(), {"dynamic_shapes": [{2: "n"}]}, UsageError, "from 0 to 1"),
         (nn.Dropout(), {}, InputError, r"random numbers.*eval\(\)"),
         (Function(lambda x: x if x.sum() else -x), {}, InputError, "torch.export can't"),
+        (Function(lambda x: x[x > 0]), {}, InputError, "with a mask; use torch.where"),
         (Function(torch.matrix_exp), {}, InputError, "IREE has no aten.linalg_matrix_exp"),
     ],
 )

@@ -8,6 +8,7 @@ import torch
 from torch.fx import GraphModule, Node
 
 from iree_reshape.frontends.pytorch.decompositions import is_known, torch_context
+from iree_reshape.frontends.pytorch.repairs import MASKS
 from iree_reshape.frontends.pytorch.tensors import to_numpy
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.packages import bindings_module
@@ -20,6 +21,8 @@ FUNCTION = "main"
 _SIZES = (aten.sym_size.int, aten.sym_numel.default, aten._local_scalar_dense.default)
 # IREE takes their windows for equal ones.
 _WRONG = (aten.adaptive_max_pool2d.default, aten.adaptive_max_pool3d.default)
+# iree-compile never finishes on a mask.
+_TAKE_MASKS = (aten.index.Tensor, aten.index_put.default)
 _ASSERT = aten._assert_scalar.default
 _FOLDABLE = 64
 """IREE folds no resource, so tensors of up to this many elements are plain constants."""
@@ -54,6 +57,8 @@ def _why_unsupported(node: Node, context: ir.Context) -> str | None:
         return None
     if torch.Tag.nondeterministic_seeded in op.tags:
         return f"{op} makes random numbers; if the module is in training mode, call eval()"
+    if op in _TAKE_MASKS and any(x and x.meta["val"].dtype in MASKS for x in node.args[1]):
+        return f"IREE can't build {op} with a mask; use torch.where"
     return None if is_known(op, context) and op not in _WRONG else f"IREE has no {op}"
 
 

@@ -18,7 +18,7 @@ aten = torch.ops.aten
 Rule = Callable[..., Any]
 
 HALVES = dict.fromkeys((torch.float16, torch.bfloat16), torch.float32)
-_UNSIGNED = {torch.uint8: torch.int32}
+_BYTES = dict.fromkeys((torch.uint8, torch.int8), torch.int32)
 _ACCUMULATE = (
     aten.sum.dim_IntList, aten.mean.default, aten.mean.dim, aten.prod.default, aten.prod.dim_int,
     aten.var.correction, aten.var_mean.correction, aten.cumsum.default, aten.cumprod.default,
@@ -32,7 +32,7 @@ _ORDER = (
 )  # fmt: skip
 _CHOOSE = (aten.maximum.default, aten.minimum.default, aten.clamp.default, aten.clamp.Tensor)
 _POOLS = (aten.avg_pool2d.default, aten.max_pool2d_with_indices.default)
-_MASKS = (torch.bool, torch.uint8)
+MASKS = (torch.bool, torch.uint8)
 _running = threading.local()
 
 
@@ -45,8 +45,8 @@ def repairs(decomposed: Container[Any]) -> dict[Any, Rule]:
         and not op._schema.is_mutable
         and op.namespace == "aten"
     ]
-    # IREE takes unsigned bytes for signed ones. And it sums halves as halves, where PyTorch rounds only once.
-    wider = dict.fromkeys([*pointwise, *_ORDER], _UNSIGNED) | dict.fromkeys(_ACCUMULATE, HALVES | _UNSIGNED)
+    # IREE mistakes the sign of bytes. And it sums halves as halves, where PyTorch rounds only once.
+    wider = dict.fromkeys([*pointwise, *_ORDER], _BYTES) | dict.fromkeys(_ACCUMULATE, HALVES | _BYTES)
     rules: dict[Any, list[Rule]] = {
         op: [partial(_widened, op, x)] for op, x in wider.items() if op not in decomposed
     }
@@ -96,8 +96,8 @@ def _widened(op: Rule, wider: dict[torch.dtype, torch.dtype], *arguments: Any, *
 
 
 def _to_copy(x: Tensor, *, dtype: torch.dtype | None = None, **_: Any) -> Any:
-    is_wrong = dtype in _UNSIGNED and x.is_floating_point()
-    return x.to(_UNSIGNED[dtype]).to(dtype) if is_wrong else NotImplemented
+    is_wrong = dtype in _BYTES and x.is_floating_point()
+    return x.to(_BYTES[dtype]).to(dtype) if is_wrong else NotImplemented
 
 
 def _fmod(x: Tensor, y: Tensor | float) -> Any:
@@ -168,8 +168,12 @@ def _adaptive_max_pool(x: Tensor, sizes: Sequence[int]) -> Any:
 
 
 def _index_put(x: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False) -> Any:
-    if any(index is not None and index.dtype in _MASKS for index in indices):
-        return NotImplemented
+    if any(index is not None and index.dtype in MASKS for index in indices):
+        *whole, mask = indices
+        if mask is None or any(index is not None for index in whole) or values.numel() != 1:
+            return NotImplemented
+        mask = mask.bool().reshape(*mask.shape, *[1] * (x.ndim - len(whole) - mask.ndim))
+        return torch.where(mask, x + values.reshape(()) if accumulate else values.reshape(()), x)
     from_start = [
         None if index is None else _from_start(index, x.size(dim)) for dim, index in enumerate(indices)
     ]
@@ -184,7 +188,7 @@ def _index(x: Tensor, indices: Sequence[Tensor | None]) -> Any:
     """Several indices become one, since IREE can't broadcast two of dynamic size against each other."""
     given = {dim: index for dim, index in enumerate(indices) if index is not None}
     dynamic = [index for index in given.values() if not all(isinstance(size, int) for size in index.shape)]
-    if len(dynamic) < 2 or any(index.dtype in _MASKS for index in given.values()):
+    if len(dynamic) < 2 or any(index.dtype in MASKS for index in given.values()):
         return NotImplemented
     offset: Any = 0
     for dim, index in given.items():
