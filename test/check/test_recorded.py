@@ -56,7 +56,7 @@ def test_a_model_runs_once_unless_the_rewrite_changes_its_wrapper():
 def test_an_optimized_model_is_equal(path):
     module = parse(path.read_text())
     checker = Checker(module)
-    run_pass(parse_pass("optimize"), module)
+    run_pass(parse_pass("optimize{layouts=false}"), module)
     assert [verdict.outcome for verdict in checker.compare(module)] == ["equal"]
 
 

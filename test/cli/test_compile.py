@@ -98,7 +98,7 @@ def test_the_module_computes_what_numpy_does() -> None:
 def test_prove_explain_stats_and_report() -> None:
     run = build(TORCH, "--prove", "--explain", "--stats", "--report=r.json", "--graph=g.dot", "-o", "m.vmfb")
     assert (run.code, run.err.count("@main: proved"), run.err.count("bytes moved")) == (0, 2, 2), run.err
-    assert f"{TORCH}:" in run.err and "(moves " in run.err and "torch.aten." in run.err
+    assert f"{TORCH}:" in run.err and "remark: kernel @" in run.err and "torch.aten." in run.err
     modules = json.loads(Path("r.json").read_text())["modules"]
     assert [(x["input"], x["phase"], x["proof"][0]["outcome"]) for x in modules] == [
         (str(TORCH), "input", "proved"),

@@ -93,11 +93,11 @@ def test_stats_say_what_was_saved() -> None:
     )
 
 
-def test_splitting_attention_into_blocks_saves_no_operations() -> None:
-    file = ROOT / "test/passes/optimize/dynamic_attention.mlir"
-    output_of(file, "--pass=optimize", "--report=r.json")
+@pytest.mark.parametrize("name", ["decompose-attention", "generate-kernels"])
+def test_attention_in_blocks_or_as_a_kernel_saves_no_operations(name: str) -> None:
+    output_of(ROOT / "test/data/hazards/attn_dynamic_sizes.mlir", f"--pass={name}", "--report=r.json")
     (result,) = json.loads(Path("r.json").read_text())["modules"][0]["passes"]
-    assert result["operations_before"] == 12 * 256 * 256 * (2 * 32 + 2 * 32 + 4)
+    assert result["operations_before"] == 2 * 256 * 256 * (2 * 16 + 2 * 16 + 4)
     assert result["operations_after"] == pytest.approx(result["operations_before"], rel=0.01)
 
 

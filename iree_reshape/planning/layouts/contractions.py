@@ -78,7 +78,7 @@ def fence_packs(graph: Graph) -> None:
             replace_uses(graph, unpack.results[0], add_barrier(graph, unpack, unpack.results[0].view))
     # A softmax along a dynamic dim, with its epilogue and a pack.
     for node, root in Epilogues(graph).roots.items():
-        if node and node.added and node.kind is Kind.PACK and root.kind is Kind.SOFTMAX:
+        if node and node.added and node.kind is Kind.PACK and root.traits.kind is Kind.SOFTMAX:
             redirect(graph, node.inputs[0], add_barrier(graph, node, node.inputs[0].view))
 
 

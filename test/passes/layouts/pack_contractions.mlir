@@ -96,3 +96,17 @@ func.func @no_elements(%a: tensor<8x0xf32>, %b: tensor<0x8xf32>, %c: tensor<8x8x
 }
 // CHECK-LABEL: func.func @no_elements
 //  CHECK-NEXT:   linalg.matmul
+
+// -----
+
+// IREE would fuse the softmax and its epilogue with the pack, and fail to tile that.
+func.func @barrier_between_a_softmax_and_a_pack(%x: tensor<16x?xf32>, %w: tensor<?x8xf32>) -> tensor<16x8xf32> {
+  %shares = linalg.softmax dimension(1) ins(%x : tensor<16x?xf32>) outs(%x : tensor<16x?xf32>) -> tensor<16x?xf32>
+  %weights = linalg.map {math.tanh} ins(%shares : tensor<16x?xf32>) outs(%shares : tensor<16x?xf32>)
+  %zero = arith.constant dense<0.0> : tensor<16x8xf32>
+  %r = linalg.matmul ins(%weights, %w : tensor<16x?xf32>, tensor<?x8xf32>) outs(%zero : tensor<16x8xf32>) -> tensor<16x8xf32>
+  return %r : tensor<16x8xf32>
+}
+// CHECK-LABEL: func.func @barrier_between_a_softmax_and_a_pack
+//       CHECK:   %[[FENCED:.+]] = iree_tensor_ext.compute_barrier.start
+//       CHECK:   linalg.pack %[[FENCED]]
