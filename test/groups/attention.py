@@ -105,7 +105,9 @@ def spelled_attention(builder):
     kind = choose.one_of((None, "added", "added", "selected", "causal"))
     if kind == "causal":
         indices = [f"linalg.index {loops.index(loop)}" for loop in (_QUERY, _KEY)]
-        scores = elementwise(builder, [whole(scores)], lambda x: _causal(builder, x, "f32", indices))
+        scores = elementwise(
+            builder, [whole(scores)], lambda x: _causal(builder, x, "f32", indices), may_shuffle=False
+        )
     elif kind:
         mask, access = heads.mask(builder, "f32" if kind == "added" else "i1")
         hidden = choose.one_of((-inf, _LOWEST, -1e9))

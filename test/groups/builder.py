@@ -21,6 +21,9 @@ class GroupBuilder(Builder):
         self.dynamic_percent = choose.one_of((0, 0, 30, 70))
         self._resize, self._bits = resize, 4
         self.weights, self.resources = set(), []
+        self.is_finite = False
+        """No argument gets a NaN or an infinity."""
+        self.is_valid = True
 
     def free(self, *sizes):
         """A dim with one of `sizes`. A dynamic one may also be 0 or 1, and a static one seldom."""
@@ -38,6 +41,10 @@ class GroupBuilder(Builder):
         for name, number in steps + [("maxsi", 0)] * (plus < 0) + [("divui", over)] * (over != 1):
             value = self.op(f"arith.{name} {value}, {self.op(f'arith.constant {number} : index')} : index")
         return Dim(size, True, (value,))
+
+    def require(self, condition):
+        """Dynamic sizes for which it does not hold are not tried."""
+        self.is_valid &= condition
 
     def spend(self, bits):
         """Inputs are multiples of 1/8, so sums are exact in any order until their digits fill an f32."""
@@ -59,7 +66,7 @@ class GroupBuilder(Builder):
 
     def argument(self, dims, element, values=None):
         """`values` names a way to draw them: see `draw`."""
-        dims = [Dim(dim.size, dim.dynamic) for dim in dims]
+        dims, values = [Dim(dim.size, dim.dynamic) for dim in dims], values or "finite" * self.is_finite
         input_ = "".join(f"{dim.size}x" for dim in dims) + element + (f"={values}" if values else "")
         return self.offer(self.parameter(tensor_type(dims, element), input_), dims, element)
 

@@ -9,7 +9,7 @@ import numpy as np
 from programs.choices import Choices
 from programs.values import Program
 
-from groups import attention, epilogues, rows, views
+from groups import attention, epilogues, ordered, quantized, rows, views
 from groups.builder import GroupBuilder, draw
 from groups.contractions import Images, contraction
 
@@ -29,7 +29,7 @@ def _finished(root):
         if not builder.rounds and builder.choose.chance(25):
             epilogues.function(builder, value, builder.choose.one_of(epilogues.FUNCTIONS))
         elif builder.choose.chance(15):
-            views.stored_in_part(builder, value)
+            views.joined(builder, value)
 
     return family
 
@@ -52,6 +52,15 @@ def _chain(builder):
     """The second kernel reads the first one's result, whose layout may then be chosen."""
     value = _with_epilogue(builder, builder.choose.one_of((contraction, rows.norm))(builder))
     return builder.choose.one_of((contraction, contraction, rows.norm, rows.reduction))(builder, value)
+
+
+def _concat(builder):
+    """Between two kernels, so that the layouts of its pieces and of its result may be chosen."""
+    if builder.choose.chance(50):
+        return contraction(builder, views.joined(builder, contraction(builder, shape="plain")))
+    images, image = Images.draw(builder)
+    image = views.joined(builder, images.convolution(builder, image), images.channels)
+    return builder.choose.one_of((images.convolution, images.pooling))(builder, image)
 
 
 def _in_place(builder):
@@ -84,7 +93,11 @@ FAMILIES = {
     "reduction": _finished(rows.reduction),
     "chain": _finished(_chain),
     "image-chain": _finished(_image_chain),
+    "blockwise": _finished(quantized.blockwise),
+    "concat": _finished(_concat),
     "in-place": _in_place,
+    "running-sum": _finished(ordered.running_sum),
+    "top-k": ordered.top_k,
     "functions": _functions,
 }
 
@@ -108,11 +121,13 @@ class Case:
         for number in range(_SIZINGS):
             builder = GroupBuilder(Choices(new_choices()), partial(_size, Random(f"{name} {number}"), number))
             add_ops(builder)
-            programs.append(builder.finish())
-            if "?" not in programs[0].text:
+            program = builder.finish()
+            programs += [program] * builder.is_valid
+            if "?" not in program.text:
                 break
-        sizings = dict.fromkeys(x.inputs for x in programs if x.text == programs[0].text)
-        return Case(re.sub(r"\W", "_", name), programs[0], tuple(builder.resources), tuple(sizings))
+        program = (programs or [program])[0]
+        sizings = dict.fromkeys(x.inputs for x in programs if x.text == program.text)
+        return Case(re.sub(r"\W", "_", name), program, tuple(builder.resources), tuple(sizings))
 
     @staticmethod
     def read(path):
@@ -126,16 +141,20 @@ class Case:
         """Its symbols start with its name, so that cases can share a module."""
         return re.sub(r"@(g\d+)", rf"@{self.name}_\1", self.program.text).replace("@main", f"@{self.name}")
 
+    @property
+    def result_types(self):
+        return re.search(r"@main\(.*\) -> \(?([^)\n]*)", self.program.text)[1].split(", ")
+
     def calls(self):
         """The arguments of each. The last has NaNs and infinities."""
         random = np.random.default_rng(0)
         plain = [[_argument(random, x, False) for x in inputs] for inputs in self.sizings]
-        return [*plain, [_argument(random, x, True) for x in self.sizings[0]]]
+        return plain + [[_argument(random, x, True) for x in inputs] for inputs in self.sizings[:1]]
 
     def disagreeing_calls(self):
         """In each, one dynamic dim of one argument is larger than it should be."""
         random, header = np.random.default_rng(0), re.search(r"@main\((.*)\) ->", self.program.text)[1]
-        for position, type_ in enumerate(re.findall(r"%\w+: (\S+)", header)):
+        for position, type_ in enumerate(re.findall(r"%\w+: (\S+)", header) if self.sizings else ()):
             for dim in (dim for dim, size in enumerate(re.findall(r"([\d?]+)x", type_)) if size == "?"):
                 inputs = list(self.sizings[0])
                 sizes = inputs[position].split("x")

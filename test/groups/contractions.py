@@ -40,6 +40,12 @@ def multiply(builder, inputs, dims, summed):
     def body(*values):
         pairs = zip(values, inputs, widenings, strict=False)
         factors = [converted(builder, x, tensor.element, total, name) for x, (tensor, _), name in pairs]
+        if element == "i8" and total == "i32":
+            zero_points = (choose.one_of((0, 0, 128, -128, 255, 3)) for _ in factors)
+            factors = [
+                arith(builder, "subi", total, x, y) if y else x
+                for x, y in zip(factors, zero_points, strict=True)
+            ]
         return [
             arith(builder, f"add{kind}", total, values[-1], arith(builder, f"mul{kind}", total, *factors))
         ]
@@ -92,10 +98,10 @@ class Images:
         )
         return kind, operand(builder, dims, element_of(builder), choose.one_of((0, 0, 1)))
 
-    def convolution(self, builder, image, slide=None):
+    def convolution(self, builder, image, slide=None, outputs=None):
         image, dims, access, window = slide or self._slide(builder, image, 0)
         at, channel, choose = self.channels, image.rank + len(window), builder.choose
-        dims[at], access[at] = Dim(choose.one_of(_CHANNELS)), channel
+        dims[at], access[at] = Dim(outputs or choose.one_of(_CHANNELS)), channel
         loops = choose.one_of(([at, channel, *window], [*window, channel, at]))
         sizes = {at: dims[at], channel: image.dims[at], **window}
         inputs = [(image, access), (weight(builder, [sizes[x] for x in loops], image.element), loops)]
@@ -136,7 +142,7 @@ class Images:
         zeros = producers.fill(builder, dims, image.element, 0)
         image = inserted(builder, image, zeros, stuffed, low, stride)
         return self.convolution(
-            builder, image, self._windows(builder, image, dict.fromkeys(stuffed, (width, 1, 1)))
+            builder, image, self.windows(builder, image, dict.fromkeys(stuffed, (width, 1, 1)))
         )
 
     def pooling(self, builder, image):
@@ -169,9 +175,9 @@ class Images:
                 amounts[place] = (low := choose.one_of((reach // 2, reach // 2, reach, 0))), reach - low
         for pads in [{x: amounts[x]} for x in amounts] if choose.chance(15) else [amounts] * bool(amounts):
             image = padded(builder, image, pads, padding)
-        return self._windows(builder, image, steps)
+        return self.windows(builder, image, steps)
 
-    def _windows(self, builder, image, steps):
+    def windows(self, builder, image, steps):
         """The image, the result's dims, the image's indices, and the size of each loop of the window."""
         dims, access, window = list(image.dims), list(range(image.rank)), {}
         for loop, (place, (width, stride, dilation)) in enumerate(steps.items(), image.rank):

@@ -26,11 +26,11 @@ _TRANSCENDENTAL = "atan cos erf exp exp2 expm1 log log1p log2 powf sin tanh roun
 FUNCTIONS = (*OPS, "fpowi", "index")
 
 
-def elementwise(builder, inputs, body, element=None):
+def elementwise(builder, inputs, body, element=None, may_shuffle=True):
     """`inputs` pair a tensor with its loops, and the first has them all. `body` gives the result's name."""
     first = inputs[0][0]
     loops, empty = range(first.rank), builder.empty(first.dims, element or first.element)
-    order = builder.choose.sometimes_shuffled(loops, 10)
+    order = builder.choose.sometimes_shuffled(loops, 10 * may_shuffle)
     return producers.generic(builder, order, (), inputs, [(empty, loops)], lambda *x: [body(*x[:-1])])[0]
 
 

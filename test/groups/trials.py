@@ -23,6 +23,7 @@ from iree_reshape.ops.iree.dispatches import SCHEDULE
 _KEEP_F64 = "--iree-input-demote-f64-to-f32=false"
 # The checks of bounds take registers, and so stack.
 _LARGER_STACK = "--iree-llvmcpu-stack-allocation-limit=1048576"
+_COMPUTING = ("linalg.", "iree_linalg_ext.", "tensor.insert_slice", "tensor.concat")
 _MOST_DISAGREEMENTS = 4
 _COMPILE_SECONDS = 600
 
@@ -32,7 +33,7 @@ class Trial:
     unit: str | None
     """None for IREE alone."""
     target: str = "host"
-    """One of the toolchain's."""
+    """One of the toolchain's `CPU_TARGETS` or `CPUS`."""
     checks_bounds: bool = False
     is_late: bool = False
     """The kernels are made where a build makes them: after IREE's global optimizations and our reshapes."""
@@ -61,6 +62,10 @@ class Trial:
         text = module_text(cases)
         module = self.rewritten(text)
         schedules = schedules_of(module)
+        # IREE's own kernels take it on trust that sizes agree.
+        unguarded = {
+            _function_of(op) for op in nested_ops(module.operation) if op.name.startswith(_COMPUTING)
+        }
         built, machine = self.compiled(module), Machine(read_program(parse(text)), max_work=1 << 40)
         parameters = _parameters(machine)
         for case in cases:
@@ -69,7 +74,8 @@ class Trial:
                 wanted = machine.run(case.name, list(map(_as_array, given)))
                 for number, (have, want) in enumerate(zip(results, wanted, strict=True)):
                     _require_close(f"result {number} of @{case.name}{_shapes(given)}", have, want, case.text)
-            for given in islice(case.disagreeing_calls(), _MOST_DISAGREEMENTS if self.checks_bounds else 0):
+            is_guarded = self.checks_bounds and case.name not in unguarded
+            for given in islice(case.disagreeing_calls(), _MOST_DISAGREEMENTS * is_guarded):
                 _require_no_crash(built, case.name, given, parameters)
         return schedules
 
@@ -77,12 +83,14 @@ class Trial:
 def schedules_of(module):
     found = {}
     for op in (op for op in nested_ops(module.operation) if SCHEDULE in op.attributes):
-        function = op
-        while function.parent.name != "builtin.module":
-            function = function.parent
-        name = function.attributes["sym_name"].value if "sym_name" in function.attributes else ""
-        found.setdefault(name.lstrip("_"), []).append(op.attributes[SCHEDULE].value)
+        found.setdefault(_function_of(op), []).append(op.attributes[SCHEDULE].value)
     return found
+
+
+def _function_of(op):
+    while op.parent.name != "builtin.module":
+        op = op.parent
+    return op.attributes["sym_name"].value.lstrip("_") if "sym_name" in op.attributes else ""
 
 
 def features(schedules):

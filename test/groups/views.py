@@ -200,15 +200,42 @@ def view(builder, source):
     return padded(builder, source, {position: (choose.between(0, 2), 1)}) if kind == "pad" else source
 
 
-def stored_in_part(builder, source):
-    """The result goes into a larger tensor, as into a cache."""
+def joined(builder, source, position=None):
+    """With other pieces, by a concat or by inserts. Inserts may also update an argument, as a cache."""
     if not source.rank:
         return source
-    dims, position = list(source.dims), builder.choose.between(0, source.rank - 1)
-    dims[position] = Dim(dims[position].size + 3, dims[position].dynamic)
-    whole = builder.argument(dims, source.element)
-    if builder.choose.chance(60):
-        return inserted(builder, source, whole, [position], builder.choose.between(0, 3))
-    dims[position] = Dim(2 * dims[position].size - 3, dims[position].dynamic)
-    text = f"tensor.concat dim({position}) {source.name}, {whole.name} : ({source.type}, {whole.type}) ->"
-    return builder.tensor(text, dims, source.element)
+    choose, element = builder.choose, source.element
+    position = choose.between(0, source.rank - 1) if position is None else position
+
+    def resized(dim):
+        return [*source.dims[:position], dim, *source.dims[position + 1 :]]
+
+    kind, length = (
+        choose.one_of(("concat", "concat", "inserts", "interleaved", "cache")),
+        source.dims[position],
+    )
+    if kind == "cache":
+        with builder.unoffered():  # IREE updates it in place.
+            cache = builder.argument(resized(Dim(length.size + 3, length.dynamic)), element)
+        return inserted(builder, source, cache, [position], choose.between(0, 3))
+    if kind == "concat":
+        others = [
+            operand(builder, resized(builder.free(1, 3, 16, 21)), element, 1)
+            for _ in range(choose.between(1, 2))
+        ]
+        pieces = choose.shuffled([source, *others])
+        lengths = [piece.dims[position] for piece in pieces]
+        total = Dim(sum(x.size for x in lengths), any(x.dynamic for x in lengths))
+        names, types = operand_list(pieces).split(" : ")
+        return builder.tensor(
+            f"tensor.concat dim({position}) {names} : ({types}) ->", resized(total), element
+        )
+    builder.require(length.size > 0)
+    gap = choose.between(0, 1)
+    dims = resized(builder.scaled_dim(length, 2, gap))
+    whole = (
+        producers.fill(builder, dims, element) if gap or choose.chance(30) else builder.empty(dims, element)
+    )
+    second, stride = (1, 2) if kind == "interleaved" else (builder.mixed_size(length), 1)
+    whole = inserted(builder, source, whole, [position], 0, stride)
+    return inserted(builder, operand(builder, source.dims, element, 1), whole, [position], second, stride)

@@ -1,12 +1,13 @@
 """Kernels give the evaluator's values. Vector code is portable, so any CPU can test all kinds."""
 
 from functools import partial
+from pathlib import Path
 
 import pytest
-from groups import rows
+from groups import epilogues, rows
 from groups.builder import FLOATS
-from groups.cases import Case
-from groups.schedules import SCHEDULES
+from groups.cases import FAMILIES, Case
+from groups.schedules import SCHEDULES, matmul
 from groups.trials import Trial
 
 from iree_reshape.targets.vector_units import VECTOR_UNITS
@@ -14,12 +15,32 @@ from iree_reshape.targets.vector_units import VECTOR_UNITS
 UNITS = [unit.name for unit in VECTOR_UNITS]
 
 
+@pytest.mark.parametrize("number", range(len(UNITS)), ids=UNITS)
+def test_generated_groups(number):
+    cases = [Case.generate(family, number) for family in list(FAMILIES)[number :: len(UNITS)]]
+    schedules = Trial(UNITS[number], checks_bounds=number < 2, is_late=number in (1, 2)).check(cases)
+    assert sum(case.name in schedules for case in cases) >= len(cases) - 1
+
+
 @pytest.mark.parametrize("unit", UNITS)
 def test_every_kind_of_schedule(unit):
     cases = {remark: Case.build(remark, add_ops) for remark, add_ops in SCHEDULES.items()}
-    schedules = Trial(unit).check(cases.values())
+    schedules = Trial(unit, checks_bounds=unit == UNITS[-1]).check(cases.values())
     for remark, case in cases.items():
         assert remark in " ".join(schedules[case.name])
+
+
+def test_every_op_as_an_epilogue():
+    def add_ops(names, builder):
+        product = matmul(builder, 3, 5, 19)
+        for name in names:
+            epilogues.function(builder, product, name)
+
+    starts = range(0, len(epilogues.FUNCTIONS), 9)
+    cases = [Case.build(f"ops{x}", partial(add_ops, epilogues.FUNCTIONS[x : x + 9])) for x in starts]
+    trial = Trial(UNITS[0])
+    assert all(len(each) == 1 for each in trial.check(cases).values())
+    assert not any("linalg.generic" in str(trial.rewritten(case.text)) for case in cases)
 
 
 def test_every_combiner():
@@ -31,3 +52,8 @@ def test_every_combiner():
 
     cases = [Case.build(f"reduce_{x}", partial(add_ops, x)) for x in rows.REDUCTIONS]
     assert len(Trial(UNITS[1]).check(cases)) == len(cases)
+
+
+def test_edge_cases():
+    cases = list(Case.read(Path(__file__).parent.parent / "data" / "kernels" / "edges.mlir"))
+    assert len(Trial(UNITS[1], checks_bounds=True).check(cases)) == len(cases)

@@ -1,10 +1,11 @@
 """Kernels stay inside their buffers, and the tests would see it if they did not."""
 
+import numpy as np
 import pytest
 from groups.cases import Case
 from groups.schedules import SCHEDULES, matmul
 from groups.trials import Trial
-from programs.toolchain import BuildError
+from programs.toolchain import BuildError, execute
 
 from iree_reshape.kernels.emitting.memory import Pointer
 
@@ -36,3 +37,17 @@ def test_a_write_past_scratch_memory_is_seen(monkeypatch):
     )
     with pytest.raises(BuildError, match="module crashes"):
         CHECKED.check([Case.build("staged", SCHEDULES["panels copied to scratch memory"])])
+
+
+def test_sizes_that_disagree_are_an_error():
+    case = Case.build("product", lambda builder: matmul(builder, 4, (20,), 8))
+    built = CHECKED.compiled(CHECKED.rewritten(case.text))
+
+    def call(*depths):
+        arrays = np.ones((4, depths[0]), np.float32), np.ones((depths[1], 8), np.float32)
+        return execute(built, [(case.name, [("f32", x) for x in arrays])])[0][0][0]
+
+    assert (call(20, 20) == 20).all()
+    for depths in ((20, 19), (19, 20), (0, 1), (1, 0)):
+        with pytest.raises(BuildError, match=r"module fails.*sizes of the operands disagree"):
+            call(*depths)

@@ -16,7 +16,7 @@ def sort(builder):
     inputs = [_distinct(builder, source.dims), source] if builder.choose.chance(40) else [source]
     inits = inputs if builder.choose.chance(30) else [builder.empty(x.dims, x.element) for x in inputs]
     head = f"sort dimension({_position(builder, source)})"
-    return _emit(builder, head, inputs, inits, _comparator(builder, inputs, "gt", "lt"))[-1]
+    return emit(builder, head, inputs, inits, _comparator(builder, inputs, "gt", "lt"))[-1]
 
 
 def topk(builder):
@@ -30,7 +30,7 @@ def topk(builder):
     dims[position] = Dim(choose.between(1, min(4, dims[position].size)))
     with builder.unoffered():
         inits = [fill(builder, dims, inputs[0].element, -(2**30)), fill(builder, dims, "i32", 0)]
-        results = _emit(
+        results = emit(
             builder, f"topk dimension({position})", inputs, inits, _comparator(builder, inputs[:1], "gt")
         )
     return [builder.offer(each.name, dims, each.element) for each in results[: 1 + is_distinct]][-1]
@@ -46,7 +46,7 @@ def scan(builder):
     head = f"scan dimension({position}) inclusive({choose.one_of(('true', 'false'))})"
     inits, block = [builder.empty(source.dims, "f32"), total], f"^bb0({left}: f32, {right}: f32):\n{body[0]}"
     with builder.unoffered():
-        sums, total = _emit(builder, head, [source], inits, block)
+        sums, total = emit(builder, head, [source], inits, block)
     if source.shape[position] > 1 and choose.chance(30):
         builder.offer(total.name, total.dims, "f32")
     return builder.offer(sums.name, sums.dims, "f32")
@@ -72,7 +72,7 @@ def _comparator(builder, inputs, *predicates):
     return f"^bb0({commas(f'{name}: {element}' for name, element in arguments)}):\n{body[0]}"
 
 
-def _emit(builder, head, inputs, inits, block):
+def emit(builder, head, inputs, inits, block):
     operands, types = (
         f"ins({operand_list(inputs)}) outs({operand_list(inits)})",
         commas(x.type for x in inits),

@@ -31,6 +31,16 @@ TARGETS = {
     "hip": ("--iree-hal-target-device=hip", "--iree-rocm-target=gfx942"),
     "vulkan": ("--iree-hal-target-device=vulkan",),
 }
+# One for each row of VECTOR_UNITS, by its name. This machine need not be able to run them.
+CPUS = {
+    unit: (*_CPU, f"--iree-llvmcpu-target-triple={isa}-unknown-linux-gnu", f"--iree-llvmcpu-target-cpu={cpu}")
+    for unit, isa, cpu in (
+        ("AVX-512", "x86_64", "x86-64-v4"),
+        ("AVX2", "x86_64", "x86-64-v3"),
+        ("NEON", "aarch64", "neoverse-n1"),
+        ("baseline", "x86_64", "x86-64"),
+    )
+}
 COMPILE_SECONDS = 30
 RUN_SECONDS = 10
 
@@ -58,7 +68,13 @@ def phase_flags(start, stop):
 
 def compile_phases(source, target, start=None, stop=None, flags=(), seconds=COMPILE_SECONDS):
     """The bytes of the IR after the phase `stop`, or those of the finished module."""
-    command = [IREE_COMPILE, "-", "--mlir-disable-threading", *TARGETS[target], *phase_flags(start, stop)]
+    command = [
+        IREE_COMPILE,
+        "-",
+        "--mlir-disable-threading",
+        *(TARGETS | CPUS)[target],
+        *phase_flags(start, stop),
+    ]
     environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
     try:
         done = subprocess.run(
