@@ -132,7 +132,9 @@ def check_values(seeds: int) -> bool:
     cases, failed = [case for case in cases if not any("bf16" in x for x in case.result_types)], 0
     for case in cases:
         try:
-            Trial("NEON", "NEON").check([case], partial(emulate, runner, len(case.result_types)))
+            Trial("NEON-dotprod", "NEON-dotprod").check(
+                [case], partial(emulate, runner, len(case.result_types))
+            )
         except BuildError as error:
             failed += 1
             print(f"{case.name}: {error}", flush=True)

@@ -28,7 +28,7 @@ from programs import toolchain  # type: ignore[import-not-found]  # noqa: E402
 
 
 def trial_for(seed: int) -> Any:
-    """Over 16 seeds, each kind of CPU meets each way to build."""
+    """As the seeds go on, each kind of CPU meets each way to build."""
     number, row = divmod(seed, len(VECTOR_UNITS))
     unit = VECTOR_UNITS[row]
     return Trial(

@@ -1,6 +1,6 @@
 """One build: iree-compile's phases, with the passes between them. It prints nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,6 +15,7 @@ from iree_reshape.compiling.signatures import signatures
 from iree_reshape.compiling.targets import cpu_features, with_target
 from iree_reshape.mlir.bindings import iree_version
 from iree_reshape.ops.iree.devices import runtime_driver
+from iree_reshape.ops.iree.weights import has_byte_weights
 from iree_reshape.reading.releases import release_advice
 from iree_reshape.reading.source import STDIN, Source
 from iree_reshape.rewriting.listener import Listener
@@ -25,6 +26,8 @@ from iree_reshape.support.errors import InputError, InternalError, ReshapeError
 
 OPTIMIZE = Options(passes=("optimize",))
 _WITHOUT_LAYOUTS = ("optimize{layouts=false}",)
+_KEEP_WEIGHTS_NARROW = ("--iree-opt-const-expr-max-size-increase-threshold=0",)
+"""IREE would store a quantized weight widened, before a kernel could take it as it is."""
 
 
 @dataclass
@@ -35,6 +38,7 @@ class Built:
     """What became of each rewrite, by the phase before it."""
     driver: str | None = None
     """That of IREE's runtime for the module's first device, if a rewrite saw it."""
+    has_byte_weights: bool = False
     lost: Diagnostic | None = None
     """Says why the passes that were asked for could not be used, and which were."""
 
@@ -124,7 +128,9 @@ class Build:
         for number, phase in enumerate(self._phases if passes else []):
             if number:
                 self._start_step(2 * number + 1, f"compiling to {phase}")
-                source = self._advance(source, reached, phase)
+                is_narrow = built.has_byte_weights and passes == OPTIMIZE.passes
+                is_for_cpu = is_narrow and cpu_features(self.flags, self.model.mlir) is not None
+                source = self._advance(source, reached, phase, _KEEP_WEIGHTS_NARROW * is_for_cpu)
             self._start_step(2 * number + 2, f"rewriting after {phase}")
             if not (rewritten := self._rewrite(source, passes, phase, built)):
                 return built
@@ -141,11 +147,13 @@ class Build:
         built.output = output
         return built
 
-    def _advance(self, source: Source, reached: str, phase: str) -> Source:
+    def _advance(self, source: Source, reached: str, phase: str, more: Sequence[str] = ()) -> Source:
         if reached == phase:
             return source
         file = self._new_file(".mlirbc")
-        self._run("iree-compile", self.flags.between(reached, phase, to_bytecode=True), source, file)
+        self._run(
+            "iree-compile", self.flags.after(more).between(reached, phase, to_bytecode=True), source, file
+        )
         return Source.of_file(file)
 
     def _rewrite(self, source: Source, passes: tuple[str, ...], phase: str, built: Built) -> Source | None:
@@ -159,7 +167,7 @@ class Build:
         module, part.module, part.workloads = part.module, None, []
         if not (module and part.succeeded):
             return None
-        built.driver = runtime_driver(module)
+        built.driver, built.has_byte_weights = runtime_driver(module), has_byte_weights(module)
         with open(file := self._new_file(".mlirbc"), "wb") as stream:
             module.operation.write_bytecode(stream)
         self._discard(source)

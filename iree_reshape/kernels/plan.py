@@ -12,30 +12,27 @@ from iree_reshape.kernels.choosing.schedules import Kernel
 from iree_reshape.kernels.formula.group import Buffer, Group
 from iree_reshape.kernels.formula.index import Index, Role, linearize
 from iree_reshape.kernels.formula.terms import Term, find, rewrite
-from iree_reshape.kernels.grouping.claims import Claim
 from iree_reshape.kernels.grouping.groups import Formed
 from iree_reshape.targets.vector_units import VectorUnit
 
 
 class Launch(NamedTuple):
-    """One group's kernels, which run one after another on the same results."""
-
-    claim: Claim
+    formed: Formed
     kernels: list[Kernel]
     operands: list[Handle]
     """What the numbers stand for: a `Tensor` for a buffer, and a value of the IR for a scalar."""
 
 
 def plan_launches(
-    groups: list[Formed], private: set[Tensor], can_pack: Callable[[Tensor], bool], unit: VectorUnit
+    groups: list[Formed], is_private: Callable[[Tensor], bool], unit: VectorUnit
 ) -> Iterator[Launch]:
-    """Only kernels read the tensors that are `private`."""
+    """A tensor `is_private` if only kernels read it, and it is a kernel's result or a weight to pack."""
     read_flat = {tensor for formed in groups for tensor in formed.read_flat}
     orders: dict[Tensor, Dims] = {}
     summed = dict(item for formed in groups for part in formed.parts for item in _summed_dims(part))
 
     def is_ours(tensor: Tensor) -> bool:
-        return tensor in private and (tensor not in read_flat if tensor.node else can_pack(tensor))
+        return is_private(tensor) and not (tensor.node and tensor in read_flat)
 
     for formed in groups:
         numbers: dict[Handle, int] = {}
@@ -46,7 +43,7 @@ def plan_launches(
             kernels.append(kernel)
         operands = list(numbers)
         orders |= {operands[number]: order for number, order in chosen or ()}
-        yield Launch(formed.claim, kernels, operands)
+        yield Launch(formed, kernels, operands)
 
 
 def _summed_dims(group: Group) -> Iterator[tuple[Tensor, Dims]]:

@@ -61,21 +61,38 @@ class Weights:
         if origin is None or op is None or str(shaped_type(value).element_type) == "i1":
             return False
         is_alone = self._sources[self._known.key(op)] == 1
-        return is_alone and (self.is_in_file(value) or not self._initializers_call)
+        is_in_file = isinstance(origin, ir.Attribute) and is_dense(origin)
+        return is_alone and (is_in_file or not self._initializers_call)
 
-    def is_in_file(self, value: ir.Value) -> bool:
+    def is_weight(self, value: ir.Value) -> bool:
+        return self._origin(value) is not None
+
+    def bits(self, value: ir.Value) -> np.ndarray | None:
+        """Flat. None unless the file holds them."""
         origin = self._origin(value)
-        return isinstance(origin, ir.Attribute) and is_dense(origin)
+        return bits_of(origin) if isinstance(origin, ir.Attribute) and is_dense(origin) else None
 
-    def packed(self, value: ir.Value, packing: Packing, before: ir.Operation, packer: Packer) -> ir.Value:
+    def constant(self, bits: np.ndarray, element: str, before: ir.Operation) -> ir.Value:
+        type_ = ir.RankedTensorType.get(bits.shape, ir.Type.parse(element))
+        return create(catalog.CONSTANT, before, {"value": self._resource(bits, type_)}, type_).result
+
+    def packed(
+        self, value: "ir.Value | np.ndarray", packing: Packing, before: ir.Operation, packer: Packer
+    ) -> ir.Value:
+        """An array is a weight that was computed at build time."""
+        if isinstance(value, np.ndarray):
+            return self.constant(_in_panels(value, packing), f"i{value.itemsize * 8}", before)
         origin, op = self._origin(value), defining_op(value)
         assert op is not None and origin is not None
         type_ = ir.RankedTensorType.get(packing.shape, shaped_type(value).element_type)
         if (key := (origin, packing)) not in self._packed:
             if op.name == catalog.GLOBAL_LOAD and (global_ := self._known.global_of(op)):
                 self._replaced[global_] = None
-            if isinstance(origin, ir.Attribute) and is_dense(origin):
-                self._packed[key] = catalog.CONSTANT, {"value": self._fold(origin, packing, type_)}
+            if (bits := self.bits(value)) is not None:
+                self._packed[key] = (
+                    catalog.CONSTANT,
+                    {"value": self._resource(_in_panels(bits, packing), type_)},
+                )
             else:
                 self._packed[key] = catalog.GLOBAL_LOAD, self._initialize(op, origin, packing, type_, packer)
         name, attributes = self._packed[key]
@@ -89,19 +106,10 @@ class Weights:
                 for op in (*self._stores[global_], global_):
                     op.erase()
 
-    def _fold(self, weight: ir.Attribute, packing: Packing, type_: ir.RankedTensorType) -> ir.Attribute:
-        bits, (sizes, strides) = bits_of(weight), zip(*packing.dims, strict=True)
-        view = np.lib.stride_tricks.as_strided(
-            bits[packing.offset :], sizes, [x * bits.itemsize for x in strides]
-        )
-        packed = np.zeros(packing.shape, bits.dtype)
-        columns, panels = np.moveaxis(view, packing.columns, -1), np.moveaxis(packed, packing.columns, 0)
-        for number, panel in enumerate(panels):
-            part = columns[..., number * packing.width : (number + 1) * packing.width]
-            panel[..., : part.shape[-1]] = part
+    def _resource(self, bits: np.ndarray, type_: ir.RankedTensorType) -> ir.Attribute:
         # MLIR reads a small file into memory that is aligned no further. IREE aligns its constants anew.
         name = f"packed_weight_{next(self._numbers)}"
-        return ir.DenseResourceElementsAttr.get_from_buffer(packed, name, type_, alignment=16)
+        return ir.DenseResourceElementsAttr.get_from_buffer(bits, name, type_, alignment=16)
 
     def _initialize(
         self,
@@ -168,6 +176,19 @@ class Weights:
     def _ops_of_initializers(self) -> list[ir.Operation]:
         initializers = (op for op in nested_ops(self._module.operation) if op.name == catalog.INITIALIZER)
         return [op for initializer in initializers for op in nested_ops(initializer)]
+
+
+def _in_panels(bits: np.ndarray, packing: Packing) -> np.ndarray:
+    sizes, strides = zip(*packing.dims, strict=True)
+    view = np.lib.stride_tricks.as_strided(
+        bits[packing.offset :], sizes, [x * bits.itemsize for x in strides]
+    )
+    packed = np.zeros(packing.shape, bits.dtype)
+    columns, panels = np.moveaxis(view, packing.columns, -1), np.moveaxis(packed, packing.columns, 0)
+    for number, panel in enumerate(panels):
+        part = columns[..., number * packing.width : (number + 1) * packing.width]
+        panel[..., : part.shape[-1]] = part
+    return packed
 
 
 def _always_runs(store: ir.Operation) -> bool:

@@ -64,5 +64,6 @@ class GenerateKernels(Pass):
         target = read_target(source.module)
         if not target.cpu and runtime_driver(source.module):
             raise UsageError(f"pass '{self.name}' is for CPUs, and the module is built for another target")
-        unit = _UNITS.get(self.unit) or vector_unit(target.cpu.features if target.cpu else frozenset())
+        features = target.cpu.features if target.cpu else frozenset()
+        unit = (_UNITS.get(self.unit) or vector_unit(features)).on(features)
         return Generator(source, unit, self.least_work)

@@ -5,6 +5,28 @@ from typing import NamedTuple
 from iree_reshape.targets.cpus import AARCH64
 
 
+class Dot(NamedTuple):
+    """An instruction that multiplies the narrow integers in each 32-bit lane, and adds them up exactly."""
+
+    needs: str
+    intrinsic: str
+    """LLVM's. Without one, the same is done with shifts and multiplications."""
+    lanes: int
+    left_type: str = "i16"
+    lowest: int = 0
+    """Of a left factor of bytes: 0 if they are unsigned. The right factor is always signed."""
+    pairs_with: str = ""
+    """An intrinsic that first adds each two products in 16 bits. It saturates, so it needs small weights."""
+
+    @property
+    def steps(self) -> int:
+        return 2 if self.left_type == "i16" else 4
+
+    @property
+    def is_one_instruction(self) -> bool:
+        return self.left_type == "i8" and not self.pairs_with
+
+
 class VectorUnit(NamedTuple):
     """Vector code is portable, so a row that does not fit the CPU costs time and changes no result."""
 
@@ -18,21 +40,42 @@ class VectorUnit(NamedTuple):
     has_fma: bool
     cache_bytes: int
     """The second level of one core, in the smaller CPUs of its kind."""
-    stack_bytes: int = 32768
-    """IREE's limit for one kernel."""
+    dots: tuple[Dot, ...]
+    """The best comes first. The last takes 16-bit numbers."""
 
     @property
     def scratch_bytes(self) -> int:
-        """The rest of the stack is left for spills and padding."""
-        return min(self.stack_bytes, 65536) * 7 // 8
+        """IREE allows a kernel 32 KB of stack, of which some is left for spills and padding."""
+        return 28 << 10
 
+    def on(self, features: frozenset[str]) -> "VectorUnit":
+        """The same schedules for a CPU with these features, which may lack the instructions."""
+        dots = (x if features.issuperset(x.needs.split()) else x._replace(intrinsic="") for x in self.dots)
+        return self._replace(dots=tuple(dots))
+
+
+_AVX2 = "avx2 fma"
+_AVX512 = f"{_AVX2} avx512f avx512bw avx512vl"
+_PAIRS_512, _PAIRS_256 = (
+    Dot(_AVX512, "llvm.x86.avx512.pmaddw.d.512", 16),
+    Dot(_AVX2, "llvm.x86.avx2.pmadd.wd", 8),
+)
+_BYTES_512 = Dot(f"{_AVX512} avx512vnni", "llvm.x86.avx512.vpdpbusd.512", 16, "i8")
+_BYTES_256 = Dot(f"{_AVX2} avxvnni", "llvm.x86.avx512.vpdpbusd.256", 8, "i8")
+_SMALL_BYTES_512 = _PAIRS_512._replace(left_type="i8", pairs_with="llvm.x86.avx512.pmaddubs.w.512")
+_SMALL_BYTES_256 = _PAIRS_256._replace(left_type="i8", pairs_with="llvm.x86.avx2.pmadd.ub.sw")
+_BYTES_ARM = Dot(f"{AARCH64} dotprod", "llvm.aarch64.neon.sdot", 4, "i8", lowest=-128)
+_PAIRS = Dot("", "", 4)
 
 # The best comes first.
 VECTOR_UNITS = (
-    VectorUnit("AVX-512", "avx512f avx512bw avx512vl avx2 fma", 64, 32, True, True, 1 << 20),
-    VectorUnit("AVX2", "avx2 fma", 32, 16, True, True, 1 << 19),
-    VectorUnit("NEON", AARCH64, 16, 32, False, True, 1 << 19),
-    VectorUnit("baseline", "", 16, 16, False, False, 1 << 18),
+    VectorUnit("AVX-512-VNNI", _BYTES_512.needs, 64, 32, True, True, 1 << 20, (_BYTES_512, _PAIRS_512)),
+    VectorUnit("AVX-512", _AVX512, 64, 32, True, True, 1 << 20, (_SMALL_BYTES_512, _PAIRS_512)),
+    VectorUnit("AVX-VNNI", _BYTES_256.needs, 32, 16, True, True, 1 << 20, (_BYTES_256, _PAIRS_256)),
+    VectorUnit("AVX2", _AVX2, 32, 16, True, True, 1 << 19, (_SMALL_BYTES_256, _PAIRS_256)),
+    VectorUnit("NEON-dotprod", _BYTES_ARM.needs, 16, 32, False, True, 1 << 19, (_BYTES_ARM, _PAIRS)),
+    VectorUnit("NEON", AARCH64, 16, 32, False, True, 1 << 19, (_PAIRS,)),
+    VectorUnit("baseline", "", 16, 16, False, False, 1 << 18, (_PAIRS,)),
 )
 
 

@@ -94,6 +94,8 @@ FAMILIES = {
     "chain": _finished(_chain),
     "image-chain": _finished(_image_chain),
     "blockwise": _finished(quantized.blockwise),
+    "byte-linear": _finished(quantized.linear),
+    "byte-convolution": _finished(quantized.convolution),
     "concat": _finished(_concat),
     "in-place": _in_place,
     "running-sum": _finished(ordered.running_sum),

@@ -18,7 +18,7 @@ UNITS = [unit.name for unit in VECTOR_UNITS]
 @pytest.mark.parametrize("number", range(len(UNITS)), ids=UNITS)
 def test_generated_groups(number):
     cases = [Case.generate(family, number) for family in list(FAMILIES)[number :: len(UNITS)]]
-    schedules = Trial(UNITS[number], checks_bounds=number < 2, is_late=number in (1, 2)).check(cases)
+    schedules = Trial(UNITS[number], checks_bounds=number % 2 == 1, is_late=number in (3, 4)).check(cases)
     assert sum(case.name in schedules for case in cases) >= len(cases) - 1
 
 
@@ -38,7 +38,7 @@ def test_every_op_as_an_epilogue():
 
     starts = range(0, len(epilogues.FUNCTIONS), 9)
     cases = [Case.build(f"ops{x}", partial(add_ops, epilogues.FUNCTIONS[x : x + 9])) for x in starts]
-    trial = Trial(UNITS[0])
+    trial = Trial("AVX-512")
     assert all(len(each) == 1 for each in trial.check(cases).values())
     assert not any("linalg.generic" in str(trial.rewritten(case.text)) for case in cases)
 
@@ -51,9 +51,9 @@ def test_every_combiner():
         rows.reduction(builder, builder.argument([builder.free(3), builder.free(37, 70)], element), combiner)
 
     cases = [Case.build(f"reduce_{x}", partial(add_ops, x)) for x in rows.REDUCTIONS]
-    assert len(Trial(UNITS[1]).check(cases)) == len(cases)
+    assert len(Trial("AVX2").check(cases)) == len(cases)
 
 
 def test_edge_cases():
     cases = list(Case.read(Path(__file__).parent.parent / "data" / "kernels" / "edges.mlir"))
-    assert len(Trial(UNITS[1], checks_bounds=True).check(cases)) == len(cases)
+    assert len(Trial("AVX2", checks_bounds=True).check(cases)) == len(cases)

@@ -35,9 +35,12 @@ TARGETS = {
 CPUS = {
     unit: (*_CPU, f"--iree-llvmcpu-target-triple={isa}-unknown-linux-gnu", f"--iree-llvmcpu-target-cpu={cpu}")
     for unit, isa, cpu in (
+        ("AVX-512-VNNI", "x86_64", "cascadelake"),
         ("AVX-512", "x86_64", "x86-64-v4"),
+        ("AVX-VNNI", "x86_64", "alderlake"),
         ("AVX2", "x86_64", "x86-64-v3"),
-        ("NEON", "aarch64", "neoverse-n1"),
+        ("NEON-dotprod", "aarch64", "neoverse-n1"),
+        ("NEON", "aarch64", "cortex-a72"),
         ("baseline", "x86_64", "x86-64"),
     )
 }

@@ -1,6 +1,5 @@
 """The schedule of an attention that never stores its scores."""
 
-from dataclasses import replace
 from math import lcm
 from typing import NamedTuple
 
@@ -134,7 +133,7 @@ def _with_scale_on_query(group: Group) -> Group:
     if parts.key.op != "mulf" or factors[1].op != "constant" or not 1e-3 <= abs(factors[1].data) <= 1:
         return group
     dot = terms.reduce("addf", apply("mulf", apply("mulf", parts.query, factors[1]), factors[0]))
-    return replace(group, stores=tuple(terms.replace(store, {parts.dot: dot}) for store in group.stores))
+    return group.replacing({parts.dot: dot})
 
 
 def _masks_win(score: Term, dot: Term) -> bool:

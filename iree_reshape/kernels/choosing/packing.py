@@ -12,7 +12,7 @@ def with_packed_weights(group: Group, tiles: Tiles) -> Group:
     reduced = group.find("reduce")
     padded = {x.operands[0] for x in find("pad", *reduced)}
     weights = (x for x in find("load", *reduced) if x.data.is_ours and x not in padded)
-    return group.with_terms({x: _packed(x, group, tiles) for x in weights})
+    return group.replacing({x: _packed(x, group, tiles) for x in weights})
 
 
 def _packed(weight: Term, group: Group, tiles: Tiles) -> Term:

@@ -42,6 +42,7 @@ class Tiles:
 
     def describe(self, group: Group) -> str:
         parts = [f"tiles of {self.height} x {self.vectors * self.lanes}"]
+        parts += [f"integer dot products of {x.data.steps}" for x in group.find("dot")]
         parts += ["dot products along the lanes"] * self.by_dots
         parts += ["a packed weight"] * any(x.data.packing for x in group.find("load"))
         parts += ["panels copied to scratch memory"] * (self.staged is not None)

@@ -63,6 +63,8 @@ def tile_kernels(group: Group, columns: Variable, unit: VectorUnit) -> Iterator[
 def _reduction_order(group: Group, columns: Variable) -> tuple[Variable, ...]:
     """A convolution's channels run innermost, since they meet no padding. Few do so only if broadcast."""
     loops = group.loops_of(Role.REDUCTION)
+    if shifts := _unpacking_loops(group):
+        return tuple(sorted(loops, key=shifts.__contains__))
     sliding = _sliding_loops(group, columns)
     padded = {loop for pad in group.find("pad") for index in pad.indices for loop in index.loops}
     fitting = [
@@ -70,6 +72,14 @@ def _reduction_order(group: Group, columns: Variable) -> tuple[Variable, ...]:
     ]
     inner = max(reversed(fitting), key=lambda loop: group.typical([loop]), default=None)
     return tuple(sorted(loops, key=lambda loop: loop == inner))
+
+
+def _unpacking_loops(group: Group) -> set[Variable]:
+    """Those that pick a part of a word. Unrolled, each step has a constant shift."""
+    loops = {
+        loop for x in find("index", *group.find("reduce")) for loop in x.loops if loop.role is Role.REDUCTION
+    }
+    return {loop for loop in loops if group.sizes[loop].static == SHORT_LOOP}
 
 
 def _sliding_loops(group: Group, columns: Variable) -> set[Variable]:
@@ -91,7 +101,7 @@ def _unroll(group: Group, tiles: Tiles) -> int:
     if not tiles.reduction or tiles.reduction[-1] in _sliding_loops(group, tiles.columns):
         return 1
     size = group.sizes[tiles.reduction[-1]].static
-    return size if size is not None and 0 < size < SHORT_LOOP else _UNROLL
+    return size if size is not None and 0 < size <= SHORT_LOOP else _UNROLL
 
 
 def _row_loops(group: Group, columns: Variable, others: list[Variable]) -> list[tuple[Variable, ...]]:
@@ -122,11 +132,24 @@ def _shapes(group: Group, tiles: Tiles, unit: VectorUnit) -> Iterator[tuple[int,
     most_vectors = _MAX_VECTORS if columns is None else min(_MAX_VECTORS, ceil_div(columns, tiles.lanes))
     # Rows that are no fixed distance apart need an address register each.
     most_rows = _MAX_HEIGHT if len(tiles.rows) == 1 and rows is not None else _ADDRESS_REGISTERS
+    is_fused = _is_fused(group.find("reduce")[0], unit)
+    # A word of 4-bit weights and its scale stay in registers too.
+    shared = 2 * bool(_unpacking_loops(group))
     for height, vectors in product(
         range(min(rows or most_rows, most_rows), 0, -1), range(1, most_vectors + 1)
     ):
-        if height * vectors + (vectors if height > 1 else 0) + 2 - unit.has_fma <= unit.registers:
+        if (height + (height > 1) + shared * (height < 3)) * vectors + 2 - is_fused <= unit.registers:
             yield height, vectors
+
+
+def _is_fused(total: Term, unit: VectorUnit) -> bool:
+    """One instruction multiplies and adds."""
+    (element,) = total.operands
+    return (
+        element.data.is_one_instruction
+        if element.op == "dot"
+        else element.op == "mulf" and total.data == "addf" and unit.has_fma
+    )
 
 
 def _count(term: Term, tiles: Tiles, vectors: int) -> int:
@@ -181,14 +204,16 @@ class _Costs:
         """One step of the reduction."""
         assert self._total is not None
         element, unit = self._total.operands[0], self._unit
-        is_fused = element.op == "mulf" and self._total.data == "addf" and unit.has_fma
+        is_fused = _is_fused(self._total, unit)
         arithmetic, loads = 0.0 if is_fused else 0.5 * tiles.height * vectors, 0.0
         if tiles.staged:
             element = replace_terms(element, {tiles.staged: Term("index", tiles.staged.type, indices=[])})
             loads += 0.5 * vectors
         for term in leaves_first(element):
             each = costs.cycles(term, tiles.columns, tiles.lanes, unit)
-            count = _count(term, tiles, vectors)
+            count = _count(term, tiles, vectors) / (
+                1 if term.loops & set(tiles.reduction[-1:]) else tiles.unroll
+            )
             if is_access(term):
                 arithmetic += _MASK_CYCLES * vectors * costs.is_masked(term, tiles.columns)
                 loads += (
@@ -224,7 +249,11 @@ class _Costs:
         each = {term: costs.cycles(term, inner, lanes, self._unit) for term in leaves_first(self._total)}
         counted = {term: x * (tiles.lanes if tiles.columns in term.loops else 1) for term, x in each.items()}
         loads = sum(x for term, x in counted.items() if is_access(term))
-        step = max(sum(counted.values()) - loads, loads, costs.LATENCY) + 0.15 * loads
+        arithmetic = (
+            sum(counted.values()) - loads + 0.5 * tiles.lanes * (not _is_fused(self._total, self._unit))
+        )
+        arithmetic += 0.5 * tiles.lanes * (self._total.operands[0].op == "dot")
+        step = max(arithmetic, loads, costs.LATENCY) + 0.15 * loads
         steps = self._group.typical(tiles.reduction[:-1]) * ceil_div(self._group.typical([inner]), lanes)
         return steps * step + 3 * tiles.lanes
 

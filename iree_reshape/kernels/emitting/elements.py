@@ -7,10 +7,11 @@ from typing import NamedTuple
 from iree_reshape.kernels.choosing.costs import MAX_SHUFFLED_STRIDE, address_of, ceil_div
 from iree_reshape.kernels.emitting import vectors
 from iree_reshape.kernels.emitting.code import POINTER, Code, Value
+from iree_reshape.kernels.emitting.dots import dot_product
 from iree_reshape.kernels.emitting.memory import Pointer, in_registers, rounded
 from iree_reshape.kernels.formula.group import Buffer, Group
 from iree_reshape.kernels.formula.index import Index, IndexLike, Variable
-from iree_reshape.kernels.formula.terms import Term, identity
+from iree_reshape.kernels.formula.terms import BITS, Term, constant, identity
 from iree_reshape.kernels.grouping.bodies import OPS
 from iree_reshape.targets.vector_units import VectorUnit
 
@@ -118,6 +119,9 @@ class Elements:
         if total.data == "addf" and element.op == "mulf" and element not in point.known:
             left, right = (self.value(factor, point) for factor in element.operands)
             stepped = code.fma(left, right, partial)
+        elif element.op == "dot":
+            factors = [self.value(factor, point) for factor in element.operands]
+            stepped = dot_product(element.data, partial, *factors)
         else:
             stepped = vectors.combine(total.data, partial, self.value(element, point))
         is_ragged = lanes and lanes.end and lanes.loop in self.group.sizes and lanes.loop not in total.loops
@@ -180,8 +184,17 @@ class Elements:
             return code.constant(term.data, type_)
         if term.op == "argument":
             return self._arguments[term.data].cast("extf", type_)
+        if term.op == "inside":
+            tests = [
+                self._positions(index, point).is_("unsigned <", code.index(size))
+                for index, size in term.bounds
+            ]
+            return vectors.combine_all("andi", tests)
         if term.op == "index":
             return self._positions(term.indices[0], point)
+        if term.op in ("fptosi", "fptoui") and BITS[type_] < 32 and type_ != "i1":
+            # x86 converts only to 32 bits, and LLVM would do a narrower type one lane at a time.
+            return operands[0].cast("fptosi", "i32").cast("trunci", type_)
         if term.op in ("extf", "truncf"):
             result = operands[0].cast(term.op, type_)
         elif term.op in vectors.FUNCTIONS and type_ == "f32":
@@ -237,9 +250,11 @@ class Elements:
         value = _every(
             stride, starts, [(place + x).load(width, mask) for x, mask in zip(starts, masks, strict=True)]
         )
-        if not bounds or repr(term.operands[1].data) in ("0", "0.0"):
+        if not bounds or term.operands[1] is constant(0, term.type):
             return value
-        return code.select(steps[0].is_(">=", first) & steps[0].is_("<", end), value, term.operands[1].data)
+        return code.select(
+            steps[0].is_(">=", first) & steps[0].is_("<", end), value, self.value(term.operands[1], Point())
+        )
 
     def _inside(
         self, bounds: Sequence[tuple[Index, Index]], point: Point, lanes: Lanes
@@ -288,7 +303,7 @@ class Elements:
             row = Pointer.to_stack(code, padding.type, count)
             with code.at_entry():
                 for first in code.loop(0, count, 16):
-                    (row + first).store(code.constant(padding.data, in_registers(padding.type), 16))
+                    (row + first).store(code.spread(self.value(padding, Point()), 16))
                 # If LLVM sees what the row holds, it turns each choice of an address into a branch.
                 number = code.op("llvm.ptrtoint", "i64", 0, row.address)
                 self._paddings[padding, count] = Pointer(

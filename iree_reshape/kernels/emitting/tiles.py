@@ -199,7 +199,7 @@ class TileKernel:
             ahead = self._code.divide(row, tiles.height) * (steps * share) + steps * self._width
             ahead = ahead if count > 1 else Index.of(_PREFETCH_LINES * line)
             start = point.index(index + step * (share - self._width)) + ahead
-            for offset in range(0, share * tiles.unroll, line):
+            for offset in range(0, share * (tiles.unroll if tiles.reduction[-1] in loops else 1), line):
                 (self._elements.buffers[weight.data] + start + offset).prefetch(level=2)
 
     def _prefetch_next_rows(self, total: Term, tile: Sequence[Point]) -> None:
@@ -260,13 +260,16 @@ class TileKernel:
             return
         reach = {x: self._group.sizes[x] for x in tiles.reduction}
         tests = []
-        for index, size in (pair for pad in pads for pair in pad.bounds):
+        for index, size in (pair for x in (*pads, *terms.find("inside", total)) for pair in x.bounds):
             for point in (tile[0], tile[-1]) if len(tiles.rows) < 2 else tile:
                 spanned = index.substitute({tiles.columns: Index.of(tiles.columns) + _FIRST_STEP})
                 ends = spanned.ends(reach | {_FIRST_STEP: Index.of(tiles.lanes)})
                 tests += [code.is_below(point.index(x), size) for x in ends]
         for is_inside in code.branch(vectors.combine_all("andi", list(dict.fromkeys(tests))), sums):
-            yield terms.replace(total, {pad: pad.operands[0] for pad in pads}) if is_inside else total
+            unpadded = {x: terms.constant(1, "i1") for x in terms.find("inside", total)} | {
+                x: x.operands[0] for x in pads
+            }
+            yield terms.replace(total, unpadded) if is_inside else total
 
     def _dot_products(self, total: Term, point: Point) -> Value:
         """One for each of the point's lanes."""

@@ -8,8 +8,9 @@ from math import prod
 from typing import Literal, NamedTuple
 
 from iree_reshape.core.nest import Dims
+from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable, linearize, product_of
-from iree_reshape.kernels.formula.terms import Term, find, rewrite, substitute, walk
+from iree_reshape.kernels.formula.terms import Term, find, substitute, walk
 
 GroupKind = Literal["contraction", "attention", "rows", "running sum", "top-k", "concat", "elementwise"]
 """A convolution and a pooling count as contractions."""
@@ -88,9 +89,8 @@ class Group:
 
         return replace(self, stores=tuple(map(flat, self.stores)))._merged()
 
-    def with_terms(self, changes: Mapping[Term, Term]) -> "Group":
-        """For terms that have no operands."""
-        return replace(self, stores=rewrite(self.stores, lambda term: changes.get(term, term)))
+    def replacing(self, replacements: Mapping[Term, Term]) -> "Group":
+        return replace(self, stores=tuple(terms.replace(store, replacements) for store in self.stores))
 
     def _merged(self) -> "Group":
         """Two loops become one where all indices run through them in order. The inner one keeps its name."""

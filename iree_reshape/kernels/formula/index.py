@@ -86,6 +86,11 @@ class Index:
         """A guess at a size or a stride, for comparing costs."""
         return sum(factor * TYPICAL_DYNAMIC_SIZE ** len(product) for product, factor in self.products)
 
+    def as_size(self) -> Size:
+        """The inverse of `of`."""
+        ((symbols, factor),) = self.products
+        return Size(factor, tuple(symbol.number for symbol in symbols))
+
     def stride(self, loop: Variable) -> "Index":
         """How far one step of `loop` moves it."""
         return Index._sum(

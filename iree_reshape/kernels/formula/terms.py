@@ -67,7 +67,7 @@ class Term:
 
     @property
     def bounds(self) -> list[tuple[Index, Index]]:
-        """Of a pad."""
+        """Of a pad, or of a test for being inside one."""
         return list(zip(self.indices[::2], self.indices[1::2], strict=True))
 
 
@@ -113,6 +113,18 @@ def pad(loaded: Term, padding: Term, bounds: Iterable[tuple[Index, Index]]) -> T
     """`loaded` where `0 <= index < size` for each of `bounds`. Elsewhere nothing is read."""
     indices = [index for pair in bounds for index in pair]
     return Term("pad", loaded.type, [loaded, padding], indices) if indices else loaded
+
+
+def padded(term: Term, padding: Term, bounds: list[tuple[Index, Index]]) -> Term:
+    """As `pad`, of any term. Its loads keep to the bounds too."""
+    if term.op == "load" or not bounds:
+        return pad(term, padding, bounds)
+    if term.op == "pad" and term.operands[1] is padding:
+        return pad(term.operands[0], padding, bounds + term.bounds)
+    guarded = {x: pad(x, constant(0, x.type), bounds) for x in find("load", term) if x.loops}
+    guarded |= {x: pad(x.operands[0], x.operands[1], bounds + x.bounds) for x in find("pad", term)}
+    inside = Term("inside", "i1", indices=[index for pair in bounds for index in pair])
+    return apply("select", inside, replace(term, guarded), padding)
 
 
 def reduce(combiner: str, element: Term) -> Term:

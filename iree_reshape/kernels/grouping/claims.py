@@ -13,16 +13,21 @@ from iree_reshape.core.graph import Graph, Node, Operand, Tensor
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import ONE, Size
-from iree_reshape.core.traits import has_compound_index, is_elementwise
+from iree_reshape.core.traits import has_compound_index, is_elementwise, only_copies
 from iree_reshape.kernels.formula.group import GroupKind
 from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable, linearize, product_of
-from iree_reshape.kernels.formula.terms import Term
+from iree_reshape.kernels.formula.terms import Term, walk
 from iree_reshape.kernels.grouping.bodies import Bodies, split_reduction
 from iree_reshape.kernels.grouping.space import Indices, Space
 from iree_reshape.planning.stuck import why_layout_stays
 from iree_reshape.targets.costs import elements
 
 _MAX_MEMBERS = 32
+_MAX_WIDENING_STEPS = 6
+_WIDENING = {
+    "input", "constant", "argument", "extui", "extsi", "extf", "truncf", "trunci", "sitofp", "uitofp",
+    "subi", "subf", "mulf", "andi", "shli", "shrui", "shrsi",
+}  # fmt: skip
 _MAX_RECOMPUTATION = 4
 _MAX_TENSORS = 20
 """IREE's runtime binds 32 buffers to a kernel at most."""
@@ -83,7 +88,13 @@ def _is_linear(expr: Expr | None) -> bool:
 def is_contraction(node: Node) -> bool:
     """Or a convolution, or a pooling."""
     is_linalg = node.traits.kind is Kind.LINALG and node.has_reduction
-    return is_linalg and (has_compound_index(node) or node.traits.multiply_adds)
+    return is_linalg and (has_compound_index(node) or node.traits.multiply_adds or _pairs_bytes(node))
+
+
+def _pairs_bytes(node: Node) -> bool:
+    """A quantized matmul may have its zero points and scales in its body."""
+    summed = [x for x in node.inputs if any(node.loops[dim].reduction for dim in x.dims)]
+    return len({frozenset(x.dims) for x in summed}) > 1 and any(x.source.element.name == "i8" for x in summed)
 
 
 def reduces_rows(node: Node) -> bool:
@@ -100,11 +111,15 @@ class Claimer:
         if refusal := why_layout_stays(self._graph, node):
             return refusal
         if node.op.name != SORT and any(map(uses_of, node.results[1:])):
-            return Refusal("more than one of its results is read")
-        if node.kind is not Kind.OTHER and len(node.results) > 1:
-            return Refusal("it has more than one result")
+            return Refusal("it gives more than its first result, as an argmax does")
         if isinstance(body := self._bodies.of(node), Refusal):
             return body
+        if node.kind is Kind.ATTENTION and len(node.results) > 1:
+            return Refusal("it carries a running maximum and sum")
+        if node.kind is Kind.LINALG and any(
+            x.op == "input" and x.data > init_of(node).number for x in walk(body)
+        ):
+            return Refusal("its first result depends on the others")
         if node.traits.kind in (Kind.ATTENTION, Kind.CONCAT, Kind.INSERT):
             return next((loop.fixed for loop in node.loops if loop.fixed), None)
         if node.op.name == SCAN and not (node.op.attributes["inclusive"].value and split_reduction(body, 0)):
@@ -119,12 +134,46 @@ class Claimer:
         loops = [(n, x) for n, x in enumerate(node.loops) if x.access is None and sizes[n] != ONE]
         if node.kind is Kind.LINALG and any(x.reduction and n in kept for n, x in loops):
             return Refusal("its result follows a reduction loop")
-        if node.kind is Kind.LINALG and node.has_reduction and not split_reduction(body, _init(node)):
+        if (
+            node.kind is Kind.LINALG
+            and node.has_reduction
+            and not split_reduction(body, init_of(node).number)
+        ):
             return Refusal("its reduction is no sum, product, maximum or minimum")
         return None
 
     def is_free_elementwise(self, node: Node) -> bool:
         return is_elementwise(node) and node not in self.taken and not self.why_not(node)
+
+    def is_view(self, node: Node) -> bool:
+        """It costs less to compute where it is read than to store: a copy, or a step that widens bytes."""
+        return only_copies(node) or self._widens(node)
+
+    def _widens(self, node: Node, depth: int = 0) -> bool:
+        if (
+            not is_elementwise(node)
+            or len(node.inputs) < 2
+            or depth > _MAX_WIDENING_STEPS
+            or self.why_not(node)
+        ):
+            return False
+        body, inputs = self._bodies.of(node), (x for x in node.inputs[:-1] if not x.source.uniform)
+        *others, largest = sorted(inputs, key=lambda x: elements(x.shape)) or [node.inputs[0]]
+        if not isinstance(body, Term) or not {x.op for x in walk(body)} <= _WIDENING:
+            return False
+        if any(
+            len(x.dims) >= len(node.results[0].dims) and elements(x.shape) == elements(largest.shape)
+            for x in others
+        ):
+            return False
+        source = largest.source
+        while (
+            source.node
+            and source.element.name != "i8"
+            and (source.node.kind in (Kind.SLICE, Kind.PAD) or only_copies(source.node))
+        ):
+            source = source.node.inputs[0].source
+        return source.element.name == "i8" or bool(source.node and self._widens(source.node, depth + 1))
 
     def start(self, kind: GroupKind, root: Node, loops: Callable[[Space], Indices] | None = None) -> Claim:
         claim = Claim(kind)
@@ -138,9 +187,13 @@ class Claimer:
         members = list(claim.members)
         first = max(n for n, x in enumerate(members) if not n or is_contraction(x)) + 1
 
+        def bits(tensor: Tensor) -> int:
+            return elements(tensor.shape) * tensor.element.bits
+
+        would_be_stored = [0 if self._widens(x) else bits(x.results[0]) for x in members]
+
         def saved(count: int) -> int:
-            stored = claim.outputs(members[:count])
-            return sum(elements(x.results[0].shape) for x in members[:count] if x.results[0] not in stored)
+            return sum(would_be_stored[:count]) - sum(map(bits, claim.outputs(members[:count])))
 
         for node in members[max(range(first, len(members) + 1), key=saved) :]:
             del claim.members[node]
@@ -269,8 +322,9 @@ def steps_of(node: Node) -> int:
     return max(elements(tuple(sizes)), elements(node.results[0].shape))
 
 
-def _init(node: Node) -> int:
-    return node.inputs[-1].number
+def init_of(node: Node) -> Operand:
+    """That of its first result."""
+    return node.inputs[-len(node.results)]
 
 
 def root_loops(root: Node, add: Callable[[int, Role, Size], Index]) -> Indices:

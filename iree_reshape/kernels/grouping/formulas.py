@@ -4,19 +4,18 @@
 %y = conv(%p, %w)       =>   store(y[i], reduce(addf, mulf(pad(load(x[i + k - 1]), 0), load(w[k]))))
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from math import inf
 
 from iree_reshape.core.graph import Node, Operand, Tensor
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.size import ONE, ZERO
-from iree_reshape.core.traits import only_copies
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import Index, is_within, linearize
 from iree_reshape.kernels.formula.terms import BITS, MaskedRows, Term, apply, constant, convert
 from iree_reshape.kernels.grouping.bodies import Bodies, instantiate, split_reduction
-from iree_reshape.kernels.grouping.claims import SCAN, Claim, indices_of, is_contraction
+from iree_reshape.kernels.grouping.claims import SCAN, Claim, indices_of, init_of, is_contraction
 from iree_reshape.kernels.grouping.space import Indices
 
 _SCALE, _MASK = 3, 4
@@ -30,11 +29,14 @@ class NoAttention(Exception):
 
 
 class Formula:
-    """Its loads and stores name their `Tensor`. A load of a kernel's result has an index for each dim."""
+    """Its loads and stores name their `Tensor`. A load has an index for each dim, or one for all."""
 
-    def __init__(self, claim: Claim, bodies: Bodies, computed: Container[Node]) -> None:
+    def __init__(
+        self, claim: Claim, bodies: Bodies, computed: Container[Node], is_view: Callable[[Node], bool]
+    ) -> None:
         """`computed` has the members of all claims."""
         self._claim, self._space, self._bodies, self._computed = claim, claim.space, bodies, computed
+        self._is_view = is_view
         self._results: dict[Node, Term] = {}
         self._elements: dict[tuple[Tensor, Indices], Term | None] = {}
         self._in_scores = claim.kind == "attention"
@@ -55,10 +57,12 @@ class Formula:
 
     def _resolved(self, term: Term) -> Term:
         term = term.with_(indices=self._space.resolve(term.indices))
-        if term.op != "pad":
+        if term.op not in ("pad", "inside"):
             return term
         needed = [pair for pair in term.bounds if not is_within(*pair, self._space.sizes)]
-        return terms.pad(term.operands[0], term.operands[1], needed)
+        if term.op == "pad":
+            return terms.pad(term.operands[0], term.operands[1], needed)
+        return term.with_(indices=[x for pair in needed for x in pair]) if needed else constant(1, "i1")
 
     def _member(self, node: Node, loops: Indices) -> Term:
         body, type_ = self._bodies.of(node), node.results[0].element.name
@@ -73,7 +77,7 @@ class Formula:
             return convert(Term("scan", element.type, [element], data=combiner), type_)
         if not node.has_reduction:
             return self._inline(node, body, loops)
-        init = node.inputs[-1]
+        init = init_of(node)
         combiner, element = split_reduction(body, init.number) or ("", body)
         element = _widened(self._inline(node, element, loops))
         if self._claim.kind == "attention" and is_contraction(node) and node is not self._claim.root:
@@ -132,21 +136,21 @@ class Formula:
             return self._results[operand.source.node]
         return self._read(operand, indices_of(node, operand.dims, loops))
 
-    def _read(self, operand: Operand, indices: Indices, only_loads: bool = False) -> Term:
+    def _read(self, operand: Operand, indices: Indices) -> Term:
         source, node = operand.source, operand.source.node
         # An exporter writes "no mask" as a large constant of zeros.
-        if not only_loads and (term := self._bodies.uniform(source, may_scan=self._in_scores)):
+        if term := self._bodies.uniform(source, may_scan=self._in_scores):
             return term
-        place = self._space.reshape(indices, operand.shape, source.shape) if node else None
-        if node in self._computed and place is not None:
-            return terms.load(source, source.element.name, place)
-        if node and place is not None:
+        place = self._space.reshape(indices, operand.shape, source.shape)
+        if place is None:
+            self.read_flat.add(source)
+            return terms.load(source, source.element.name, [linearize(indices, operand.shape)])
+        if node and node not in self._computed:
             if (source, place) not in self._elements:
                 self._elements[source, place] = self._through(node, place)
-            if (term := self._elements[source, place]) and (not only_loads or term.op in ("load", "pad")):
+            if term := self._elements[source, place]:
                 return term
-        self.read_flat.add(source)
-        return terms.load(source, source.element.name, [linearize(indices, operand.shape)])
+        return terms.load(source, source.element.name, place)
 
     def _through(self, node: Node, place: Indices) -> Term | None:
         """An element of the result of an op that no kernel stores."""
@@ -156,7 +160,7 @@ class Formula:
             return None
         at = dict(zip(result.dims, place, strict=True))
         loops = [at.get(number, Index.of(0)) for number in range(len(node.loops))]
-        if node.kind is Kind.LINALG and (node in self._claim.absorbed or only_copies(node)):
+        if node.kind is Kind.LINALG and (node in self._claim.absorbed or self._is_view(node)):
             body = self._bodies.of(node)
             return self._inline(node, body, loops) if isinstance(body, Term) else None
         if source and node.kind is Kind.SLICE:
@@ -176,22 +180,15 @@ class Formula:
             return None
         lengths = dict(zip(source.dims, source.shape, strict=True))
         for index, loop in zip(self._space.resolve(place), node.loops, strict=True):
-            if loop.stride.static == 0 or (index := (index - loop.low).over(loop.stride)) is None:  # type: ignore[assignment]
+            if loop.stride.static == 0 or (step := (index - loop.low).over(loop.stride)) is None:
                 return None
-            inside.append(index)
+            inside.append(step)
         bounds = [
             (index, Index.of(lengths.get(number, ONE)))
             for number, index in enumerate(inside)
             if (node.loops[number].low, lengths.get(number, ONE)) != (ZERO, node.results[0].shape[number])
         ]
-        loaded = self._read(source, tuple(inside[loop] for loop in source.dims), only_loads=True)
-        if loaded.op == "load":
-            return terms.pad(loaded, padding, bounds)
-        return (
-            terms.pad(loaded.operands[0], padding, bounds + loaded.bounds)
-            if padding in loaded.operands
-            else None
-        )
+        return terms.padded(self._read(source, tuple(inside[loop] for loop in source.dims)), padding, bounds)
 
 
 def _widened(term: Term) -> Term:

@@ -1,12 +1,12 @@
 """Forms the groups of one block: attentions, contractions, rows, and the elementwise ops between them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
 from iree_reshape.core.graph import Graph, Node, Operand, Tensor, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal, Stuck
-from iree_reshape.core.traits import only_copies
+from iree_reshape.core.traits import is_elementwise
 from iree_reshape.kernels.choosing.attention import why_no_attention
 from iree_reshape.kernels.formula.group import Group, GroupKind
 from iree_reshape.kernels.formula.terms import find
@@ -32,14 +32,25 @@ _SMALL = Refusal("it is too small for a kernel to pay")
 
 @dataclass
 class Formed:
-    claim: Claim
+    """The kernels that replace some ops. They stand before `last`, and run one after another."""
+
     parts: list[Group]
-    """Their loads and stores still name tensors. There is more than one for a convolution in phases."""
-    read_flat: set[Tensor]
+    """Their loads and stores still name tensors. Phases and the pieces of a concat are a part each."""
+    root: Node
+    last: Node
+    members: Collection[Node] = ()
+    absorbed: Collection[Node] = ()
+    read_flat: set[Tensor] = field(default_factory=set)
+    note: str = ""
+    """For `--explain`."""
 
     @property
     def loaded(self) -> list[Tensor]:
         return list(dict.fromkeys(x.data for part in self.parts for x in part.find("load")))
+
+    @property
+    def stored(self) -> list[Tensor]:
+        return [store.data for store in self.parts[0].stores]
 
 
 @dataclass
@@ -114,7 +125,7 @@ class Grouping:
 
     def _form(self, claim: Claim) -> Formed:
         def formula_of(part: Claim) -> Formula:
-            return Formula(part, self.bodies, self._computed)
+            return Formula(part, self.bodies, self._computed, self._claimer.is_view)
 
         if claim.kind == "concat":
             start = claim.root.inputs[-1].source
@@ -129,9 +140,9 @@ class Grouping:
         else:
             formulas = map(formula_of, phases_of(claim, self._claimer, self.bodies))
             parts = [(formula, formula.stores()) for formula in formulas]
-        return Formed(
-            claim, [x.group(stores) for x, stores in parts], set().union(*(x.read_flat for x, _ in parts))
-        )
+        read_flat = {tensor for formula, _ in parts for tensor in formula.read_flat}
+        groups = [formula.group(stores) for formula, stores in parts]
+        return Formed(groups, claim.root, claim.last, claim.members, claim.absorbed, read_flat)
 
     def _why_small(self, node: Node) -> Refusal | None:
         # IREE's own attention gives NaN for a masked row.
@@ -150,15 +161,14 @@ class Grouping:
 
     def _follows_a_kernel(self, node: Node) -> bool:
         """Left to IREE, it would need the kernel's result in the plain layout."""
-        is_view = node.kind is not Kind.LINALG or only_copies(node)
-        return (
-            not is_view and not node.has_reduction and any(self._is_computed(x.source) for x in node.inputs)
-        )
+        computes = is_elementwise(node) and not self._claimer.is_view(node)
+        return computes and any(self._is_computed(x.source.node) for x in node.inputs)
 
-    def _is_computed(self, tensor: Tensor) -> bool:
-        node = tensor.node
+    def _is_computed(self, node: Node | None) -> bool:
         while (
-            node and node not in self._computed and (node.kind in (Kind.SLICE, Kind.PAD) or only_copies(node))
+            node
+            and node not in self._computed
+            and (node.kind in (Kind.SLICE, Kind.PAD) or self._claimer.is_view(node))
         ):
             node = node.inputs[0].source.node
         return node in self._computed
@@ -167,7 +177,7 @@ class Grouping:
 def only_read_by_kernels(graph: Graph, groups: list[Formed]) -> set[Tensor]:
     """The tensors that kernels load, and that no op is left to read once the kernels stand in the IR."""
     loaded = {tensor for group in groups for tensor in group.loaded}
-    members = {node for group in groups for node in group.claim.members}
+    members = {node for group in groups for node in group.members}
     needed = {use.source for use in graph.wall_operands}
     for node in reversed(graph.nodes):
         is_unread = not any(tensor.uses for tensor in node.results)

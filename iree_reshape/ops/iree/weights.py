@@ -6,12 +6,20 @@ from functools import cached_property
 
 from iree_reshape.mlir.attributes import optional_attribute
 from iree_reshape.mlir.bindings import ir, nested_ops
+from iree_reshape.mlir.types import is_plain_tensor
 from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops import catalog
 from iree_reshape.ops.iree.constant_globals import globals_in, is_private, module_of
 from iree_reshape.support.symbols import symbol_name
 
 FLOW_CONSTANT = "flow.tensor.constant"
+
+
+def has_byte_weights(module: ir.Module) -> bool:
+    """As a quantized model has."""
+    names = (catalog.CONSTANT, FLOW_CONSTANT, catalog.GLOBAL_LOAD)
+    types = (op.result.type for op in nested_ops(module.operation) if op.name in names)
+    return any(is_plain_tensor(x) and x.rank > 1 and str(x.element_type) == "i8" for x in types)
 
 
 class Weights:

@@ -112,7 +112,7 @@ func.func @result_follows_a_reduction(%a: tensor<8x16xf32>, %init: tensor<8x16xf
 // -----
 
 func.func @two_results(%a: tensor<8x16xf32>, %init: tensor<8xf32>, %other: tensor<8xf32>) -> (tensor<8xf32>, tensor<8xf32>) {
-  // expected-remark @below {{stays: more than one of its results is read}}
+  // expected-remark @below {{stays: it gives more than its first result}}
   %r:2 = linalg.generic {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i)>, affine_map<(i, k) -> (i)>],
       iterator_types = ["parallel", "reduction"]} ins(%a : tensor<8x16xf32>) outs(%init, %other : tensor<8xf32>, tensor<8xf32>) {
   ^bb0(%x: f32, %total: f32, %second: f32):

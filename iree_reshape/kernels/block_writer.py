@@ -1,0 +1,130 @@
+"""Puts the planned launches of one block in the place of their ops, in one sweep from the top."""
+
+import numpy as np
+
+from iree_reshape.bridge.erase import erase_dead
+from iree_reshape.bridge.read import BlockReader
+from iree_reshape.core.graph import Reshape, SizeQuery, Tensor
+from iree_reshape.core.nest import Kind
+from iree_reshape.core.size import Size
+from iree_reshape.kernels.dispatcher import Dispatcher
+from iree_reshape.kernels.emitting.executables import Signature
+from iree_reshape.kernels.plan import Launch
+from iree_reshape.kernels.weights import Weights
+from iree_reshape.mlir.attributes import i64
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import DYNAMIC, element_type, shaped_type, tensor_type
+from iree_reshape.ops import catalog
+from iree_reshape.ops.builder import Builder
+from iree_reshape.ops.iree.dispatches import note_work
+from iree_reshape.ops.typical_sizes import typical_sizes
+from iree_reshape.support.errors import OpFailure
+
+_ALLOCATION = "flow.tensor.alloca"
+"""CSE merges two like `tensor.empty`, and IREE then gives the results that are tied to them one buffer."""
+
+
+class BlockWriter:
+    def __init__(self, dispatcher: Dispatcher, reader: BlockReader, weights: Weights) -> None:
+        self._dispatcher, self._graph, self._weights = dispatcher, reader.graph, weights
+        self._build = Builder(reader.ops, reader.sizes, reader.graph.sizes)
+        self._typical = typical_sizes(reader.sizes)
+        self._computed: set[Tensor] = set()
+        self._checked: dict[Tensor, list[ir.Value]] = {}
+        self._maybe_dead: list[ir.Value] = []
+        self._reshapes: dict[Tensor, list[Reshape]] = {}
+        for reshape in reader.graph.reshapes:
+            self._reshapes.setdefault(reshape.source, []).append(reshape)
+
+    def write(self, launches: list[Launch]) -> None:
+        """A query of a size would keep an op alive that no kernel needs."""
+        steps = [(x.formed.last.position, x) for x in launches] + [
+            (x.position, x) for x in self._graph.size_queries
+        ]
+        for position, step in sorted(steps, key=lambda x: x[0]):
+            self._build.position = position
+            op = step.op if isinstance(step, SizeQuery) else step.formed.root.op
+            self._build.location = op.location
+            try:
+                if isinstance(step, Launch):
+                    self._launch(step)
+                elif self._build.has(step.size):
+                    op.result.replace_all_uses_with(self._build.size(step.size))
+                    self._maybe_dead.append(op.result)
+            except Exception as error:
+                raise OpFailure(op) from error
+        erase_dead(
+            self._maybe_dead, {node.op for x in launches for node in (*x.formed.members, *x.formed.absorbed)}
+        )
+
+    def _launch(self, launch: Launch) -> None:
+        build, last, note = self._build, launch.formed.last, launch.formed.note
+        results = [launch.operands[x.number] for x in Signature.of(launch.kernels[0].group).results]
+        types = [x.value.type if x.node else tensor_type(x.shape, element_type(x.element)) for x in results]
+        each_dims = [build.dynamic_sizes(x.shape, type_) for x, type_ in zip(results, types, strict=True)]
+        result_dims = [size for sizes in each_dims for size in sizes]
+        # IREE may have a result written straight into a buffer that the kernel also reads, unless it is tied.
+        is_tied = any(
+            not x.node or x.node.traits.kind in (Kind.INSERT, Kind.SCATTER) for y in results for x in y.uses
+        )
+        values = [
+            build.create(_ALLOCATION, *pair).result for pair in zip(types, each_dims, strict=True) if is_tied
+        ]
+        for kernel in launch.kernels:
+            signature, operands, dims = Signature.of(kernel.group), [], []
+            for buffer in signature.inputs:
+                tensor = launch.operands[buffer.number]
+                if buffer.packing:
+                    operands.append(
+                        self._weights.packed(tensor.value, buffer.packing, last.op, self._dispatcher.pack)
+                    )
+                elif isinstance(tensor.value, np.ndarray):
+                    operands.append(self._weights.constant(tensor.value, tensor.element.name, last.op))
+                else:
+                    operands.append(tensor.value)
+                    dims += self._checked_sizes(tensor)
+            operands += [self._scalar(launch.operands[number]) for number in signature.scalars]
+            sizes = [build.size(Size(1, (symbol.number,))) for symbol in kernel.group.symbols]
+            dispatch = self._dispatcher.dispatch(
+                kernel, last.op, operands, sizes, types, (dims, result_dims), values, build.location, note
+            )
+            values = list(dispatch.results)
+            replaced = (*launch.formed.members, *launch.formed.absorbed)
+            note_work(dispatch, replaced, self._typical, len(launch.kernels))
+        self._maybe_dead += [node.results[0].value for node in launch.formed.members]
+        for tensor, value in zip(results, values, strict=True):
+            if tensor.node:
+                tensor.value.replace_all_uses_with(value)
+            tensor.value = value
+            self._checked[tensor] = build.dynamic_sizes(tensor.shape, shaped_type(value))
+            for reshape in self._reshapes.get(tensor, ()):
+                if reshape.position < last.position:
+                    build.move_here(reshape.op)
+
+    def _scalar(self, value: ir.Value) -> ir.Value:
+        is_index = isinstance(value.type, ir.IndexType)
+        return (
+            self._build.create("arith.index_cast", ir.Type.parse("i64"), [value]).result
+            if is_index
+            else value
+        )
+
+    def _checked_sizes(self, tensor: Tensor) -> list[ir.Value]:
+        """The ops only imply that their sizes agree. A kernel would read outside a buffer if they did not.
+
+        The dispatch gets the tensor's own sizes: IREE takes what it states for true, and folds the test.
+        """
+        if tensor not in self._checked:
+            build, type_ = self._build, shaped_type(tensor.value)
+            dims = (build.size(Size(dim)) for dim, size in enumerate(type_.shape) if size == DYNAMIC)
+            self._checked[tensor] = [
+                build.create(catalog.DIM, build.index_type, [tensor.value, dim]).result for dim in dims
+            ]
+            for pair in zip(self._checked[tensor], build.dynamic_sizes(tensor.shape, type_), strict=True):
+                self._require_equal(*pair)
+        return self._checked[tensor]
+
+    def _require_equal(self, first: ir.Value, second: ir.Value) -> None:
+        build, message = self._build, ir.StringAttr.get("the sizes of the operands disagree")
+        agree = build.create("arith.cmpi", build.boolean_type, [first, second], {"predicate": i64(0)}).result
+        build.create(catalog.ASSERT, [], [agree], {"msg": message})
