@@ -10,11 +10,10 @@ from iree_reshape.core.size import Size
 from iree_reshape.kernels.dispatcher import Dispatcher
 from iree_reshape.kernels.emitting.executables import Signature
 from iree_reshape.kernels.plan import Launch
+from iree_reshape.kernels.size_checks import SizeChecks
 from iree_reshape.kernels.weights import Weights
-from iree_reshape.mlir.attributes import i64
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.types import DYNAMIC, element_type, shaped_type, tensor_type
-from iree_reshape.ops import catalog
+from iree_reshape.mlir.types import element_type, tensor_type
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.iree.dispatches import note_work
 from iree_reshape.ops.typical_sizes import typical_sizes
@@ -30,7 +29,7 @@ class BlockWriter:
         self._build = Builder(reader.ops, reader.sizes, reader.graph.sizes)
         self._typical = typical_sizes(reader.sizes)
         self._computed: set[Tensor] = set()
-        self._checked: dict[Tensor, list[ir.Value]] = {}
+        self._checks = SizeChecks(self._build)
         self._maybe_dead: list[ir.Value] = []
         self._reshapes: dict[Tensor, list[Reshape]] = {}
         for reshape in reader.graph.reshapes:
@@ -70,6 +69,8 @@ class BlockWriter:
         values = [
             build.create(_ALLOCATION, *pair).result for pair in zip(types, each_dims, strict=True) if is_tied
         ]
+        for node in launch.formed.members if launch.kernels[0].group.kind == "concat" else ():
+            self._checks.require_pieces_fit(node)
         for kernel in launch.kernels:
             signature, operands, dims = Signature.of(kernel.group), [], []
             for buffer in signature.inputs:
@@ -82,7 +83,7 @@ class BlockWriter:
                     operands.append(self._weights.constant(tensor.value, tensor.element.name, last.op))
                 else:
                     operands.append(tensor.value)
-                    dims += self._checked_sizes(tensor)
+                    dims += self._checks.sizes_of(tensor)
             operands += [self._scalar(launch.operands[number]) for number in signature.scalars]
             sizes = [build.size(Size(1, (symbol.number,))) for symbol in kernel.group.symbols]
             dispatch = self._dispatcher.dispatch(
@@ -96,7 +97,7 @@ class BlockWriter:
             if tensor.node:
                 tensor.value.replace_all_uses_with(value)
             tensor.value = value
-            self._checked[tensor] = build.dynamic_sizes(tensor.shape, shaped_type(value))
+            self._checks.trust(tensor)
             for reshape in self._reshapes.get(tensor, ()):
                 if reshape.position < last.position:
                     build.move_here(reshape.op)
@@ -108,23 +109,3 @@ class BlockWriter:
             if is_index
             else value
         )
-
-    def _checked_sizes(self, tensor: Tensor) -> list[ir.Value]:
-        """The ops only imply that their sizes agree. A kernel would read outside a buffer if they did not.
-
-        The dispatch gets the tensor's own sizes: IREE takes what it states for true, and folds the test.
-        """
-        if tensor not in self._checked:
-            build, type_ = self._build, shaped_type(tensor.value)
-            dims = (build.size(Size(dim)) for dim, size in enumerate(type_.shape) if size == DYNAMIC)
-            self._checked[tensor] = [
-                build.create(catalog.DIM, build.index_type, [tensor.value, dim]).result for dim in dims
-            ]
-            for pair in zip(self._checked[tensor], build.dynamic_sizes(tensor.shape, type_), strict=True):
-                self._require_equal(*pair)
-        return self._checked[tensor]
-
-    def _require_equal(self, first: ir.Value, second: ir.Value) -> None:
-        build, message = self._build, ir.StringAttr.get("the sizes of the operands disagree")
-        agree = build.create("arith.cmpi", build.boolean_type, [first, second], {"predicate": i64(0)}).result
-        build.create(catalog.ASSERT, [], [agree], {"msg": message})

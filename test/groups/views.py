@@ -237,5 +237,6 @@ def joined(builder, source, position=None):
         producers.fill(builder, dims, element) if gap or choose.chance(30) else builder.empty(dims, element)
     )
     second, stride = (1, 2) if kind == "interleaved" else (builder.mixed_size(length), 1)
-    whole = inserted(builder, source, whole, [position], 0, stride)
+    with builder.unoffered():  # Half of it may still be undefined.
+        whole = inserted(builder, source, whole, [position], 0, stride)
     return inserted(builder, operand(builder, source.dims, element, 1), whole, [position], second, stride)

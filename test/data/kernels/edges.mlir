@@ -56,3 +56,21 @@ func.func @main(%a: tensor<8x16xf32>, %b: tensor<8x16xf32>) -> (tensor<8x16xf32>
   %p = linalg.softmax dimension(1) ins(%u : tensor<8x16xf32>) outs(%e : tensor<8x16xf32>) -> tensor<8x16xf32>
   return %p : tensor<8x16xf32>
 }
+// -----
+// The concat's length is known from the op that reads it. --input=8x5xf32 --input=8x3xf32 --input=8x16xf32
+func.func @main(%a: tensor<8x?xf32>, %b: tensor<8x3xf32>, %w: tensor<?x16xf32>) -> tensor<8x16xf32> {
+  %z = arith.constant dense<0.0> : tensor<8x16xf32>
+  %c = tensor.concat dim(1) %a, %b : (tensor<8x?xf32>, tensor<8x3xf32>) -> tensor<8x?xf32>
+  %m = linalg.matmul ins(%c, %w : tensor<8x?xf32>, tensor<?x16xf32>) outs(%z : tensor<8x16xf32>) -> tensor<8x16xf32>
+  return %m : tensor<8x16xf32>
+}
+// -----
+// Inserts of a dynamic piece into a static tensor. --input=8x5xf32 --input=8x3xf32
+func.func @main(%a: tensor<8x?xf32>, %b: tensor<8x3xf32>) -> tensor<8x8xf32> {
+  %c1 = arith.constant 1 : index
+  %n = tensor.dim %a, %c1 : tensor<8x?xf32>
+  %z = arith.constant dense<0.0> : tensor<8x8xf32>
+  %x = tensor.insert_slice %b into %z[0, 0] [8, 3] [1, 1] : tensor<8x3xf32> into tensor<8x8xf32>
+  %y = tensor.insert_slice %a into %x[0, 3] [8, %n] [1, 1] : tensor<8x?xf32> into tensor<8x8xf32>
+  return %y : tensor<8x8xf32>
+}
