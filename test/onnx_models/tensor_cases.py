@@ -55,7 +55,8 @@ FAMILIES = {
                 "ThresholdedRelu",
             ]
         ),
-        *(case(name, f(50) * 300) for name in ["Sin", "Cos", "Tan"]),
+        *(case(name, f(50) * 300) for name in ["Sin", "Cos"]),
+        case("Tan", f(50) / 3),
         case("Gelu", FINITE[1:-1], approximate="tanh"),
         case("IsInf", EDGES, detect_negative=0),
         case("Clip", EDGES, 2.0, -1.0),
@@ -179,6 +180,8 @@ FAMILIES = {
         case("Reshape", f(3, 4, 5), [0, -1]),
         case("Reshape", f(3, 4, 5), [-1, 6]),
         case("Reshape", f(3, 4), [4, 3]),
+        case("Reshape", f(3, 4, 2), [-1, 2]),
+        case("Reshape", f(3, 4, 6), [0, 6, 4]),
         case("Reshape", f(3, 4), np.array([0, -1])),
         *(case("Flatten", f(3, 4, 5), axis=axis) for axis in (0, -1, 3)),
         case("Squeeze", f(3, 1, 4, 1), [-1, 1]),

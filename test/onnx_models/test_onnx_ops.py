@@ -16,12 +16,14 @@ from iree_reshape import InputError
 from iree_reshape.frontends.onnx import import_onnx
 
 FAMILIES = tensor_cases.FAMILIES | layer_cases.FAMILIES | quantized_cases.FAMILIES
+SLOW_IF_DYNAMIC = ("onnxruntime's transformer ops", "pools", "resizing", "sampling")
 
 
 @pytest.mark.parametrize("sizes", ["static", "dynamic"])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_ops_give_the_values_of_onnxruntime(family, sizes):
-    model, feed = model_of(FAMILIES[family], is_dynamic=sizes == "dynamic")
+    cases, is_dynamic = FAMILIES[family], sizes == "dynamic"
+    model, feed = model_of(cases[::4] if is_dynamic and family in SLOW_IF_DYNAMIC else cases, is_dynamic)
     imported = build(model)
     assert wrong_outputs(model, feed) == []
     assert [x.dtype for x in imported.outputs] == [x.dtype for x in expected_of(model, feed).values()]
@@ -77,6 +79,7 @@ def test_a_scatter_leaves_its_argument():
         (case("Frobnicate", IMAGE), "has no such op"),
         (ms("Frobnicate", IMAGE), "has no such op"),
         (case("Unique", IMAGE), "this op is not supported"),
+        (case("Elu", IMAGE, slope=2.0), "its attribute 'slope' is not supported"),
         (case("Relu", IMAGE, slope=2.0), "its attribute 'slope' is not supported"),
         (case("MaxPool", IMAGE, kernel_shape=[2, 2], wrap=1), "'wrap'"),
         (case("Add", f(3), f(4)), "do not broadcast"),

@@ -211,6 +211,10 @@ def emit(
     return results[0] if len(results) == 1 else tuple(results)
 
 
+def typed_as(x: Tensor, like: Tensor) -> Tensor:
+    return add_node("torch.tensor_static_info_cast", [x], [Tensor(like.dtype, like.shape)])[0]
+
+
 def stated_shape(reason: str) -> tuple[int, ...]:
     """The last resort for an op whose result's rank depends on the value of an input."""
     shape = site.get().stated_shape

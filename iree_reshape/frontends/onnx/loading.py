@@ -35,12 +35,15 @@ class ModelFile:
 
     def array(self, tensor: onnx.TensorProto | onnx.SparseTensorProto) -> np.ndarray:
         """External data is mapped, not read."""
-        if isinstance(tensor, onnx.SparseTensorProto):
-            values, indices = self.array(tensor.values), self.array(tensor.indices)
-            dense = np.zeros(tensor.dims, values.dtype)
-            dense[tuple(indices.T) if indices.ndim == 2 else np.unravel_index(indices, dense.shape)] = values
-            return dense
+        is_sparse = isinstance(tensor, onnx.SparseTensorProto)
         try:
+            if is_sparse:
+                values, indices = self.array(tensor.values), self.array(tensor.indices)
+                dense = np.zeros(tensor.dims, values.dtype)
+                dense[tuple(indices.T) if indices.ndim == 2 else np.unravel_index(indices, dense.shape)] = (
+                    values
+                )
+                return dense
             dtype = dtype_of(tensor.data_type)
             if min(tensor.dims, default=0) < 0:
                 raise ValueError("it has a negative size")
@@ -51,8 +54,9 @@ class ModelFile:
                 return data[: math.prod(tensor.dims) * dtype.itemsize].view(dtype).reshape(tensor.dims)
             inline = onnx.TensorProto(dims=tensor.dims, data_type=tensor.data_type, raw_data=data.tobytes())
             return numpy_helper.to_array(inline)
-        except (OSError, ValueError, TypeError, Unsupported) as error:
-            raise self.error(f"cannot read the tensor {tensor.name!r}: {error}") from None
+        except (OSError, IndexError, ValueError, TypeError, Unsupported) as error:
+            name = tensor.values.name if is_sparse else tensor.name
+            raise self.error(f"cannot read the tensor {name!r}: {error}") from None
 
     def _parse(self, path: Path) -> onnx.ModelProto:
         try:

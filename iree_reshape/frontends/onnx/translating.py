@@ -59,7 +59,7 @@ class _Translator:
 
     def translate(self) -> Program:
         graph = self._file.proto.graph
-        weights = {t.name for t in [*graph.initializer, *(t.values for t in graph.sparse_initializer)]}
+        weights = _initializers(graph)
         inputs = {value.name: self._argument(value) for value in graph.input if value.name not in weights}
         body = Block(list(inputs.values()))
         with at_site(block=body, input_sizes=frozenset(d for x in inputs.values() for d in x.shape)):
@@ -92,10 +92,7 @@ class _Translator:
 
     def _graph(self, graph: onnx.GraphProto, scope: _Scope, outer: Values, *arguments: Any) -> list[Any]:
         values = outer.new_child()
-        weights = [(t.name, t) for t in graph.initializer] + [
-            (t.values.name, t) for t in graph.sparse_initializer
-        ]
-        for name, tensor in weights:
+        for name, tensor in _initializers(graph).items():
             with at_site(label=f"node {name!r} (initializer)"):
                 values[name] = weight(self._file.array(tensor))
         names = [value.name for value in graph.input if value.name not in values.maps[0]]
@@ -217,6 +214,8 @@ def _function_body(
     if not onnx.defs.has(node.op_type, opset, domain):
         raise Unsupported(f"opset {opset} of {domain or 'ai.onnx'!r} has no such op that is known here")
     schema = onnx.defs.get_schema(node.op_type, opset, domain)
+    for name in given.keys() - schema.attributes.keys():
+        raise Unsupported(f"its attribute {name!r} is not supported")
     dependent = schema.context_dependent_function_opset_versions
     if not (versions := dependent or schema.function_opset_versions):
         raise Unsupported("this op is not supported")
@@ -279,13 +278,15 @@ def _shape_of(value: onnx.ValueInfoProto) -> tuple[Dim, ...] | None:
     return tuple(map(size, tensor.shape.dim)) if tensor.HasField("shape") else None
 
 
+def _initializers(graph: onnx.GraphProto) -> dict[str, Any]:
+    return {t.name: t for t in graph.initializer} | {t.values.name: t for t in graph.sparse_initializer}
+
+
 def _reads(node: onnx.NodeProto) -> Iterator[str]:
     """Also what its subgraphs read from outside."""
     yield from filter(None, node.input)
     for graph in (attribute.g for attribute in node.attribute if attribute.HasField("g")):
-        own = {x.name for x in [*graph.input, *graph.initializer]}.union(
-            *(inner.output for inner in graph.node)
-        )
+        own = {x.name for x in graph.input}.union(_initializers(graph), *(x.output for x in graph.node))
         read = [*(name for inner in graph.node for name in _reads(inner)), *(x.name for x in graph.output)]
         yield from (name for name in read if name not in own)
 

@@ -20,6 +20,7 @@ from iree_reshape.frontends.onnx.graph import (
     lowers,
     op,
     site,
+    typed_as,
 )
 from iree_reshape.frontends.onnx.lowerings.reductions import flip
 from iree_reshape.frontends.onnx.lowerings.shapes import move_axis
@@ -41,10 +42,6 @@ def _joined(a: Tensor, b: Tensor) -> Tensor:
     )
 
 
-def _typed_as(x: Tensor, like: Tensor) -> Tensor:
-    return add_node("torch.tensor_static_info_cast", [x], [Tensor(like.dtype, like.shape)])[0]
-
-
 @lowers("If")
 def if_(condition: Tensor, *, then_branch: Subgraph, else_branch: Subgraph) -> tuple[Any, ...]:
     if condition.value is not None:
@@ -56,7 +53,7 @@ def if_(condition: Tensor, *, then_branch: Subgraph, else_branch: Subgraph) -> t
     results = list(map(_joined, blocks[0].results, blocks[1].results))
     for block in blocks:
         with at_site(block=block):
-            block.results = list(map(_typed_as, block.results, results))
+            block.results = list(map(typed_as, block.results, results))
     return tuple(add_node("If", [condition.reshape()], results, blocks))
 
 
@@ -82,14 +79,14 @@ def loop(count: Tensor, condition: Tensor, initial: Sequence[Tensor], body: Subg
             goes_on = goes_on.reshape() & (results[-1] < count)
         block.arguments, block.results = (
             [index, *carried],
-            [_truth(goes_on), *map(_typed_as, results, carried)],
+            [_truth(goes_on), *map(typed_as, results, carried)],
         )
     bounds = [
         Scalar.from_op("item", int, count),
         _truth(condition if is_counted else condition & (count > 0)),
     ]
     outputs = [_joined(x, x) for x in carried]
-    add_node("torch.prim.Loop", [*bounds, *map(_typed_as, inputs, carried)], outputs, [block])
+    add_node("torch.prim.Loop", [*bounds, *map(typed_as, inputs, carried)], outputs, [block])
     rest = iter(outputs[len(initial) :])
     return [*outputs[: len(initial)], *(stack.result(*islice(rest, len(stack.carried))) for stack in stacks)]
 

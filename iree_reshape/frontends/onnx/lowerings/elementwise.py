@@ -99,6 +99,9 @@ def sign(x: Tensor) -> Tensor:
 
 @lowers("Div")
 def div(a: Tensor, b: Tensor) -> Tensor:
+    if not a.is_float and b.rank and b.value is None:
+        # IREE also divides the unused lanes of a vector, by zero, which traps.
+        b = op.Where(op.Equal(b, 0), 1, b)
     if a.dtype != np.uint64:
         return _elementwise("Div", ordered(a), ordered(b)).to(a.dtype)
     # Half of `a` fits a signed division, which leaves the last bit of the quotient to find.

@@ -4,7 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from iree_reshape.frontends.onnx.graph import Tensor, Unsupported, add_node, arange, constant, lowers, op
+from iree_reshape.frontends.onnx.graph import (
+    Tensor,
+    Unsupported,
+    add_node,
+    arange,
+    constant,
+    lowers,
+    op,
+    typed_as,
+)
 from iree_reshape.frontends.onnx.lowerings.element_types import unpack_bits, widen, widened
 from iree_reshape.frontends.onnx.lowerings.quantized import requantize
 from iree_reshape.frontends.onnx.lowerings.shapes import move_axis
@@ -240,7 +249,12 @@ def matmul_n_bits(
     blocks = -(-K // block_size)
     b, scales = b.reshape(N, blocks, block_size * bits // 8), scales.reshape(N, blocks)
     if bits == 4 and not (zeros and zeros.is_float):
-        inputs = [a, b, scales, *([zeros.reshape(N, -1)] if zeros else [])]
+        inputs = [
+            typed_as(a, Tensor(a.dtype, (*a.shape[:-1], K))),
+            b,
+            scales,
+            *([zeros.reshape(N, -1)] if zeros else []),
+        ]
         result = Tensor(a.dtype, (*a.shape[:-1], N))
         return _plus(
             add_node("MatMulNBits", inputs, [result], K=K, N=N, bits=bits, block_size=block_size)[0], bias

@@ -114,7 +114,12 @@ def arg_extreme(
 ) -> Tensor:
     if select_last_index:
         return x.size(axis) - 1 - arg_extreme(op_type, flip(x, axis), axis=axis, keepdims=keepdims)
-    return emit(op_type, ordered(x), axis=x.axis(axis), keepdims=keepdims)
+    if not x.is_float:
+        # With dynamic sizes, IREE's can't follow the op that widens an integer.
+        best = (op.ReduceMax if op_type == "ArgMax" else op.ReduceMin)(x, [axis])
+        places = op.Where(op.Equal(x, best), arange(x.size(axis)).along(axis, x.rank), x.size(axis))
+        return op.ReduceMin(places, [axis], keepdims=keepdims)
+    return emit(op_type, x, axis=x.axis(axis), keepdims=keepdims)
 
 
 def flip(x: Tensor, axis: int) -> Tensor:

@@ -2,14 +2,18 @@
 
 import itertools
 import math
+import operator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from iree_reshape.frontends.onnx.folding import known_sizes
 from iree_reshape.frontends.onnx.graph import (
+    Scalar,
     Tensor,
     Unsupported,
+    add_node,
     arange,
     as_tensor,
     constant,
@@ -134,7 +138,24 @@ def reshape(x: Tensor, shape: Tensor, *, allowzero: int = 0, may_infer: bool = T
                 for a, size in zip(wanted, given, strict=True)
             ]
         )
+    if sum(isinstance(dim, Dynamic) for dim in x.shape) > 1 >= sum(not isinstance(n, int) for n in sizes):
+        # IREE would guess that the dynamic sizes are those of the result, one for one.
+        copies = [x.size(i) if n == 0 and not allowzero else shape.at(i) for i, n in enumerate(given)]
+        x, shape = _collapse_changed_dims(x, sizes), as_tensor(copies)
     return emit("Reshape", x, shape, result_shape=sizes, allowzero=allowzero)
+
+
+def _collapse_changed_dims(x: Tensor, sizes: list[Any]) -> Tensor:
+    def shared(a: Sequence[Any], b: Sequence[Any]) -> int:
+        return len(list(itertools.takewhile(bool, map(operator.eq, a, b))))
+
+    first = shared(x.shape, sizes)
+    end = x.rank - shared(x.shape[first:][::-1], sizes[first:][::-1])
+    if end - first < 2:
+        return x
+    merged: Any = math.prod(x.shape[first:end]) or 0
+    result = Tensor(x.dtype, (*x.shape[:first], merged, *x.shape[end:]))
+    return add_node("torch.aten.flatten.using_ints", [x, Scalar.of(first), Scalar.of(end - 1)], [result])[0]
 
 
 @lowers("Flatten")
