@@ -65,7 +65,7 @@ def _build_and_compare(
 
     given = settings.rewriting
     comparer = Comparer(
-        parse(build.lowered), given.function, given.arguments, settings.parameters, given.seed
+        build.model, parse(build.lowered), given.function, given.arguments, settings.parameters, given.seed
     )
     built = build.run()
     if built.output is None:

@@ -1,4 +1,4 @@
-"""Runs one compiled module in a process of its own, whose peak memory is then the module's.
+"""Runs a model in a process of its own, whose peak memory is then the model's.
 
 That process imports this file, so it must not import the compiler's bindings.
 """
@@ -7,10 +7,11 @@ import multiprocessing
 import signal
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from iree import runtime
 
@@ -24,9 +25,31 @@ class Call(NamedTuple):
     arguments: Sequence[Value]
     parameters: Mapping[str, Sequence[str]]
     """The files of each scope."""
-    writes_arguments: bool
     has_state: bool
     """A call may store to globals, which only the next one shows."""
+
+    def load(self) -> tuple[Callable[[], Any], Callable[[Any], dict[str, Any]]]:
+        with open(self.module, "rb") as file:
+            module = Module(map_file(file), self.device, self.parameters)
+        arguments = module.upload(self.arguments)
+
+        def named(values: Any, role: str) -> dict[str, Value]:
+            # Copies, since a later call may write to the same buffers.
+            return {f"{role} {number}": deepcopy(x) for number, x in enumerate(module.download(values))}
+
+        def read(results: Any) -> dict[str, Value]:
+            outputs = named(results, "result") | named(arguments, "argument")
+            if self.has_state:
+                again = module.call(self.function, module.upload(self.arguments))
+                outputs |= named(again, "the second call's result")
+            return outputs
+
+        return lambda: module.call(self.function, arguments), read
+
+
+class Job(Protocol):
+    def load(self) -> tuple[Callable[[], Any], Callable[[Any], dict[str, Any]]]:
+        """A function that makes one call, and one that reads the outputs from what that returns."""
 
 
 def drivers() -> list[str]:
@@ -34,14 +57,14 @@ def drivers() -> list[str]:
 
 
 class Runner:
-    def __init__(self, call: Call) -> None:
+    def __init__(self, job: Job) -> None:
         # A process that starts from this one would inherit its peak.
         processes = multiprocessing.get_context("forkserver")
         self._connection, theirs = processes.Pipe()
-        self._process = processes.Process(target=_serve, args=(theirs, call), daemon=True)
+        self._process = processes.Process(target=_serve, args=(theirs, job), daemon=True)
         self._process.start()
         theirs.close()
-        self.outputs: dict[str, Value] = {}
+        self.outputs: dict[str, Any] = {}
         """By names such as `result 0`."""
         self.peak_bytes = 0
 
@@ -68,29 +91,18 @@ class Runner:
         return answer
 
 
-def _serve(connection: Connection, call: Call) -> None:
+def _serve(connection: Connection, job: Job) -> None:
     import resource
-
-    def read(values: Any, role: str) -> dict[str, Value]:
-        return {f"{role} {number}": value for number, value in enumerate(module.download(values))}
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        with open(call.module, "rb") as file:
-            module = Module(map_file(file), call.device, call.parameters)
-        arguments = module.upload(call.arguments)
-        results = module.call(call.function, arguments)
+        call, read = job.load()
+        results = call()
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        outputs = read(results, "result")
-        if call.writes_arguments:
-            outputs |= read(arguments, "argument")
-        if call.has_state:
-            arguments = module.upload(call.arguments)  # Anew, since the call may have overwritten them.
-            outputs |= read(module.call(call.function, arguments), "the second call's result")
-        connection.send((outputs, peak))
+        connection.send((read(results), peak))
         while connection.recv() is None:
             start = time.perf_counter()
-            module.call(call.function, arguments)
+            call()
             connection.send(time.perf_counter() - start)
     except (EOFError, ConnectionError):
         pass

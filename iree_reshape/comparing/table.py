@@ -11,7 +11,8 @@ def comparison_table(comparison: Comparison) -> str:
     alone, ours = comparison.iree_alone, comparison.with_tool
     if alone or ours:
         lines.append(f"  {'on ' + comparison.device:16}{'run time':>12}{'peak memory':>14}")
-    for label, figures in ("IREE alone", alone), ("with the tool", ours):
+    rows = (comparison.source, comparison.source_figures), ("IREE alone", alone), ("with the tool", ours)
+    for label, figures in rows:
         if figures:
             milliseconds = f"{float(f'{figures.seconds * 1e3:.3g}'):,g} ms"
             lines.append(f"  {label:16}{milliseconds:>12}{in_bytes(figures.peak_bytes):>14}")

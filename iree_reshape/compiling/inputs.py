@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,6 +28,8 @@ class Input:
     imported: Imported | None = None
     explain_failure: Callable[[str, Imported], list[Diagnostic]] | None = None
     """The front end's account of what iree-compile printed."""
+    original: Path | None = None
+    """The file that a front end read."""
 
 
 def is_onnx_file(path: str) -> bool:
@@ -56,7 +58,7 @@ def read_input(path: str, folder: Path) -> Input:
             raise UsageError("a PyTorch model needs PyTorch; run 'pip install torch'")
         from iree_reshape.frontends.pytorch.saved import load_program
 
-        return pytorch_input(load_program(path), path, folder)
+        return replace(pytorch_input(load_program(path), path, folder), original=Path(path))
     return input_of(Source.read(path), folder)
 
 
@@ -74,8 +76,8 @@ def input_of(source: Source, folder: Path) -> Input:
 def onnx_input(model: "Path | ModelProto", name: str, folder: Path) -> Input:
     from iree_reshape.frontends.onnx import explain_failure, import_onnx
 
-    imported = import_onnx(model, folder)
-    return Input(name, Source.of_file(imported.path), imported, explain_failure)
+    imported, original = import_onnx(model, folder), model if isinstance(model, Path) else None
+    return Input(name, Source.of_file(imported.path), imported, explain_failure, original)
 
 
 def pytorch_input(

@@ -27,8 +27,8 @@ CONTAINERS = (MODULE, *FUNCTIONS, "scf.")
 MARKERS = ("flow.tensor.tie_shape", "iree_tensor_ext.compute_barrier.")
 """Each result is an operand under another name."""
 
-WRITES_ARGUMENTS = (ALIAS, "iree.abi.output")
-"""The op and the attribute with which a function puts a result into one of its arguments."""
+QUANTIZES = (*(f"iree_linalg_ext.{x}quantize_affine" for x in ("", "de")), "math.roundeven")
+"""They show that a model rounds its activations to a few bits, or that another runtime may."""
 
 ROUNDS_FLOATS = ("arith.", "math.", "complex.", "linalg.softmax", "iree_linalg_ext.attention")
 KEEPS_FLOATS_EXACT = (CONSTANT, "arith.select", "arith.bitcast")

@@ -199,11 +199,11 @@ def test_torch_compile_with_a_graph_break_numbers_and_an_update_in_place():
 
 
 def test_a_saved_program(tmp_path):
-    from iree_reshape.frontends.pytorch.saved import load_program, run_program
+    from iree_reshape.frontends.pytorch.saved import load_program, program_runner
 
     file, x = tmp_path / "model.pt2", np.float32([[1, -2]])
     torch.export.save(torch.export.export(nn.Linear(2, 3), (torch.ones(1, 2),)), file)
-    (wanted,) = run_program(load_program(str(file)), [x])
+    (wanted,) = program_runner(load_program(str(file)))([x])
     np.testing.assert_allclose(iree_reshape.compile(file)(input=x), wanted, 1e-5, strict=True)
     file.write_bytes(file.read_bytes()[:500])
     with pytest.raises(InputError, match="cut short"):

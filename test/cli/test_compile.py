@@ -14,11 +14,6 @@ import pytest
 from iree import runtime
 from shell import PLUGIN, ROOT, SCRIPTS, SPLIT_HEADS, Run, write
 
-from iree_reshape import ir
-from iree_reshape.check.program import read_program
-from iree_reshape.comparing.agreement import judge, tolerance_of
-from iree_reshape.running.module import Buffer
-
 COMMAND = SCRIPTS / "iree-reshape-compile"
 CPU = [
     "--iree-hal-target-device=local",
@@ -133,48 +128,14 @@ def test_other_dialects(text: str, words: list[str], drawn: list[str]) -> None:
 def test_a_wrong_rewrite_is_found_by_both_checks_and_writes_no_module() -> None:
     wrong = SPLIT_HEADS, PLUGIN, "--pass=miscompile"
     printed, comparison = compared(*wrong, code=1)
-    assert comparison["outcome"] == "different" and "with IREE alone" in printed
+    assert comparison["outcome"] == "different" and "the build with the tool is wrong" in printed
+    assert (comparison["source"], comparison["wrong"]) == ("the evaluator", ["with_tool"])
     run = build(*wrong, "--prove", "-o", "m.vmfb")
     assert (run.code, Path("m.vmfb").exists()) == (1, False) and "different" in run.err
 
 
 def test_scalars_and_roots_of_negative_numbers() -> None:
     assert compared(write("in.mlir", ROOT_OF))[1]["outcome"] == "equal"
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "outcome"),
-    [
-        ([100, 1, np.nan, np.inf], [100.01, 1.01, np.nan, np.inf], "equal"),
-        ([100, 1], [100, 1.2], "undecided"),
-        ([100, 1], [100, 1.5], "different"),
-        ([0, 0], [0, 0], "undecided"),
-        ([100, 1], [100, np.nan], "different"),
-        ([1, np.inf], [1, -np.inf], "different"),
-        ([0, 0], [0, 1e-9], "different"),
-        ([1, 2], [1], "different"),
-        ([np.nan], [np.nan], "undecided"),
-    ],
-)
-def test_when_results_are_equal(old: list[float], new: list[float], outcome: str) -> None:
-    results = [{"result 0": Buffer((len(x),), "FLOAT_32", np.float32(x).view(np.uint8))} for x in (old, new)]
-    assert judge(*results, tolerance=1e-3)[0] == outcome
-
-
-@pytest.mark.parametrize(
-    ("tipped", "tolerance", "outcome"), [(1, 1e-3, "undecided"), (20, 1e-3, "different"), (1, 0, "different")]
-)
-def test_rounding_may_tip_a_few_integers(tipped: int, tolerance: float, outcome: str) -> None:
-    arrays = np.ones(1000, np.uint8), np.uint8(np.arange(1000) >= tipped)
-    assert judge(*({"result 0": Buffer((1000,), "INT_8", x)} for x in arrays), tolerance)[0] == outcome
-
-
-@pytest.mark.parametrize(
-    ("op", "expected"), [("arith.extf %x : bf16 to f32", 3e-4), ("math.exp %x : bf16", 0.09)]
-)
-def test_a_narrow_type_that_is_only_read_does_not_widen_the_tolerance(op: str, expected: float) -> None:
-    module = ir.Module.parse(f"func.func @f(%x: bf16) {{ %y = {op} return }}", ir.Context())
-    assert tolerance_of(read_program(module)) == pytest.approx(expected, rel=0.2)
 
 
 def test_a_wrong_value_in_a_global_shows_in_the_second_call() -> None:

@@ -1,7 +1,7 @@
 """A program that `torch.export.save` wrote."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -29,13 +29,20 @@ def load_program(path: str) -> ExportedProgram:
         logger.disabled = was_disabled
 
 
-def run_program(program: ExportedProgram, inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """PyTorch's own results, for the inputs and outputs of the compiled model."""
-    arrays, leaves = iter(inputs), []
-    for spec in program.graph_signature.input_specs:
-        if spec.kind.name == "USER_INPUT":
-            leaves.append(spec.arg.value if hasattr(spec.arg, "value") else to_torch(np.array(next(arrays))))
-    positional, named = pytree.tree_unflatten(leaves, program.call_spec.in_spec)
-    with torch.no_grad():
-        results = pytree.tree_leaves(program.module()(*positional, **named))
-    return [to_numpy(result) for result in results if isinstance(result, torch.Tensor)]
+def program_runner(program: ExportedProgram) -> Callable[[Sequence[np.ndarray]], list[np.ndarray]]:
+    """Gives PyTorch's own results, for the inputs and outputs of the compiled model."""
+    module = program.module()
+
+    def run(inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
+        arrays, leaves = iter(inputs), []
+        for spec in program.graph_signature.input_specs:
+            if spec.kind.name == "USER_INPUT":
+                leaves.append(
+                    spec.arg.value if hasattr(spec.arg, "value") else to_torch(np.array(next(arrays)))
+                )
+        positional, named = pytree.tree_unflatten(leaves, program.call_spec.in_spec)
+        with torch.no_grad():
+            results = pytree.tree_leaves(module(*positional, **named))
+        return [to_numpy(result) for result in results if isinstance(result, torch.Tensor)]
+
+    return run
