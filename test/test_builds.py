@@ -200,10 +200,27 @@ func.func @main(%x: tensor<?x32xf32>) -> tensor<?x32xf32> {
   return %r : tensor<?x32xf32>
 }"""
 
+READS_THE_OLD_CONTENTS = """
+!t = tensor<32x32xf32>
+func.func @main(%x: !t {iree.abi.output = 0 : index}) -> (!t, !t) {
+  %e = tensor.empty() : !t
+  %new = linalg.map {math.absf} ins(%x : !t) outs(%e : !t)
+  %old = linalg.transpose ins(%x : !t) outs(%e : !t) permutation = [1, 0]
+  %sum = linalg.map {arith.addf} ins(%old, %new : !t, !t) outs(%e : !t)
+  return %new, %sum : !t, !t
+}"""
 
-@pytest.mark.parametrize("text", [TRANSPOSES_IN_PLACE, SWAPS_ITS_OWN_ROWS], ids=["transpose", "scatter"])
-def test_a_buffer_is_read_before_it_is_overwritten(text):
-    assert BuildTrial(Program(text, ("32x32xf32",)), "cpu").check(["optimize"])
+
+@pytest.mark.parametrize(
+    "text",
+    [TRANSPOSES_IN_PLACE, SWAPS_ITS_OWN_ROWS, READS_THE_OLD_CONTENTS],
+    ids=["transpose", "scatter", "late"],
+)
+@pytest.mark.parametrize("element", ["f32", "i4"])
+def test_a_buffer_is_read_before_it_is_overwritten(text, element):
+    if element == "i4":
+        text = text.replace("f32", "i4").replace("absf", "absi").replace("addf", "addi")
+    assert BuildTrial(Program(text, (f"32x32x{element}",)), "cpu").check(["optimize"])
     spec = "optimize{layouts=false}"
     once = rewrite_text(compile_phases(text.encode(), "cpu", stop=LAST_STOP), spec).text
     assert rewrite_text(once, spec).text == once

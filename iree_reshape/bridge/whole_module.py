@@ -8,6 +8,7 @@ from iree_reshape.bridge.erase import erase_dead
 from iree_reshape.core.refusal import Stuck
 from iree_reshape.core.storage import Pins, WriteKind
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops.iree.barriers import add_use, is_unguarded, pass_through_barrier
 from iree_reshape.ops.iree.devices import read_target
 from iree_reshape.ops.iree.globals import fold_global_unit_dims, stuck_globals
@@ -47,15 +48,21 @@ class GlobalUnitDims:
 
 
 class ReadsBeforeWrites:
-    """IREE would fuse a read of a buffer into the dispatch that overwrites it. A barrier keeps them apart.
+    """IREE would read a buffer in or after the dispatch that overwrites it. A barrier keeps them apart.
 
     Only for CPUs: with such a barrier, HIP's back end fails on some programs that it builds without.
     """
 
     def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
-        if not pins.hazards or read_target(module).cpu is None:
+        if not (pins.hazards or pins.late_reads) or read_target(module).cpu is None:
             return 0
         changed = 0
+        for write, reads in pins.late_reads:
+            if is_unguarded(write.source, write.op):
+                for value in dict.fromkeys(read.target for read in reads):
+                    if isinstance(value, ir.Value) and _is_made_before(value, write.op):
+                        changed += add_use(value, write.op)
+                changed += pass_through_barrier(cast(ir.Value, write.source), write.op)
         for flow, kind in pins.hazards:
             if kind is not WriteKind.STORE and is_unguarded(flow.source, flow.op):
                 # IREE computes a result in the caller's buffer only if nothing else uses that result.
@@ -65,6 +72,11 @@ class ReadsBeforeWrites:
 
     def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
         return ()
+
+
+def _is_made_before(value: ir.Value, user: ir.Operation) -> bool:
+    op = defining_op(value)
+    return op is not None and op.block == user.block and op.is_before_in_block(user)
 
 
 class WeightLayouts:

@@ -110,10 +110,9 @@ class Pins(NamedTuple):
     if_no_larger: frozenset[Handle] = frozenset()
     """Copies that are pinned, with their readers, if their block's sizes show that they add no element."""
     hazards: tuple[tuple[Flow, WriteKind], ...] = ()
-    """The flows into a write that may read its buffer at another index than it writes.
-
-    There are none beside a late read, as a barrier could change the order that keeps that read right.
-    """
+    """The flows into a write that may read its buffer at another index than it writes."""
+    late_reads: tuple[tuple[Flow, list[Flow]], ...] = ()
+    """The flow into a write to the caller's buffer, and the reads that the write does not wait for."""
 
 
 class _Arrival(NamedTuple):
@@ -126,7 +125,7 @@ _Reached = dict[Place, list[_Arrival]]
 
 
 def find_pins(dataflow: Dataflow) -> Pins:
-    pins, hazards, reads_late = Pins({}, set()), [], False
+    pins, hazards, late_reads = Pins({}, set()), [], []
     writes_to: dict[Place, list[Write]] = defaultdict(list)
     for write in dataflow.writes:
         writes_to[write.destination].append(write)
@@ -139,8 +138,8 @@ def find_pins(dataflow: Dataflow) -> Pins:
                 hazards += [(flow, write.kind) for flow in reads]
                 # Without a copy on the way to the destination, that would be the buffer itself.
                 _pin(pins, reached, reads + _ways_to(write.destination, reached), OVERWRITTEN)
-            if write.kind is WriteKind.EXTERNAL:
-                reads_late |= _pin_late_reads(pins, dataflow, buffer, write)
+            if write.kind is WriteKind.EXTERNAL and (late := _pin_late_reads(pins, dataflow, buffer, write)):
+                late_reads += [(flow, late) for flow in dataflow.flows_into(write.written)]
     # Whoever stores to an input wants it overwritten.
     stored = {w.destination for w in dataflow.writes if w.kind in (WriteKind.EXTERNAL, WriteKind.STORE)}
     inputs = [place for place in dataflow.inputs if place not in stored]
@@ -150,7 +149,8 @@ def find_pins(dataflow: Dataflow) -> Pins:
     dynamic = {flow.op for flows in ways.values() for flow in flows if flow.copies and flow.is_dynamic}
     return pins._replace(
         if_no_larger=frozenset(dynamic.intersection(possible.ops)),
-        hazards=() if reads_late else tuple(hazards),
+        hazards=tuple(hazards),
+        late_reads=tuple(late_reads),
     )
 
 
@@ -273,7 +273,7 @@ def _misplaced_reads(write: Write, reached: _Reached) -> list[Flow]:
     ]
 
 
-def _pin_late_reads(pins: Pins, dataflow: Dataflow, buffer: Place, write: Write) -> bool:
+def _pin_late_reads(pins: Pins, dataflow: Dataflow, buffer: Place, write: Write) -> list[Flow]:
     """An op that reads the old contents is safe only if the write has to wait for it.
 
     %t = transpose %x                 folded into the add, it would read %x after the store
@@ -298,7 +298,7 @@ def _pin_late_reads(pins: Pins, dataflow: Dataflow, buffer: Place, write: Write)
     awaited = _ancestors(dataflow, new_contents) if reads else set()
     if late := [flow for flow in reads if flow.target not in awaited]:
         _pin(pins, reached, late + writers, READ_LATE)
-    return bool(late)
+    return late
 
 
 def _ancestors(dataflow: Dataflow, places: Iterable[Place]) -> set[Place]:

@@ -20,6 +20,7 @@ from iree_reshape.kernels.raising.factors import raise_factors
 from iree_reshape.kernels.weights import Weights
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops import catalog
+from iree_reshape.ops.iree.online_attention import spell_out_online_attention
 from iree_reshape.ops.iree.quantization import spell_out_quantization
 from iree_reshape.targets.vector_units import VectorUnit
 
@@ -32,9 +33,10 @@ class Generator:
 
     def run(self) -> int:
         """Returns how many ops it replaced."""
-        if replaced := spell_out_quantization(self._source.module):
+        module = self._source.module
+        if replaced := spell_out_quantization(module) + spell_out_online_attention(module):
             self._source.note_change()
-        for block in computing_blocks(self._source.module):
+        for block in computing_blocks(module):
             if reader := self._reader(block):
                 launches = self._plan(reader)
                 if launches:

@@ -9,6 +9,7 @@ from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.expressions import LINALG_EXT_INDEX, remap_index_ops
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.iree.linalg_ext import AttentionOp
+from iree_reshape.ops.iree.online_attention import ONLINE_ATTENTION
 from iree_reshape.ops.maps import maps_attribute, plain_dims
 from iree_reshape.ops.sizes import Sizes
 
@@ -31,7 +32,7 @@ def note_zeroed_rows(op: ir.Operation) -> None:
     op.attributes[_ZEROED_ROWS] = ir.UnitAttr.get()
 
 
-@register_op(AttentionOp.OPERATION_NAME, "iree_linalg_ext.online_attention")
+@register_op(AttentionOp.OPERATION_NAME, ONLINE_ATTENTION)
 class Attention(OpFamily):
     own_attributes = frozenset({"indexing_maps"})
     optional_attributes = frozenset({"operandSegmentSizes"})

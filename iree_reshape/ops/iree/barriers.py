@@ -6,7 +6,7 @@ from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Kind
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.packages import HAS_IREE
-from iree_reshape.mlir.types import DYNAMIC, bit_width, shaped_type
+from iree_reshape.mlir.types import DYNAMIC, shaped_type
 from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.catalog import COMPUTE_START, CONSTANT, DIM, MARKERS
@@ -33,8 +33,8 @@ def add_use(value: ir.Value, before: ir.Operation) -> bool:
 
 
 def pass_through_barrier(value: ir.Value, user: ir.Operation) -> bool:
-    """IREE then computes all of `value` before `user` starts. It can't do so for sub-byte elements."""
-    if not HAS_IREE or 1 < (bit_width(shaped_type(value).element_type) or 0) < 8:
+    """IREE then computes all of `value` before `user` starts."""
+    if not HAS_IREE:
         return False
     index, shape = ir.IndexType.get(), shaped_type(value).shape
     dims = (ir.IntegerAttr.get(index, dim) for dim, size in enumerate(shape) if size == DYNAMIC)

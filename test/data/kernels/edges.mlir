@@ -74,3 +74,23 @@ func.func @main(%a: tensor<8x?xf32>, %b: tensor<8x3xf32>) -> tensor<8x8xf32> {
   %y = tensor.insert_slice %a into %x[0, 3] [8, %n] [1, 1] : tensor<8x?xf32> into tensor<8x8xf32>
   return %y : tensor<8x8xf32>
 }
+// -----
+// IREE alone gets the sum and the maximum wrong when it tiles the columns.
+// --input=9x8xf32 --input=21x8xf32 --input=21x160xf32 --input=9x21xf32 --input=9x160xf32 --input=9xf32 --input=9xf32
+func.func @main(%q: tensor<?x8xf32>, %k: tensor<21x8xf32>, %v: tensor<21x160xf32>, %mask: tensor<?x21xf32>, %o: tensor<?x160xf32>,
+    %max: tensor<?xf32>, %sum: tensor<?xf32>) -> (tensor<?x160xf32>, tensor<?xf32>, tensor<?xf32>) {
+  %scale = arith.constant 0.5 : f32
+  %r:3 = iree_linalg_ext.online_attention <indexing_maps = [affine_map<(m, n, d, k) -> (m, d)>, affine_map<(m, n, d, k) -> (k, d)>,
+      affine_map<(m, n, d, k) -> (k, n)>, affine_map<(m, n, d, k) -> ()>, affine_map<(m, n, d, k) -> (m, k)>,
+      affine_map<(m, n, d, k) -> (m, n)>, affine_map<(m, n, d, k) -> (m)>, affine_map<(m, n, d, k) -> (m)>]>
+      ins(%q, %k, %v, %scale, %mask : tensor<?x8xf32>, tensor<21x8xf32>, tensor<21x160xf32>, f32, tensor<?x21xf32>)
+      outs(%o, %max, %sum : tensor<?x160xf32>, tensor<?xf32>, tensor<?xf32>) {
+  ^bb0(%score: f32):
+    %key = iree_linalg_ext.index 3 : index
+    %whole = arith.index_cast %key : index to i32
+    %place = arith.sitofp %whole : i32 to f32
+    %biased = arith.subf %score, %place : f32
+    iree_linalg_ext.yield %biased : f32
+  } -> tensor<?x160xf32>, tensor<?xf32>, tensor<?xf32>
+  return %r#0, %r#1, %r#2 : tensor<?x160xf32>, tensor<?xf32>, tensor<?xf32>
+}
