@@ -80,10 +80,11 @@ class BlockWriter:
         elif node in self._stale_nodes or node.changed or node.sunk:
             shapes = node.declared_shapes() if node.changed else {}
             rewired = [self._connect(x, shapes.get(x)) for x in node.inputs if self._is_stale(x)]
-            if node.sunk:
-                self._build.move_here(node.op)
             if node.changed:
                 self._rebuild(node, shapes)
+            if node.sunk:
+                # Behind the sizes that were made for its body.
+                self._build.move_here(node.op)
             self.changed_ops += node.changed or any(rewired)
         self._build.position += 1
         for value in originals:

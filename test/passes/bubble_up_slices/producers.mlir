@@ -503,3 +503,24 @@ func.func @bitcast(%x: tensor<6x4xf32>) -> tensor<2x8xi16> {
 // CHECK-LABEL: @bitcast(
 // CHECK: tensor.extract_slice %arg0[1, 0] [2, 4] [1, 1]
 // CHECK: iree_tensor_ext.bitcast {{.+}} tensor<2x8xi16>
+
+// -----
+
+func.func @index_op_and_a_later_offset(%x: f32, %a: i64, %b: i64) -> tensor<4xf32> {
+  %init = tensor.empty() : tensor<16xf32>
+  %all = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%init : tensor<16xf32>) {
+  ^bb0(%out: f32):
+    %i = linalg.index 0 : index
+    %whole = arith.index_cast %i : index to i32
+    %value = math.fpowi %x, %whole : f32, i32
+    linalg.yield %value : f32
+  } -> tensor<16xf32>
+  %least = arith.minui %a, %b : i64
+  %offset = arith.index_cast %least : i64 to index
+  %last = tensor.extract_slice %all[1] [15] [1] : tensor<16xf32> to tensor<15xf32>
+  %r = tensor.extract_slice %last[%offset] [4] [1] : tensor<15xf32> to tensor<4xf32>
+  return %r : tensor<4xf32>
+}
+// CHECK-LABEL: func.func @index_op_and_a_later_offset
+//       CHECK:   %[[R:.+]] = linalg.generic {{.*}} outs(%{{.+}} : tensor<4xf32>)
+//       CHECK:   return %[[R]]
