@@ -75,9 +75,11 @@ class ModuleDataflow:
 
 
 def _functions_in(module: ir.Operation) -> list[ir.Operation]:
-    ops = [view.operation for view in module.regions[0].blocks[0].operations]
-    nested = [function for op in ops if op.name == catalog.MODULE for function in _functions_in(op)]
-    return [op for op in ops if op.name in catalog.FUNCTIONS] + nested
+    """Modules may nest deeper than Python recurses."""
+    ops = [module]
+    for op in ops:
+        ops += (view.operation for view in body_of(op).operations) if op.name == catalog.MODULE else ()
+    return [op for op in ops if op.name in catalog.FUNCTIONS]
 
 
 def _ops_in(container: ir.Operation) -> list[tuple[ir.Operation, str]]:
