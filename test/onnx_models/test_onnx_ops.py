@@ -23,6 +23,7 @@ SLOW_IF_DYNAMIC = ("onnxruntime's transformer ops", "pools", "resizing", "sampli
 @pytest.mark.parametrize("family", FAMILIES)
 def test_ops_give_the_values_of_onnxruntime(family, sizes):
     cases, is_dynamic = FAMILIES[family], sizes == "dynamic"
+    cases = [x for x in cases if not (is_dynamic and x.op_type == "NonMaxSuppression")]
     model, feed = model_of(cases[::4] if is_dynamic and family in SLOW_IF_DYNAMIC else cases, is_dynamic)
     imported = build(model)
     assert wrong_outputs(model, feed) == []
@@ -63,6 +64,14 @@ def test_ops_that_onnxruntime_reads_less_of():
 def test_weights_keep_their_narrow_types(node, size):
     imported = import_onnx(model_of([node])[0], Path())
     assert size < imported.path.stat().st_size < size + 40_000
+
+
+@pytest.mark.parametrize(
+    "node", [case("NonMaxSuppression", f(1, 9, 4), f(1, 1, 9), 5), case("ReduceProd", f(9))]
+)
+def test_ops_that_need_static_shapes(node):
+    with pytest.raises(InputError, match="static shape"):
+        import_onnx(model_of([node], is_dynamic=True)[0], Path())
 
 
 def test_a_scatter_leaves_its_argument():

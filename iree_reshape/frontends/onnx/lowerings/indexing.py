@@ -162,6 +162,9 @@ def non_max_suppression(
     """Each step takes the best box that is left, of every image and class at once."""
     if not max_output_boxes_per_class:
         raise Unsupported("with no max_output_boxes_per_class it selects nothing")
+    if not (boxes.is_static and scores.is_static):
+        # IREE builds that form slowly, and into a module that crashes.
+        raise Unsupported("its boxes and scores must have static shapes")
     first, second = op.Split(boxes, axis=2, num_outputs=2)
     corners = (first - second / 2, first + second / 2) if center_point_box else (first, second)
     low, high = op.Min(*corners), op.Max(*corners)

@@ -193,7 +193,7 @@ def _transposed(x: Tensor, w: Tensor, group: int, window: Window, crops: list[in
 def max_pool(x: Tensor, *, storage_order: int = 0, **attributes: Any) -> Any:
     window, real = Window(**attributes), x if x.is_float else x.to(np.float32)
     padded = window.padded(real, lowest(real.dtype))
-    y = emit("MaxPool", padded, **window.attributes)
+    y = _pool("MaxPool", window, padded)
     if site.get().outputs < 2:
         return y.to(x.dtype)
     order = [0, 1, *range(2, x.rank)[:: -1 if storage_order else 1]]
@@ -232,12 +232,15 @@ def lp_pool(x: Tensor, *, p: float = 2, **attributes: Any) -> Tensor:
 
 
 def _window_means(window: Window, padded: Tensor) -> Tensor:
+    return _pool("AveragePool", window, padded, count_include_pad=1)
+
+
+def _pool(op_type: str, window: Window, padded: Tensor, **attributes: int) -> Tensor:
     # Where one window fits, IREE takes it to be all of the input.
-    for axis, (size, span, step) in enumerate(
-        zip(padded.shape[2:], window.spans, window.steps, strict=True), 2
-    ):
+    for axis, (span, step) in enumerate(zip(window.spans, window.steps, strict=True), 2):
+        size = padded.shape[axis]
         padded = padded.slice(axis, 0, span) if isinstance(size, int) and size < span + step else padded
-    return emit("AveragePool", padded, count_include_pad=1, **window.attributes)
+    return emit(op_type, padded, **window.attributes | attributes)
 
 
 @lowers("MaxUnpool")
