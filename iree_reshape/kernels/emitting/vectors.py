@@ -1,8 +1,8 @@
 """What kernels do with whole vectors: functions, the steps of reductions, and moves across lanes."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
-from math import log
+from functools import partial, reduce
+from math import log, tau
 
 from iree_reshape.kernels.emitting.code import Value
 from iree_reshape.kernels.grouping.bodies import OPS
@@ -16,6 +16,7 @@ _LN2_HIGH = 0.693359375
 """It has so few digits that its multiples are exact."""
 _ROUNDER = 1.5 * 2**23 + 126
 """Added to x, it leaves the nearest integer in the low bits, as the exponent field of half its power of 2."""
+_DOUBLE_ROUNDER = 1.5 * 2**52
 
 
 def _polynomial(x: Value, coefficients: Sequence[float]) -> Value:
@@ -41,8 +42,19 @@ def erf(x: Value) -> Value:
     return (x * _polynomial(x * x, _ERF_ABOVE) / _polynomial(x * x, _ERF_BELOW)).at_least(-1).at_most(1)
 
 
-FUNCTIONS: dict[str, Callable[[Value], Value]] = {"exp": exp, "erf": erf}
-"""These take half the time of MLIR's."""
+def _wave(name: str, x: Value) -> Value:
+    """MLIR's sine and cosine take whole turns off in f32, and so are off by 0.01 at 100,000."""
+    wide = x.cast("extf", "f64")
+    turns = wide * (1 / tau) + _DOUBLE_ROUNDER - _DOUBLE_ROUNDER
+    return x.code.apply(OPS[name], (wide - turns * tau).cast("truncf", "f32"))
+
+
+FUNCTIONS: dict[str, Callable[[Value], Value]] = {
+    "exp": exp,
+    "erf": erf,
+    **{name: partial(_wave, name) for name in ("sin", "cos")},
+}
+"""These are faster or more precise than MLIR's."""
 
 
 def combine(combiner: str, total: Value, element: Value) -> Value:
