@@ -24,6 +24,7 @@ SLOW_IF_DYNAMIC = ("onnxruntime's transformer ops", "pools", "resizing", "sampli
 def test_ops_give_the_values_of_onnxruntime(family, sizes):
     cases, is_dynamic = FAMILIES[family], sizes == "dynamic"
     cases = [x for x in cases if not (is_dynamic and x.op_type == "NonMaxSuppression")]
+    cases = cases[1:] if is_dynamic and family == "recurrent layers" else cases
     model, feed = model_of(cases[::4] if is_dynamic and family in SLOW_IF_DYNAMIC else cases, is_dynamic)
     imported = build(model)
     assert wrong_outputs(model, feed) == []
@@ -67,11 +68,16 @@ def test_weights_keep_their_narrow_types(node, size):
 
 
 @pytest.mark.parametrize(
-    "node", [case("NonMaxSuppression", f(1, 9, 4), f(1, 1, 9), 5), case("ReduceProd", f(9))]
+    "nodes",
+    [
+        [case("NonMaxSuppression", f(1, 9, 4), f(1, 1, 9), 5)],
+        [case("ReduceProd", f(9))],
+        FAMILIES["recurrent layers"][:2],
+    ],
 )
-def test_ops_that_need_static_shapes(node):
+def test_ops_that_need_static_shapes(nodes):
     with pytest.raises(InputError, match="static shape"):
-        import_onnx(model_of([node], is_dynamic=True)[0], Path())
+        import_onnx(model_of(nodes, is_dynamic=True)[0], Path())
 
 
 def test_a_scatter_leaves_its_argument():

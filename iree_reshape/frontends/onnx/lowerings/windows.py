@@ -235,7 +235,7 @@ def _window_means(window: Window, padded: Tensor) -> Tensor:
     return _pool("AveragePool", window, padded, count_include_pad=1)
 
 
-def _pool(op_type: str, window: Window, padded: Tensor, **attributes: int) -> Tensor:
+def _pool(op_type: str, window: Window, padded: Tensor, **attributes: Any) -> Tensor:
     # Where one window fits, IREE takes it to be all of the input.
     for axis, (span, step) in enumerate(zip(window.spans, window.steps, strict=True), 2):
         size = padded.shape[axis]
