@@ -8,8 +8,10 @@ from iree_reshape.bridge.erase import erase_dead
 from iree_reshape.core.refusal import Stuck
 from iree_reshape.core.storage import Pins, WriteKind
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import is_plain_tensor
 from iree_reshape.mlir.values import defining_op
-from iree_reshape.ops.iree.barriers import add_use, is_unguarded, pass_through_barrier
+from iree_reshape.ops.catalog import LOOPS
+from iree_reshape.ops.iree.barriers import add_use, comes_from_barrier, is_unguarded, pass_through_barrier
 from iree_reshape.ops.iree.devices import read_target
 from iree_reshape.ops.iree.globals import fold_global_unit_dims, stuck_globals
 from iree_reshape.ops.iree.hoisting import hoist_layouts, unhoisted_layouts
@@ -77,6 +79,24 @@ class ReadsBeforeWrites:
 def _is_made_before(value: ir.Value, user: ir.Operation) -> bool:
     op = defining_op(value)
     return op is not None and op.block == user.block and op.is_before_in_block(user)
+
+
+class LoopStarts:
+    """IREE packs tensors of dynamic sizes into one buffer, and forgets the offset of one that starts a loop.
+
+    Behind a barrier it is a buffer of its own.
+    """
+
+    def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
+        starts = [(x, op) for op in ops if op.name in LOOPS for x in op.operands if is_plain_tensor(x.type)]
+        if not starts or read_target(module).cpu is None:
+            return 0
+        if all(x.has_static_shape for op in ops for x in op.results.types if isinstance(x, ir.ShapedType)):
+            return 0
+        return sum(pass_through_barrier(*start) for start in starts if not comes_from_barrier(start[0]))
+
+    def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
+        return ()
 
 
 class WeightLayouts:

@@ -21,6 +21,7 @@ ASSERT, ASSUME = "cf.assert", "util.assume.int"
 COMPUTE_START = "iree_tensor_ext.compute_barrier.start"
 DISPATCHES, ALLOCA = "flow.dispatch", "flow.tensor.alloca"
 
+LOOPS = ("scf.for", "scf.while")
 CONTAINERS = (MODULE, *FUNCTIONS, "scf.")
 """The passes work in their regions. A dispatch is already formed, and an unknown op is opaque."""
 

@@ -135,7 +135,7 @@ def _structured_control_flow(op: ir.Operation) -> Iterator[Flow | Store]:
     yield from _passed(op, operands[::-1], list(parent.results)[::-1])
     if op.name == "scf.condition":
         yield from _passed(op, operands[1:], parent.regions[1].blocks[0].arguments)
-    elif parent.name in ("scf.for", "scf.while"):
+    elif parent.name in catalog.LOOPS:
         arguments = list(body_of(parent).arguments)
         for number, argument in enumerate(arguments[len(arguments) - len(operands) :]):
             yield from _carried(op, number, argument)

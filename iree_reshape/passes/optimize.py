@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from iree_reshape.bridge.blocks import computing_blocks
-from iree_reshape.bridge.whole_module import GlobalUnitDims, ReadsBeforeWrites, ScalarShapes
+from iree_reshape.bridge.whole_module import GlobalUnitDims, LoopStarts, ReadsBeforeWrites, ScalarShapes
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.policy import Move
 from iree_reshape.core.refusal import Refusal, Stuck
@@ -42,7 +42,7 @@ class Optimize(GraphPass):
     explains_every_copy = True
     max_rounds = 8
     before_stages = (ScalarShapes(), GlobalUnitDims(every=False))
-    after_stages = (ReadsBeforeWrites(),)
+    after_stages = (ReadsBeforeWrites(), LoopStarts())
 
     layouts: bool = option(True, "for a CPU target, end with generate-kernels")
 

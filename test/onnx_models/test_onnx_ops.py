@@ -12,6 +12,7 @@ from onnx_builds import assert_right, build, call, expected_of, parse, wrong_out
 from op_cases import IMAGE, case, const, f, i, i8, int4, model_of, ms, u8
 from quantized_cases import n_bits
 
+import iree_reshape
 from iree_reshape import InputError
 from iree_reshape.frontends.onnx import import_onnx
 
@@ -24,6 +25,7 @@ SLOW_IF_DYNAMIC = ("onnxruntime's transformer ops", "pools", "resizing", "sampli
 def test_ops_give_the_values_of_onnxruntime(family, sizes):
     cases, is_dynamic = FAMILIES[family], sizes == "dynamic"
     cases = [x for x in cases if not (is_dynamic and x.op_type == "NonMaxSuppression")]
+    # IREE alone gets a loop after the first one wrong. Only a whole build mends that.
     cases = cases[1:] if is_dynamic and family == "recurrent layers" else cases
     model, feed = model_of(cases[::4] if is_dynamic and family in SLOW_IF_DYNAMIC else cases, is_dynamic)
     imported = build(model)
@@ -72,7 +74,6 @@ def test_weights_keep_their_narrow_types(node, size):
     [
         [case("NonMaxSuppression", f(1, 9, 4), f(1, 1, 9), 5)],
         [case("ReduceProd", f(9))],
-        FAMILIES["recurrent layers"][:2],
     ],
 )
 def test_ops_that_need_static_shapes(nodes):
@@ -111,3 +112,9 @@ def test_a_refusal_names_the_node(node, reason):
     name = node.op_type.rpartition(".")[2]
     with pytest.raises(InputError, match=re.escape(f"node '{name}0' ({name})") + ".*" + re.escape(reason)):
         import_onnx(model_of([node])[0], Path())
+
+
+def test_a_loop_after_a_bidirectional_layer_with_dynamic_sizes():
+    model, feed = model_of(FAMILIES["recurrent layers"][:2], is_dynamic=True)
+    iree_reshape.compile(model, cache=False).save("model.vmfb")
+    assert wrong_outputs(model, feed) == []

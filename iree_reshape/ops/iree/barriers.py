@@ -50,13 +50,13 @@ def is_unguarded(value: object, user: ir.Operation) -> bool:
     """It is an operand of `user`, with no barrier on it yet."""
     if not isinstance(value, ir.Value) or value not in list(user.operands):
         return False
-    return not _comes_from_barrier(value) and all(use.owner.operation.name != _BARRIER for use in value.uses)
+    return not comes_from_barrier(value) and all(use.owner.operation.name != _BARRIER for use in value.uses)
 
 
-def _comes_from_barrier(value: ir.Value) -> bool:
+def comes_from_barrier(value: ir.Value) -> bool:
     op = defining_op(value)
     is_view = op is not None and op.name.startswith((*MARKERS, *KINDS))
-    return op is not None and (_comes_from_barrier(op.operands[0]) if is_view else op.name == _BARRIER)
+    return op is not None and (comes_from_barrier(op.operands[0]) if is_view else op.name == _BARRIER)
 
 
 def is_unused(op: ir.Operation) -> bool:

@@ -60,7 +60,6 @@ def if_(condition: Tensor, *, then_branch: Subgraph, else_branch: Subgraph) -> t
 def loop(count: Tensor, condition: Tensor, initial: Sequence[Tensor], body: Subgraph) -> list[Tensor]:
     """`body` takes the iteration's number and the carried values. It gives whether to go on, the carried
     values, and then values to be stacked. The results are the last carried values, and the stacks."""
-    _check_earlier_loops()
     turn = Tensor(np.dtype(np.int64), ())
     block, carried, (goes_on, *results) = _trace(partial(body, turn), initial)
     is_counted = bool(goes_on.value) and bool(condition.value)
@@ -90,14 +89,6 @@ def loop(count: Tensor, condition: Tensor, initial: Sequence[Tensor], body: Subg
     add_node("torch.prim.Loop", [*bounds, *map(typed_as, inputs, carried)], outputs, [block])
     rest = iter(outputs[len(initial) :])
     return [*outputs[: len(initial)], *(stack.result(*islice(rest, len(stack.carried))) for stack in stacks)]
-
-
-def _check_earlier_loops() -> None:
-    """IREE gives wrong values in a loop that follows the two of a bidirectional layer with dynamic sizes."""
-    loops = [node for node in site.get().block.nodes if node.op_type == "torch.prim.Loop"]
-    labels = [node.label for node in loops if not all(x.is_static for x in node.outputs)]
-    if len(set(labels)) < len(labels):
-        raise Unsupported("it follows a bidirectional layer, whose input must then have a static shape")
 
 
 def _trace(body: Subgraph, initial: Sequence[Tensor]) -> tuple[Block, list[Tensor], list[Tensor]]:
