@@ -179,7 +179,7 @@ def side_by_side(figures: dict[str, float], scale: int = 1) -> str:
 
 
 def shown_ratio(ratio: float) -> str:
-    return f"{ratio:.2f}" + " (slower)" * (round(ratio, 2) > 1)
+    return "no peer" if math.isnan(ratio) else f"{ratio:.2f}" + " (slower)" * (round(ratio, 2) > 1)
 
 
 def print_row(*cells: str) -> None:
@@ -231,7 +231,8 @@ def main(patterns: Sequence[str], cache: Path, threads: Sequence[int]) -> None:
             report_failure(model.stem, failure)
             print_row(f"`{model.stem}`", "fails", *[""] * (len(titles) + 1))
     if rows:
-        means = map(statistics.geometric_mean, zip(*(row.ratios for row in rows), strict=True))
+        columns = zip(*(row.ratios for row in rows), strict=True)
+        means = (statistics.geometric_mean(list(filter(math.isfinite, x)) or [math.nan]) for x in columns)
         print_row("Geometric mean", *(x for mean in means for x in ("", f"**{shown_ratio(mean)}**")), "", "")
     sys.exit(len(rows) < len(makers))
 
