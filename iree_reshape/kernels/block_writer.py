@@ -15,12 +15,10 @@ from iree_reshape.kernels.weights import Weights
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import element_type, tensor_type
 from iree_reshape.ops.builder import Builder
+from iree_reshape.ops.catalog import ALLOCA
 from iree_reshape.ops.iree.dispatches import note_work
 from iree_reshape.ops.typical_sizes import typical_sizes
 from iree_reshape.support.errors import OpFailure
-
-_ALLOCATION = "flow.tensor.alloca"
-"""CSE merges two like `tensor.empty`, and IREE then gives the results that are tied to them one buffer."""
 
 
 class BlockWriter:
@@ -66,8 +64,9 @@ class BlockWriter:
         is_tied = any(
             not x.node or x.node.traits.kind in (Kind.INSERT, Kind.SCATTER) for y in results for x in y.uses
         )
+        # CSE would merge two like `tensor.empty`, and IREE then give the results tied to them one buffer.
         values = [
-            build.create(_ALLOCATION, *pair).result for pair in zip(types, each_dims, strict=True) if is_tied
+            build.create(ALLOCA, *pair).result for pair in zip(types, each_dims, strict=True) if is_tied
         ]
         for node in launch.formed.members if launch.kernels[0].group.kind == "concat" else ():
             self._checks.require_pieces_fit(node)

@@ -9,13 +9,11 @@ from iree_reshape.kernels.choosing.schedules import Kernel
 from iree_reshape.kernels.emitting.executables import create_executable
 from iree_reshape.kernels.formula.group import Packing
 from iree_reshape.mlir.attributes import segment_sizes
-from iree_reshape.mlir.bindings import ir, nested_ops
+from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import shaped_type
-from iree_reshape.mlir.values import body_of
-from iree_reshape.ops import catalog
 from iree_reshape.ops.iree.constant_globals import module_of
 from iree_reshape.ops.iree.dispatches import SCHEDULE
-from iree_reshape.support.symbols import symbol_name
+from iree_reshape.ops.iree.hoisting import first_function, symbol_names
 from iree_reshape.targets.vector_units import VectorUnit
 
 
@@ -23,8 +21,7 @@ class Dispatcher:
     def __init__(self, module: ir.Module, unit: VectorUnit) -> None:
         self._unit = unit
         self._executables: dict[tuple[ir.Operation | None, Kernel], str] = {}
-        symbols = (op for op in nested_ops(module.operation) if "sym_name" in op.attributes)
-        self._taken_names = {symbol_name(op.attributes["sym_name"]) for op in symbols}
+        self._taken_names = symbol_names(module)
 
     def dispatch(
         self,
@@ -75,8 +72,5 @@ class Dispatcher:
             )
             name = self._executables[module, kernel] = next(x for x in names if x not in self._taken_names)
             self._taken_names.add(name)
-            first = next(
-                x.operation for x in body_of(module).operations if x.operation.name in catalog.FUNCTIONS
-            )
-            create_executable(name, kernel, self._unit, first)
+            create_executable(name, kernel, self._unit, first_function(module))
         return self._executables[module, kernel]

@@ -20,6 +20,7 @@ DIM, EXTRACT, FROM_ELEMENTS = "tensor.dim", "tensor.extract", "tensor.from_eleme
 ASSERT, ASSUME = "cf.assert", "util.assume.int"
 COMPUTE_START = "iree_tensor_ext.compute_barrier.start"
 DISPATCHES, ALLOCA = "flow.dispatch", "flow.tensor.alloca"
+ONLINE_ATTENTION = "iree_linalg_ext.online_attention"
 
 LOOPS = ("scf.for", "scf.while")
 CONTAINERS = (MODULE, *FUNCTIONS, "scf.")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from iree_reshape.mlir.attributes import segment_sizes
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.catalog import CONSTANT
-from iree_reshape.ops.upstream.generic import GENERIC
+from iree_reshape.ops.upstream.generic import GENERIC, iterator_types
 
 
 def element_of(value: ir.Value) -> ir.Type:
@@ -27,12 +27,8 @@ def generic(
 ) -> ir.Value:
     """The last operand is the init. `body` gets an element of each."""
     roles = ("reduction" if summed else "parallel" for summed in is_summed)
-    attributes = segment_sizes(len(operands) - 1, 1) | {
-        "indexing_maps": maps,
-        "iterator_types": ir.ArrayAttr.get(
-            [ir.Attribute.parse(f"#linalg.iterator_type<{x}>") for x in roles]
-        ),
-    }
+    attributes = segment_sizes(len(operands) - 1, 1)
+    attributes |= {"indexing_maps": maps, "iterator_types": iterator_types(roles)}
     op = ir.Operation.create(GENERIC, [operands[-1].type], list(operands), attributes, regions=1)
     types = list(map(element_of, operands))
     block = ir.Block.create_at_start(op.regions[0], types, [op.location] * len(types))

@@ -6,10 +6,10 @@ from iree_reshape.core.refusal import Refusal
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.ops.blocks import BLOCK, build_blocks
 from iree_reshape.ops.builder import Builder
+from iree_reshape.ops.catalog import ONLINE_ATTENTION
 from iree_reshape.ops.expressions import LINALG_EXT_INDEX, remap_index_ops
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.iree.linalg_ext import AttentionOp
-from iree_reshape.ops.iree.online_attention import ONLINE_ATTENTION
 from iree_reshape.ops.maps import maps_attribute, plain_dims
 from iree_reshape.ops.sizes import Sizes
 

@@ -138,9 +138,17 @@ def is_dense(value: ir.Attribute) -> bool:
     return isinstance(value, ir.DenseElementsAttr) or is_resource(value)
 
 
-def new_names(module: ir.Module) -> Iterator[str]:
+def symbol_names(module: ir.Module) -> set[str]:
     symbols = (op for op in nested_ops(module.operation) if "sym_name" in op.attributes)
-    taken = {symbol_name(op.attributes["sym_name"]) for op in symbols}
+    return {symbol_name(op.attributes["sym_name"]) for op in symbols}
+
+
+def first_function(module: ir.Operation) -> ir.Operation:
+    return next(op.operation for op in body_of(module).operations if op.operation.name in catalog.FUNCTIONS)
+
+
+def new_names(module: ir.Module) -> Iterator[str]:
+    taken = symbol_names(module)
     yield from (name for name in (f"__weight_{number}" for number in count()) if name not in taken)
 
 
@@ -148,9 +156,8 @@ def new_global(source: ir.Operation, name: str) -> ir.Operation:
     """Behind the devices, and before any initializer that could call the function."""
     module = module_of(source)
     assert module is not None
-    first = next(op.operation for op in body_of(module).operations if op.operation.name in catalog.FUNCTIONS)
     attributes = {"sym_name": ir.StringAttr.get(name), "sym_visibility": ir.StringAttr.get("private")}
-    return create(catalog.GLOBAL, first, attributes, location=source.location)
+    return create(catalog.GLOBAL, first_function(module), attributes, location=source.location)
 
 
 def new_initializer(global_: ir.Operation) -> ir.Operation:

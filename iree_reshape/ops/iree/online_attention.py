@@ -15,12 +15,10 @@ from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.types import DYNAMIC, bit_width, is_plain_tensor, shaped_type
 from iree_reshape.mlir.values import body_of
 from iree_reshape.ops.attributes import is_placed
-from iree_reshape.ops.catalog import DIM, EMPTY
+from iree_reshape.ops.catalog import DIM, EMPTY, ONLINE_ATTENTION
 from iree_reshape.ops.expressions import LINALG_EXT_INDEX, LINALG_INDEX
 from iree_reshape.ops.maps import maps_attribute, plain_dims
 from iree_reshape.ops.spelling import apply, element_of, generic, number
-
-ONLINE_ATTENTION = "iree_linalg_ext.online_attention"
 
 
 class _Indexed(NamedTuple):

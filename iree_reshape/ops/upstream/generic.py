@@ -1,6 +1,6 @@
 """Builds linalg.generic: its maps and iterators, and the linalg ops that a plan adds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from iree_reshape.core.expr import Expr, substitute
@@ -32,9 +32,13 @@ def _new_structure(loops: Sequence[Loop], operands: Sequence[Dims]) -> dict[str,
     real = [number for number, loop in enumerate(loops) if loop.access is None]
     numbers = {number: place for place, number in enumerate(real)}
     maps = [[substitute(_index(loops, loop), numbers) for loop in dims] for dims in operands]
+    iterators = iterator_types(loops[number].role for number in real)
+    return {"indexing_maps": maps_attribute(len(real), maps), "iterator_types": iterators}
+
+
+def iterator_types(roles: Iterable[str]) -> ir.Attribute:
     # The bindings have no constructor for this enum, and its syntax is the same in every release.
-    iterators = [ir.Attribute.parse(f"#linalg.iterator_type<{loops[number].role}>") for number in real]
-    return {"indexing_maps": maps_attribute(len(real), maps), "iterator_types": ir.ArrayAttr.get(iterators)}
+    return ir.ArrayAttr.get([ir.Attribute.parse(f"#linalg.iterator_type<{role}>") for role in roles])
 
 
 @creates(Kind.LINALG, Kind.MMT4D)
