@@ -26,6 +26,12 @@ from iree_reshape.support.errors import InputError, InternalError, ReshapeError
 
 OPTIMIZE = Options(passes=("optimize",))
 _WITHOUT_LAYOUTS = ("optimize{layouts=false}",)
+_FALLBACKS = {
+    _WITHOUT_LAYOUTS: "without generated kernels",
+    ("guard-buffers",): "with no rewrite but the guards against IREE's faults",
+    (): "as IREE alone builds it, with no guard against its faults",
+}
+"""What is tried if `optimize` fails, in this order, and how the model is then built."""
 _KEEP_WEIGHTS_NARROW = ("--iree-opt-const-expr-max-size-increase-threshold=0",)
 """IREE would store a quantized weight widened, before a kernel could take it as it is."""
 
@@ -80,11 +86,11 @@ class Build:
         for passes in self._pipelines():
             lowered = self.lowered
             try:
-                return self._finish(self._attempt(lowered, passes), cause)
+                return self._finish(self._attempt(lowered, passes), passes, cause)
             except (InputError, InternalError) as error:
                 cause = cause or error
         with self._explaining():
-            return self._finish(self._attempt(self.model.mlir, ()), cause)
+            return self._finish(self._attempt(self.model.mlir, ()), (), cause)
 
     def alone(self) -> tuple[Path, Flags]:
         """What IREE alone builds, and with which flags. It overwrites no file that `run` writes."""
@@ -96,12 +102,12 @@ class Build:
         if self._phases and self._options.passes:
             yield self._options.passes
             if self._options.passes == OPTIMIZE.passes:
-                yield _WITHOUT_LAYOUTS
+                yield from filter(None, _FALLBACKS)
 
-    def _finish(self, built: Built, cause: ReshapeError | None) -> Built:
+    def _finish(self, built: Built, passes: tuple[str, ...], cause: ReshapeError | None) -> Built:
         warnings = list(self._warnings)
         if cause:
-            built.lost = Diagnostic("warning", _describe_loss(cause, is_rewritten=bool(built.parts)))
+            built.lost = Diagnostic("warning", _describe_loss(cause, _FALLBACKS[passes]))
             self._listener.diagnostic(built.lost)
             warnings.append(built.lost.message)
         if built.output and self.flags.builds_module:
@@ -194,8 +200,7 @@ class Build:
         self._listener.progress(f"[{number}/{2 * len(self._phases) + 1}] {activity}")
 
 
-def _describe_loss(cause: ReshapeError, is_rewritten: bool) -> str:
-    result = "without generated kernels" if is_rewritten else "as IREE alone builds it"
+def _describe_loss(cause: ReshapeError, result: str) -> str:
     failure = "iree-compile failed after the rewrite" if isinstance(cause, CompilerError) else "a pass failed"
     reason = f"{failure}: {cause.diagnostics[0].message}"
     return f"the model is built {result}, and may run several times slower, since {reason}"

@@ -24,6 +24,7 @@ _BUILT_IN = {
     "decompose-attention": "decompose_attention",
     "layout-convolutions": "layout_convolutions",
     "generate-kernels": "generate_kernels",
+    "guard-buffers": "guard_buffers",
     "infer-contraction-dims": "infer_contraction_dims",
     "cse": "native",
     "canonicalize": "native",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from iree_reshape.bridge.blocks import computing_blocks
-from iree_reshape.bridge.whole_module import GlobalUnitDims, LoopStarts, ReadsBeforeWrites, ScalarShapes
+from iree_reshape.bridge.whole_module import GlobalUnitDims, ScalarShapes
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.policy import Move
 from iree_reshape.core.refusal import Refusal, Stuck
@@ -15,6 +15,7 @@ from iree_reshape.ops.iree.dispatches import is_kernel_call
 from iree_reshape.passes.base import Pass, option
 from iree_reshape.passes.generate_kernels import GenerateKernels
 from iree_reshape.passes.graph_pass import GraphPass, Stage
+from iree_reshape.passes.guard_buffers import GuardBuffers
 from iree_reshape.planning.concats.appends import read_caches_in_place
 from iree_reshape.planning.concats.rewrite import rewrite_concats, stuck_concats
 from iree_reshape.planning.crossing import cross_with_transposes
@@ -42,7 +43,7 @@ class Optimize(GraphPass):
     explains_every_copy = True
     max_rounds = 8
     before_stages = (ScalarShapes(), GlobalUnitDims(every=False))
-    after_stages = (ReadsBeforeWrites(), LoopStarts())
+    after_stages = GuardBuffers.after_stages
 
     layouts: bool = option(True, "for a CPU target, end with generate-kernels")
 

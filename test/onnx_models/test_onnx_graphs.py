@@ -132,6 +132,17 @@ def test_a_loop_that_passes_on_its_condition_still_reads_it():
     assert_right(model, [3, True, f(2)], [3, False, f(2)])
 
 
+def test_a_scan_of_opset_8_has_a_batch():
+    text = """g (float[2, 2] start, float[2, 3, 2] x) => (float[2, 2] total, float[2, 3, 2] sums) {
+        total, sums = Scan("", start, x) <num_scan_inputs = 1, directions = [1],
+                body = b (float[2] t, float[2] e) => (float[2] u, float[2] v) {
+            u = Add(t, e)
+            v = Identity(u)
+        }>
+    }"""
+    assert_right(parse(text, opset=8), [f(2, 2), f(2, 3, 2)])
+
+
 def test_a_scan_backwards_along_another_axis():
     model = parse("""g (float[2] start, float[2,n] x) => (total, sums) {
         total, sums = Scan(start, x) <num_scan_inputs = 1, scan_input_axes = [1], scan_input_directions = [1],

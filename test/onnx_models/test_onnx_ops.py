@@ -15,6 +15,7 @@ from quantized_cases import n_bits
 import iree_reshape
 from iree_reshape import InputError
 from iree_reshape.frontends.onnx import import_onnx
+from iree_reshape.passes.optimize import Optimize
 
 FAMILIES = tensor_cases.FAMILIES | layer_cases.FAMILIES | quantized_cases.FAMILIES
 SLOW_IF_DYNAMIC = ("onnxruntime's transformer ops", "pools", "resizing", "sampling")
@@ -118,3 +119,30 @@ def test_a_loop_after_a_bidirectional_layer_with_dynamic_sizes():
     model, feed = model_of(FAMILIES["recurrent layers"][:2], is_dynamic=True)
     iree_reshape.compile(model, cache=False).save("model.vmfb")
     assert wrong_outputs(model, feed) == []
+
+
+def test_that_loop_is_right_even_if_optimize_fails(monkeypatch):
+    model, feed = model_of(FAMILIES["recurrent layers"][:2], is_dynamic=True)
+    monkeypatch.setattr(Optimize, "stages", None)
+    with pytest.warns(RuntimeWarning, match="with no rewrite but the guards"):
+        iree_reshape.compile(model, cache=False).save("model.vmfb")
+    assert wrong_outputs(model, feed) == []
+
+
+def test_a_scatter_takes_the_mean_with_the_old_value():
+    text = """g (float[3] x, int32[3] n, int64[3] at) => (float[3] y, int32[3] m) {
+        y = ScatterElements<reduction = "mean">(x, at, x)
+        m = ScatterElements<reduction = "mean">(n, at, n)
+    }"""
+    build(parse(text))
+    means, floored = call([np.float32([1, 2, 8]), np.int32([1, 2, -8]), np.int64([0, 0, 1])], 2)
+    np.testing.assert_allclose(means, [4 / 3, 5, 8])
+    assert floored.tolist() == [1, -3, -8]
+
+
+def test_empty_tensors():
+    model = parse("""g (float[0, 3] x, int64[2] shape, uint8[2, 0] b) => (float[?, ?] y, uint8[2, 0] c) {
+        y = Reshape<allowzero = 1>(x, shape)
+        c = BitwiseNot(b)
+    }""")
+    assert_right(model, [f(0, 3), [5, 0], u8(2, 0)])

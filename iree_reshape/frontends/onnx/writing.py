@@ -107,7 +107,7 @@ class _Writer:
         return self._values[tensor]
 
     def _elements(self, array: np.ndarray) -> ir.Attribute:
-        tensor_type = ir.RankedTensorType.get(array.shape, ir.Type.parse(_element_type(array.dtype)))
+        tensor_type = ir.RankedTensorType.get(array.shape, ir.Type.parse(_element_type(array)))
         stored = stored_as(array.dtype)
         data = np.ascontiguousarray(
             array.astype(stored) if "int" in array.dtype.name and array.dtype.kind == "V" else array
@@ -125,13 +125,14 @@ class _Writer:
             return ir.Type.parse("!torch.bool" if tensor.dtype == bool else "!torch.int")
         self.has_f64 |= tensor.dtype == np.float64
         sizes = ",".join(str(dim) if isinstance(dim, int) else "?" for dim in tensor.shape)
-        return ir.Type.parse(f"!torch.vtensor<[{sizes}],{_element_type(tensor.dtype)}>")
+        return ir.Type.parse(f"!torch.vtensor<[{sizes}],{_element_type(tensor)}>")
 
 
-def _element_type(dtype: np.dtype) -> str:
-    stored = stored_as(dtype)
+def _element_type(tensor: Tensor | np.ndarray) -> str:
+    stored = stored_as(tensor.dtype)
     if stored.kind in "iu":
-        return f"{'si' if stored.kind == 'i' else 'ui'}{8 * stored.itemsize}"
+        # IREE folds a tensor with no elements to a signed one, and then rejects it.
+        return f"{'si' if stored.kind == 'i' or 0 in tensor.shape else 'ui'}{8 * stored.itemsize}"
     return "i1" if stored.kind == "b" else _FLOATS[stored.name]
 
 

@@ -71,6 +71,11 @@ def scatter_elements(
 
 
 def _scatter_rows(x: Tensor, depth: int, numbers: Tensor, updates: Tensor, reduction: str) -> Tensor:
+    if reduction == "mean":
+        wide, ones = widen(updates), op.Expand(constant(1, widen(x).dtype), op.Shape(updates))
+        totals = _scatter_rows(widen(x), depth, numbers, wide, "add")
+        counts = _scatter_rows(op.Expand(constant(1, wide.dtype), op.Shape(x)), depth, numbers, ones, "add")
+        return ((totals if x.is_float else totals - totals % counts) / counts).to(x.dtype)
     if reduction not in ("none", "add", "mul", "max", "min"):
         raise Unsupported(f"the reduction {reduction!r} is not supported")
     if 0 in updates.shape:

@@ -138,6 +138,8 @@ def reshape(x: Tensor, shape: Tensor, *, allowzero: int = 0, may_infer: bool = T
                 for a, size in zip(wanted, given, strict=True)
             ]
         )
+        if count == 0:  # IREE would divide by it.
+            return op.Expand(constant(0, x.dtype), shape)
     if sum(isinstance(dim, Dynamic) for dim in x.shape) > 1 >= sum(not isinstance(n, int) for n in sizes):
         # IREE would guess that the dynamic sizes are those of the result, one for one.
         copies = [x.size(i) if n == 0 and not allowzero else shape.at(i) for i, n in enumerate(given)]

@@ -1,0 +1,23 @@
+"""The guard-buffers pass."""
+
+from dataclasses import dataclass
+
+from iree_reshape.bridge.whole_module import LoopStarts, ReadsBeforeWrites
+from iree_reshape.core.refusal import Stuck
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.passes.graph_pass import GraphPass, Stage
+from iree_reshape.targets.backends import Target
+
+
+@dataclass(frozen=True)
+class GuardBuffers(GraphPass):
+    """Add the barriers without which IREE's CPU back end reads a buffer too late, or at a wrong offset."""
+
+    name = "guard-buffers"
+    after_stages = (ReadsBeforeWrites(), LoopStarts())
+
+    def stages(self, target: Target) -> list[Stage]:
+        return []
+
+    def explain(self, module: ir.Module) -> list[Stuck]:
+        return []
