@@ -9,14 +9,15 @@ from iree_reshape.core.nest import Kind
 from iree_reshape.core.size import Size
 from iree_reshape.kernels.dispatcher import Dispatcher
 from iree_reshape.kernels.emitting.executables import Signature
+from iree_reshape.kernels.formula.terms import Term, is_float
 from iree_reshape.kernels.plan import Launch
 from iree_reshape.kernels.size_checks import SizeChecks
 from iree_reshape.kernels.weights import Weights
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import element_type, tensor_type
 from iree_reshape.ops.builder import Builder
-from iree_reshape.ops.catalog import ALLOCA
-from iree_reshape.ops.iree.dispatches import note_work
+from iree_reshape.ops.catalog import ALLOCA, CONSTANT
+from iree_reshape.ops.iree.dispatches import note_sum, note_work
 from iree_reshape.ops.typical_sizes import typical_sizes
 from iree_reshape.support.errors import OpFailure
 
@@ -91,6 +92,8 @@ class BlockWriter:
             values = list(dispatch.results)
             replaced = (*launch.formed.members, *launch.formed.absorbed)
             note_work(dispatch, replaced, self._typical, len(launch.kernels))
+            if launch.formed.sum:
+                note_sum(dispatch, launch.formed.sum)
         self._maybe_dead += [node.results[0].value for node in launch.formed.members]
         for tensor, value in zip(results, values, strict=True):
             if tensor.node:
@@ -101,7 +104,11 @@ class BlockWriter:
                 if reshape.position < last.position:
                     build.move_here(reshape.op)
 
-    def _scalar(self, value: ir.Value) -> ir.Value:
+    def _scalar(self, value: ir.Value | Term) -> ir.Value:
+        if isinstance(value, Term):
+            type_ = ir.Type.parse(value.type)
+            number = (ir.FloatAttr if is_float(value.type) else ir.IntegerAttr).get(type_, value.data)
+            return self._build.create(CONSTANT, type_, [], {"value": number}).result
         is_index = isinstance(value.type, ir.IndexType)
         return (
             self._build.create("arith.index_cast", ir.Type.parse("i64"), [value]).result

@@ -10,7 +10,6 @@ from iree_reshape.kernels.emitting.executables import create_executable
 from iree_reshape.kernels.formula.group import Packing
 from iree_reshape.mlir.attributes import segment_sizes
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.types import shaped_type
 from iree_reshape.ops.iree.constant_globals import module_of
 from iree_reshape.ops.iree.dispatches import SCHEDULE
 from iree_reshape.ops.iree.hoisting import first_function, symbol_names
@@ -57,11 +56,9 @@ class Dispatcher:
         )
 
     def pack(self, weight: ir.Value, packing: Packing, before: ir.Operation) -> ir.Value:
-        element = shaped_type(weight).element_type
-        kernel, _ = choose(packing_group(packing, str(element)), self._unit)
-        return self.dispatch(
-            kernel, before, [weight], [], [ir.RankedTensorType.get(packing.shape, element)]
-        ).result
+        kernel, _ = choose(packing_group(packing), self._unit)
+        type_ = ir.RankedTensorType.get(packing.shape, ir.Type.parse(packing.element))
+        return self.dispatch(kernel, before, [weight], [], [type_]).result
 
     def _executable(self, kernel: Kernel, user: ir.Operation) -> str:
         module = module_of(user)

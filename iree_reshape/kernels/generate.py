@@ -4,6 +4,8 @@ Before: %0 = linalg.matmul ins(%x, %w);  %1 = linalg.generic ins(%0, %bias)
 After:  %1 = flow.dispatch @contraction_0(%x, %packed_w, %bias)
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from iree_reshape.bridge.blocks import computing_blocks
@@ -16,7 +18,8 @@ from iree_reshape.kernels.dispatcher import Dispatcher
 from iree_reshape.kernels.grouping.bodies import Bodies
 from iree_reshape.kernels.grouping.groups import Grouping, only_read_by_kernels
 from iree_reshape.kernels.plan import Launch, plan_launches
-from iree_reshape.kernels.raising.factors import raise_factors
+from iree_reshape.kernels.raising.factors import Raiser
+from iree_reshape.kernels.sharing import share_kernels
 from iree_reshape.kernels.weights import Weights
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops import catalog
@@ -79,6 +82,7 @@ class Generator:
         private, weights = only_read_by_kernels(graph, groups), self._weights
         constants = {x for group in groups for x in group.loaded if x.wall and weights.is_weight(x.value)}
 
+        @lru_cache(maxsize=8)
         def bits_of(tensor: Tensor) -> np.ndarray | None:
             return weights.bits(tensor.value) if tensor in constants else None
 
@@ -88,5 +92,6 @@ class Generator:
             is_known = all(use.owner.operation in known for use in tensor.value.uses)
             return tensor in private and is_known and weights.can_pack(tensor.value)
 
-        raised = raise_factors(groups, private, constants, bits_of, self._unit)
+        raised = Raiser(private, constants, bits_of, self._unit).raised(groups)
+        share_kernels(raised)
         return list(plan_launches(raised, is_private, self._unit))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from iree_reshape.core.graph import Tensor
 from iree_reshape.core.nest import Dims
 from iree_reshape.core.refusal import Handle
-from iree_reshape.kernels.choosing.choose import Orders, choose
+from iree_reshape.kernels.choosing.choose import choose
 from iree_reshape.kernels.choosing.schedules import Kernel
 from iree_reshape.kernels.formula.group import Buffer, Group
 from iree_reshape.kernels.formula.index import Index, Role, linearize
@@ -20,7 +20,7 @@ class Launch(NamedTuple):
     formed: Formed
     kernels: list[Kernel]
     operands: list[Handle]
-    """What the numbers stand for: a `Tensor` for a buffer, and a value of the IR for a scalar."""
+    """What the numbers stand for: a `Tensor` for a buffer; a value of the IR, or a constant, for a scalar."""
 
 
 def plan_launches(
@@ -36,13 +36,12 @@ def plan_launches(
 
     for formed in groups:
         numbers: dict[Handle, int] = {}
-        chosen: Orders | None = None
-        kernels = []
-        for part in formed.parts:
-            kernel, chosen = choose(_numbered(part, numbers, orders, summed, is_ours), unit, chosen)
-            kernels.append(kernel)
+        parts = [_numbered(part, numbers, orders, summed, is_ours) for part in formed.parts]
+        largest = max(parts, key=lambda part: part.typical(part.sizes) * bool(part.find("load")))
+        kernel, chosen = choose(largest, unit)
+        kernels = [kernel if part is largest else choose(part, unit, chosen)[0] for part in parts]
         operands = list(numbers)
-        orders |= {operands[number]: order for number, order in chosen or ()}
+        orders |= {operands[number]: order for number, order in chosen}
         yield Launch(formed, kernels, operands)
 
 

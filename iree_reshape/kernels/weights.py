@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cached_property
+from hashlib import sha256
 from itertools import count
 from math import prod
 from typing import Any
@@ -74,18 +75,21 @@ class Weights:
 
     def constant(self, bits: np.ndarray, element: str, before: ir.Operation) -> ir.Value:
         type_ = ir.RankedTensorType.get(bits.shape, ir.Type.parse(element))
-        return create(catalog.CONSTANT, before, {"value": self._resource(bits, type_)}, type_).result
+        if (key := (sha256(bits).digest(), type_)) not in self._packed:  # Layers may share a weight.
+            self._packed[key] = catalog.CONSTANT, {"value": self._resource(bits, type_)}
+        return create(catalog.CONSTANT, before, self._packed[key][1], type_).result
 
     def packed(
         self, value: "ir.Value | np.ndarray", packing: Packing, before: ir.Operation, packer: Packer
     ) -> ir.Value:
         """An array is a weight that was computed at build time."""
         if isinstance(value, np.ndarray):
-            return self.constant(_in_panels(value, packing), f"i{value.itemsize * 8}", before)
+            return self.constant(_in_panels(value, packing), packing.element, before)
         origin, op = self._origin(value), defining_op(value)
         assert op is not None and origin is not None
-        type_ = ir.RankedTensorType.get(packing.shape, shaped_type(value).element_type)
-        if (key := (origin, packing)) not in self._packed:
+        type_ = ir.RankedTensorType.get(packing.shape, ir.Type.parse(packing.element))
+        key: object = origin, packing
+        if key not in self._packed:
             if op.name == catalog.GLOBAL_LOAD and (global_ := self._known.global_of(op)):
                 self._replaced[global_] = None
             if (bits := self.bits(value)) is not None:
@@ -131,7 +135,7 @@ class Weights:
         packed = packer(plain, packing, end)
         create(catalog.GLOBAL_STORE, end, reference, operands=[packed])
         # IREE would load all parameters before it packs the first. It finishes what precedes a barrier.
-        self._unfinished_bytes += prod(packing.shape) * BITS[str(shaped_type(packed).element_type)] // 8
+        self._unfinished_bytes += prod(packing.shape) * BITS[packing.element] // 8
         if self._unfinished_bytes >= _MAX_UNFINISHED_BYTES:
             self._unfinished_bytes = 0
             create("util.optimization_barrier", end, {}, type_, [packed])
@@ -180,6 +184,7 @@ class Weights:
 
 def _in_panels(bits: np.ndarray, packing: Packing) -> np.ndarray:
     sizes, strides = zip(*packing.dims, strict=True)
+    bits = np.frombuffer(bits, f"u{BITS[packing.element] // 8}", bits.nbytes * 8 // BITS[packing.element])
     view = np.lib.stride_tricks.as_strided(
         bits[packing.offset :], sizes, [x * bits.itemsize for x in strides]
     )

@@ -33,6 +33,10 @@ class Pass:
         """Rewrites `module` in place, and returns how many ops it changed."""
         raise NotImplementedError
 
+    def left_out(self, module: ir.Module) -> str:
+        """`not_judged`, with what it can say of `module`, which `run` has just rewritten."""
+        return self.not_judged
+
     def explain(self, module: ir.Module) -> Iterable[Stuck]:
         """Says what stayed in `module`, which `run` has just rewritten, and why."""
         return ()

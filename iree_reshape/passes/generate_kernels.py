@@ -1,13 +1,16 @@
 """The generate-kernels pass."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from iree_reshape.bridge.blocks import computing_blocks
 from iree_reshape.bridge.module_reader import ModuleReader
 from iree_reshape.core.refusal import Stuck
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.packages import HAS_IREE
 from iree_reshape.ops.iree.devices import read_target, runtime_driver
+from iree_reshape.ops.iree.dispatches import Sum, sum_of
 from iree_reshape.passes.base import Pass, option
 from iree_reshape.passes.decompose_attention import DecomposeAttention
 from iree_reshape.support.errors import UsageError, did_you_mean
@@ -48,6 +51,15 @@ class GenerateKernels(Pass):
             if changed:
                 inputs.restore(module)
         return changed
+
+    def left_out(self, module: ir.Module) -> str:
+        sums = Counter(sum_of(op.operation) for block in computing_blocks(module) for op in block.operations)
+        exact, moved = sums[Sum.EXACT], sums[Sum.MOVED_SCALES]
+        return (
+            self.not_judged
+            + f"; the integer sums of {exact + moved} are exact for every byte" * bool(exact + moved)
+            + f"; {moved} move a scale out of the sum, and so round less often" * bool(moved)
+        )
 
     def explain(self, module: ir.Module) -> list[Stuck]:
         with module.context, ir.Location.unknown():

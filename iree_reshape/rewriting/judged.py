@@ -14,5 +14,5 @@ class Judged:
     def run_step(self, step: Pass, module: ir.Module) -> int:
         before = module.operation.clone().operation if step.not_judged else module.operation
         changed = run_step(step, module)
-        self.module, self.left_out = (before, step.not_judged) if changed else (module.operation, "")
+        self.module, self.left_out = (before, step.left_out(module)) if changed else (module.operation, "")
         return changed

@@ -62,20 +62,24 @@ def _dequantized(builder, codes, channels=()):
     return elementwise(builder, inputs, body, "f32")
 
 
-def _byte_weight(builder, dims):
+def _byte_weight(builder, dims, columns=0):
     """One of 7 bits may get an instruction that would saturate with more."""
-    codes = stored(builder, builder.choose.one_of(("constant", "resource")), dims, "i8")
-    if builder.choose.chance(30):
+    kind = builder.choose.one_of(("constant", "resource", "resource", "parameter", "argument"))
+    codes = stored(builder, kind, dims, "i8")
+    if builder.choose.chance(20):
         codes = mapped(builder, codes, f"shrsi {{0}}, {builder.number('i8', 1).name}")
-    return _dequantized(builder, codes, builder.choose.one_of(([0], [])))
+    return _dequantized(builder, codes, builder.choose.one_of(([columns], [])))
 
 
 def linear(builder):
     choose = builder.choose
     columns, depth = (Dim(choose.one_of(x)) for x in ((37, 16, 64, 3), (70, 32, 19, 260)))
     left = _dequantized(builder, builder.argument([builder.free(25, 1, 3, 50), depth], "i8"))
-    inputs = [(left, [0, 2]), (_byte_weight(builder, [columns, depth]), [1, 2])]
-    return multiply(builder, inputs, [left.dims[0], columns], [2])
+    if choose.chance(40):
+        right = _byte_weight(builder, [depth, columns], 1), [2, 1]
+    else:
+        right = _byte_weight(builder, [columns, depth]), [1, 2]
+    return multiply(builder, [(left, [0, 2]), right], [left.dims[0], columns], [2])
 
 
 def convolution(builder):
@@ -84,9 +88,12 @@ def convolution(builder):
     dims = [Dim(1), Dim(channels), builder.free(9, 12), builder.free(12, 7)]
     image = _dequantized(builder, builder.argument(dims, "i8"))
     if width > 1:
-        image = padded(builder, image, dict.fromkeys(images.places, (1, 1)), 0)
+        image = padded(builder, image, dict.fromkeys(images.places, (1, 1)), choose.one_of((0, 0, 0, 3)))
     steps = dict.fromkeys(images.places, (width, choose.one_of((1, 2)), 1))
     image, dims, access, window = images.windows(builder, image, steps)
+    if width > 1 and choose.chance(40):
+        filter_ = _byte_weight(builder, [Dim(channels), *window.values()])
+        return multiply(builder, [(image, access), (filter_, [1, *window])], dims, list(window))
     dims[1], access[1] = Dim(outputs), 6
     filter_ = _byte_weight(builder, [dims[1], Dim(channels), *window.values()])
     return multiply(builder, [(image, access), (filter_, [1, 6, *window])], dims, [6, *window])

@@ -27,21 +27,19 @@ def _packed(weight: Term, group: Group, tiles: Tiles) -> Term:
     if index.variables != set(loops) or not 0 < prod(sizes) <= product_of(weight.data.shape).typical:
         return weight
     if in_panels:
-        packing = Packing(index.constant, dims, len(batch), width=tiles.vectors * tiles.lanes)
+        packing = Packing(index.constant, dims, len(batch), tiles.vectors * tiles.lanes, weight.type)
         *outer, panels = packing.shape[: len(batch) + 1]
         steps, first = sizes[len(batch) + 1 :], linearize(batch, outer) * (panels * packing.width) + PANEL
         index = first * prod(steps) + linearize(summed, steps) * packing.width + tiles.columns - PANEL
     elif summed and dims[-1][1] != 1:
-        packing, index = (
-            Packing(index.constant, dims, len(dims) - 1, width=sizes[-1]),
-            linearize(loops, sizes),
-        )
+        packing = Packing(index.constant, dims, len(dims) - 1, sizes[-1], weight.type)
+        index = linearize(loops, sizes)
     else:
         return weight
     return load(Buffer(weight.data.number, packing=packing), weight.type, [index])
 
 
-def packing_group(packing: Packing, type_: str) -> Group:
+def packing_group(packing: Packing) -> Group:
     """Copies the buffer 0 into its panels, the buffer 1."""
     loops = {Variable(Role.PARALLEL, number): Index.of(size) for number, size in enumerate(packing.shape)}
     *places, within = map(Index.of, loops)
@@ -52,6 +50,6 @@ def packing_group(packing: Packing, type_: str) -> Group:
     )
     columns = packing.dims[packing.columns][0]
     bounds = [(column, Index.of(columns))] if columns % packing.width else []
-    element = pad(load(Buffer(0), type_, [index]), constant(0, type_), bounds)
+    element = pad(load(Buffer(0), packing.element, [index]), constant(0, packing.element), bounds)
     result = Buffer(1, shape=tuple(loops.values()))
     return Group("elementwise", tuple(loops.items()), (store(result, map(Index.of, loops), element),))

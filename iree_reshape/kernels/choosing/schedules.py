@@ -42,7 +42,10 @@ class Tiles:
 
     def describe(self, group: Group) -> str:
         parts = [f"tiles of {self.height} x {self.vectors * self.lanes}"]
-        parts += [f"integer dot products of {x.data.steps}" for x in group.find("dot")]
+        parts += [
+            f"{'bf16' if x.data.is_float else 'integer'} dot products of {x.data.steps}"
+            for x in group.find("dot")
+        ]
         parts += ["dot products along the lanes"] * self.by_dots
         parts += ["a packed weight"] * any(x.data.packing for x in group.find("load"))
         parts += ["panels copied to scratch memory"] * (self.staged is not None)

@@ -1,4 +1,4 @@
-"""One step of an integer contraction, with the CPU's instruction or without."""
+"""One step of a contraction of narrow numbers, with the CPU's instruction or without."""
 
 from typing import Any
 
@@ -9,15 +9,22 @@ from iree_reshape.targets.vector_units import Dot
 
 
 def dot_product(dot: Dot, total: Value, left: Value, right: Value) -> Value:
-    """Each lane of `left` holds `dot.steps` numbers, and each of `right` as many bytes."""
+    """Each lane of `left` holds `dot.steps` numbers, and so does each of `right`."""
     code, lanes = total.code, total.lanes
 
     def parts(value: Value, type_: str) -> Value:
         # IREE takes the result of a vector.bitcast to be positive, and extends it with zeros.
         return code.op("llvm.bitcast", type_, lanes * dot.steps, code.spread(value, lanes))
 
+    has_instruction = dot.intrinsic and lanes == dot.lanes
+    if dot.is_float and has_instruction:
+        return _call(dot.intrinsic, "f32", lanes, total, parts(left, "bf16"), parts(right, "bf16"))
+    if dot.is_float:
+        for halves in (left << 16, right << 16), (left & -0x10000, right & -0x10000):
+            total = code.fma(halves[0].cast("bitcast", "f32"), halves[1].cast("bitcast", "f32"), total)
+        return total
     factors = parts(left, dot.left_type), parts(right, "i8").cast("extsi", dot.left_type)
-    if not dot.intrinsic or lanes != dot.lanes:
+    if not has_instruction:
         is_unsigned = dot.left_type == "i8" and not dot.lowest
         products = factors[0].cast("extui" if is_unsigned else "extsi", "i32") * factors[1].cast(
             "extsi", "i32"

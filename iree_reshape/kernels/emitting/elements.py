@@ -94,6 +94,10 @@ class Elements:
             ]
             yield [Lanes(loop, x, lanes, None if ((size - x).static or 0) >= lanes else size) for x in starts]
 
+    def buffer_of(self, access: Term) -> Pointer:
+        """One kernel may read a tensor both by elements and by words."""
+        return replace(self.buffers[access.data], type=access.type)
+
     def value(self, term: Term, point: Point) -> Value:
         """A scalar, unless the term varies along the lanes."""
         done = dict(point.known)
@@ -277,7 +281,7 @@ class Elements:
     def _address(self, term: Term, point: Point, span: int) -> Pointer:
         """Outside its tensor, a pad reads a row of padding on the stack."""
         code, loaded, lanes = self.code, address_of(term), point.lanes
-        (index,), buffer = loaded.indices, self.buffers[loaded.data]
+        (index,), buffer = loaded.indices, self.buffer_of(loaded)
         bounds = [
             x for x in (term.bounds if term.op == "pad" else ()) if not (lanes and lanes.loop in x[0].loops)
         ]

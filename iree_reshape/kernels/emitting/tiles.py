@@ -19,22 +19,23 @@ from iree_reshape.kernels.emitting import vectors
 from iree_reshape.kernels.emitting.code import Value
 from iree_reshape.kernels.emitting.elements import Elements, Lanes, Point
 from iree_reshape.kernels.emitting.memory import Pointer, in_registers
+from iree_reshape.kernels.emitting.prefetches import FIRST_STEP, Prefetches
 from iree_reshape.kernels.emitting.tasks import Tasks
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Buffer
-from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable, linearize
-from iree_reshape.kernels.formula.terms import BITS, Term
+from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable
+from iree_reshape.kernels.formula.terms import Term
 
 _FEW_ROWS = 2
 """The height of a second tile, for a number of rows that is known only at run time."""
 _UNROLLED_EPILOGUE = 10
 """An epilogue of more terms than this runs in a loop over the rows, which keeps the code small."""
+_FINISHED_AT_ONCE = 9
+"""So many vectors go through a long epilogue side by side."""
 _SHORT_PASS = 16
 """Around a shorter innermost loop, the tests for padding cost as much as the sums."""
-_LINE_BITS = 512
-_PREFETCH_LINES = 32
 Step = dict[Variable, Index]
-_STAGED, _SUMS, _FIRST_STEP = Buffer(-1), Buffer(-2), Variable(Role.VALUE, -2)
+_STAGED, _SUMS = Buffer(-1), Buffer(-2)
 
 
 class TileKernel:
@@ -42,6 +43,7 @@ class TileKernel:
         self._elements, self._code, self._group, self._tiles = elements, elements.code, elements.group, tiles
         self._total = next(iter(self._group.find("reduce")), None)
         self._rows, self._width = self._group.size_of(tiles.rows), tiles.vectors * tiles.lanes
+        self._prefetch = Prefetches(elements, tiles)
 
     def emit(self, tasks: Tasks) -> None:
         group, tiles = self._group, self._tiles
@@ -49,6 +51,7 @@ class TileKernel:
         columns, block = group.sizes[tiles.columns], tiles.block_panels * self._width
         grid = [*((group.sizes[x], 1) for x in batch), (self._rows, tiles.block_rows), (columns, block)]
         for *place, first_row, first_column in tasks.of(grid, tiles.tasks_per_workgroup):
+            self._prefetch.later_matrices(batch, place)
             rows = first_row, tasks.end(first_row, tiles.block_rows, self._rows)
             last_column = tasks.end(first_column, block, columns)
             for panel in self._elements.vectors(
@@ -83,7 +86,7 @@ class TileKernel:
             elif tiles.by_dots:
                 sums = [self._dot_products(total, x) for x in tile]
             else:
-                self._prefetch_results(tile)
+                self._prefetch.results(tile)
                 sums = [self._elements.start_of(total, tiles.lanes)] * len(tile)
                 for version in self._versions(total, tile, sums):
                     self._sum(version, tile, sums, self._steps(sums), first - rows[0])
@@ -93,8 +96,9 @@ class TileKernel:
                     (scratch + number * tiles.lanes).store(value)
                 self._finish_rows(total, point, panel, (first, first + height), scratch)
             else:
-                for number, each in enumerate(tile):
-                    self._finish(each.knowing({total: sums[number]} if total else {}))
+                points = [x.knowing({total: sums[n]} if total else {}) for n, x in enumerate(tile)]
+                for start in range(0, len(points), len(panel)):
+                    self._finish(points[start : start + len(panel)])
 
     def _in_parts(self, point: Point, panel: list[Lanes], rows: tuple[Index, Index]) -> None:
         """Each part of the panel serves all rows of the block while it is near. Sums wait on the stack."""
@@ -107,15 +111,15 @@ class TileKernel:
         for place in code.nest([sizes[x] for x in outer]):
             for start in code.loop(0, sizes[inner], tiles.depth):
                 here, steps = (
-                    point.at([*outer, _FIRST_STEP], [*place, start]),
+                    point.at([*outer, FIRST_STEP], [*place, start]),
                     (start, Tasks.end_of(code, start, tiles.depth, sizes[inner])),
                 )
                 version = total
                 if tiles.staged:
-                    staged = self._scratch(_STAGED, total.type, tiles.depth * self._width)
+                    staged = self._scratch(_STAGED, tiles.staged.type, tiles.depth * self._width)
                     elements.stage(tiles.staged, here, panel, inner, steps, staged)
-                    index = (Index.of(inner) - _FIRST_STEP) * width + tiles.columns - PANEL
-                    version = terms.replace(total, {tiles.staged: terms.load(_STAGED, total.type, [index])})
+                    index = (Index.of(inner) - FIRST_STEP) * width + tiles.columns - PANEL
+                    version = terms.replace(total, {tiles.staged: terms.load(_STAGED, staged.type, [index])})
                 whole = [
                     x._replace(end=None) if tiles.staged and self._only_staged_varies(version) else x
                     for x in panel
@@ -126,7 +130,7 @@ class TileKernel:
                         for row in range(height)
                         for x in whole
                     ]
-                    self._prefetch_next_part(here, steps, first - rows[0])
+                    self._prefetch.next_part(here, steps, first - rows[0])
                     places = [scratch + (first - rows[0]) * width + x * tiles.lanes for x in range(len(tile))]
                     sums = [x.load(tiles.lanes) for x in places]
                     passes = ({inner: x} for x in code.unrolled(*steps, tiles.unroll, sums))
@@ -181,95 +185,29 @@ class TileKernel:
         for number, step in enumerate(steps):
             points = [point.at(step, step.values()) for point in tile]
             if not number % self._tiles.unroll:
-                self._prefetch_weights(total, points[0], row)
-                self._prefetch_next_rows(total, points)
+                self._prefetch.weights(total, points[0], row)
+                self._prefetch.next_rows(total, points)
             sums[:] = [self._elements.accumulate(total, *pair) for pair in zip(sums, points, strict=True)]
 
-    def _prefetch_weights(self, total: Term, point: Point, row: Index) -> None:
-        """Each tile of a block fetches its share of the next panel, so that none has to wait for memory."""
-        tiles, count = self._tiles, costs.ceil_div(self._tiles.block_rows, self._tiles.height)
-        for weight in (
-            x for x in terms.find("load", total) if PANEL in x.loops and x.data.packing and tiles.prefetches
-        ):
-            (index,), line = weight.indices, _LINE_BITS // BITS[weight.type]
-            loops = [x for x in tiles.reduction[-1 if tiles.depth else 0 :] if x in index.loops]
-            step = linearize(loops, [self._group.sizes[x] for x in loops])
-            step -= _FIRST_STEP if tiles.depth and loops else 0
-            steps, share = tiles.depth or self._group.typical(loops), costs.ceil_div(self._width, count)
-            ahead = self._code.divide(row, tiles.height) * (steps * share) + steps * self._width
-            ahead = ahead if count > 1 else Index.of(_PREFETCH_LINES * line)
-            start = point.index(index + step * (share - self._width)) + ahead
-            for offset in range(0, share * (tiles.unroll if tiles.reduction[-1] in loops else 1), line):
-                (self._elements.buffers[weight.data] + start + offset).prefetch(level=2)
-
-    def _prefetch_next_rows(self, total: Term, tile: Sequence[Point]) -> None:
-        """A pooling reads many short runs at a time, which the core does not see coming either."""
-        tiles = self._tiles
-        for load in terms.find("load", total) if tiles.block_panels > 1 and len(tiles.rows) == 1 else ():
-            (index,), row = load.indices, tiles.rows[0]
-            if {row, tiles.columns} <= load.loops and all(
-                index.stride(x).typical <= index.stride(row).typical for x in tiles.reduction
-            ):
-                for point in tile:
-                    ahead = point.index(index) + index.stride(row) * tiles.height
-                    (self._elements.buffers[load.data] + ahead).prefetch()
-
-    def _prefetch_next_columns(self, total: Term, columns: Sequence[Point]) -> None:
-        for load in (x for x in terms.find("load", total) if self._tiles.columns in x.loops):
-            (index,), buffer = load.indices, self._elements.buffers[load.data]
-            for point in columns:
-                (buffer + point.index(index) + index.stride(self._tiles.columns) * len(columns)).prefetch(
-                    level=2
-                )
-
-    def _prefetch_next_part(self, point: Point, steps: tuple[Index, Index], row: Index) -> None:
-        """Of the factor that is staged. Each tile of a block fetches its share."""
-        code, tiles, inner = self._code, self._tiles, self._tiles.reduction[-1]
-        is_last = code.index(steps[1]).is_("==", code.index(self._group.sizes[inner]))
-        step = code.name(code.select(is_last, 0, code.index(steps[1])))
-        column = point.indices[PANEL] + code.name(code.select(is_last, code.constant(self._width, "i64"), 0))
-        point = point.at([inner, tiles.columns, PANEL], [step, column, column])
-        for load in terms.find("load", tiles.staged) if tiles.staged else ():
-            (index,), line = load.indices, _LINE_BITS // BITS[load.type]
-            (far, count), (near, length) = sorted(
-                ((index.stride(inner), tiles.depth), (index.stride(tiles.columns), self._width)),
-                key=lambda x: -x[0].typical,
-            )
-            share = costs.ceil_div(count, costs.ceil_div(tiles.block_rows, tiles.height))
-            first = code.divide(row, tiles.height) * share
-            for number in code.loop(first, first + share) if near.static == 1 else ():
-                for offset in range(0, length + line - 1, line):
-                    (self._elements.buffers[load.data] + point.index(index) + far * number + offset).prefetch(
-                        level=2
-                    )
-
-    def _prefetch_results(self, tile: Sequence[Point]) -> None:
-        """The rows of a panel lie too far apart for the core to see them coming."""
-        tiles, inside = self._tiles, terms.walk(*self._group.find("reduce"))
-        accesses = [x for x in (*self._group.find("load"), *self._group.stores) if x not in inside]
-        for access in (x for x in accesses if tiles.block_panels == 1 and not x.loops.isdisjoint(tiles.rows)):
-            if access.indices[0].stride(tiles.columns).static == 1:
-                for point in tile:
-                    (self._elements.buffers[access.data] + point.index(access.indices[0])).prefetch()
-
     def _versions(self, total: Term, tile: Sequence[Point], sums: list[Value]) -> Iterator[Term]:
-        """A tile that meets no padding gets a version without the tests."""
-        code, tiles, pads = self._code, self._tiles, terms.find("pad", total)
-        if not pads or self._group.typical(tiles.reduction[-1:]) >= _SHORT_PASS:
+        """A tile that meets no padding gets a version without the tests.
+
+        Where there are at most two panels, each meets the padding along the lanes, so those tests stay.
+        """
+        code, tiles, sizes = self._code, self._tiles, self._group.sizes
+        is_narrow = self._group.typical([tiles.columns]) <= 2 * self._width
+        bounds = [pair for x in terms.walk(total) if x.op in ("pad", "inside") for pair in x.bounds]
+        bounds = [pair for pair in bounds if not (is_narrow and tiles.columns in pair[0].loops)]
+        if not bounds or self._group.typical(tiles.reduction[-1:]) >= _SHORT_PASS:
             yield total
             return
-        reach = {x: self._group.sizes[x] for x in tiles.reduction}
-        tests = []
-        for index, size in (pair for x in (*pads, *terms.find("inside", total)) for pair in x.bounds):
+        reach, tests = {x: sizes[x] for x in tiles.reduction} | {FIRST_STEP: Index.of(tiles.lanes)}, []
+        for index, size in bounds:
+            ends = index.substitute({tiles.columns: Index.of(tiles.columns) + FIRST_STEP}).ends(reach)
             for point in (tile[0], tile[-1]) if len(tiles.rows) < 2 else tile:
-                spanned = index.substitute({tiles.columns: Index.of(tiles.columns) + _FIRST_STEP})
-                ends = spanned.ends(reach | {_FIRST_STEP: Index.of(tiles.lanes)})
                 tests += [code.is_below(point.index(x), size) for x in ends]
         for is_inside in code.branch(vectors.combine_all("andi", list(dict.fromkeys(tests))), sums):
-            unpadded = {x: terms.constant(1, "i1") for x in terms.find("inside", total)} | {
-                x: x.operands[0] for x in pads
-            }
-            yield terms.replace(total, unpadded) if is_inside else total
+            yield terms.without_bounds([total], bounds.__contains__)[0] if is_inside else total
 
     def _dot_products(self, total: Term, point: Point) -> Value:
         """One for each of the point's lanes."""
@@ -279,7 +217,7 @@ class TileKernel:
         sums = [elements.start_of(total, lanes)] * len(columns)
         for place in self._code.nest([self._group.sizes[x] for x in outer], sums):
             for (part,) in elements.vectors(inner, 0, self._group.sizes[inner], lanes, 1, sums):
-                self._prefetch_next_columns(total, [x.at(outer, place).along(part) for x in columns])
+                self._prefetch.next_columns(total, [x.at(outer, place).along(part) for x in columns])
                 sums[:] = [
                     elements.accumulate(total, x, y.at(outer, place).along(part))
                     for x, y in zip(sums, columns, strict=True)
@@ -297,11 +235,16 @@ class TileKernel:
         self, term: Term, point: Point, panel: list[Lanes], rows: tuple[Index, Index], scratch: Pointer
     ) -> None:
         """`scratch` holds `term` for those rows."""
-        for row in self._code.loop(*rows):
-            for number, lanes in enumerate(panel):
-                value = (scratch + ((row - rows[0]) * len(panel) + number) * lanes.width).load(lanes.width)
-                self._finish(self._at_row(point, row).along(lanes).knowing({term: value}))
+        count, lanes = (rows[1] - rows[0]).static or 1, self._tiles.lanes
+        step = max(x for x in range(1, max(_FINISHED_AT_ONCE // len(panel), 1) + 1) if not count % x)
+        for first in self._code.loop(*rows, step):
+            tile = [self._at_row(point, first + row).along(x) for row in range(step) for x in panel]
+            start = scratch + (first - rows[0]) * len(panel) * lanes
+            self._finish([x.knowing({term: (start + n * lanes).load(lanes)}) for n, x in enumerate(tile)])
 
-    def _finish(self, point: Point) -> None:
-        for store in self._group.stores:
-            self._elements.store(store, point)
+    def _finish(self, points: list[Point]) -> None:
+        """All are computed before the first is stored, so that LLVM may interleave their long chains."""
+        stores = [(store, point) for point in points for store in self._group.stores]
+        values = [self._elements.value(store.operands[0], point) for store, point in stores]
+        for (store, point), value in zip(stores, values, strict=True):
+            self._elements.store(store, point, value)

@@ -27,6 +27,8 @@ class Packing(NamedTuple):
     """The size of each, and its stride in the weight."""
     columns: int
     width: int
+    element: str
+    """The type as which it is read, which may be a word of several of its own elements."""
 
     @property
     def shape(self) -> list[int]:

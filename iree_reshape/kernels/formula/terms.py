@@ -96,6 +96,8 @@ def convert(term: Term, type_: str) -> Term:
     """From one float type to another, or from one signed integer type to another."""
     if term.type == type_:
         return term
+    if term.op in ("extsi", "extui") and term.operands[0].type == type_:
+        return term.operands[0]
     widens = BITS[term.type] < BITS[type_]
     names = ("truncf", "extf") if is_float(type_) else ("trunci", "extsi")
     return Term(names[widens], type_, [term])
@@ -125,6 +127,19 @@ def padded(term: Term, padding: Term, bounds: list[tuple[Index, Index]]) -> Term
     guarded |= {x: pad(x.operands[0], x.operands[1], bounds + x.bounds) for x in find("pad", term)}
     inside = Term("inside", "i1", indices=[index for pair in bounds for index in pair])
     return apply("select", inside, replace(term, guarded), padding)
+
+
+def without_bounds(roots: Iterable[Term], holds: Callable[[tuple[Index, Index]], bool]) -> tuple[Term, ...]:
+    """Without the tests of those bounds that are known to hold."""
+
+    def change(term: Term) -> Term:
+        if term.op not in ("pad", "inside"):
+            return term
+        if needed := [x for pair in term.bounds if not holds(pair) for x in pair]:
+            return term.with_(indices=needed)
+        return term.operands[0] if term.op == "pad" else constant(1, "i1")
+
+    return rewrite(roots, change)
 
 
 def reduce(combiner: str, element: Term) -> Term:

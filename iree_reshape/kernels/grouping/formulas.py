@@ -51,18 +51,9 @@ class Formula:
 
     def group(self, stores: Sequence[Term]) -> Group:
         """With the loops as they are in the end."""
-        return Group(
-            self._claim.kind, tuple(self._space.sizes.items()), terms.rewrite(stores, self._resolved)
-        )
-
-    def _resolved(self, term: Term) -> Term:
-        term = term.with_(indices=self._space.resolve(term.indices))
-        if term.op not in ("pad", "inside"):
-            return term
-        needed = [pair for pair in term.bounds if not is_within(*pair, self._space.sizes)]
-        if term.op == "pad":
-            return terms.pad(term.operands[0], term.operands[1], needed)
-        return term.with_(indices=[x for pair in needed for x in pair]) if needed else constant(1, "i1")
+        sizes, resolved = self._space.sizes, terms.substitute(stores, self._space.splits)
+        tested = terms.without_bounds(resolved, lambda pair: is_within(*pair, sizes))
+        return Group(self._claim.kind, tuple(sizes.items()), tested)
 
     def _member(self, node: Node, loops: Indices) -> Term:
         body, type_ = self._bodies.of(node), node.results[0].element.name

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from iree_reshape.core.graph import Graph, Node, Operand, Tensor, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal, Stuck
-from iree_reshape.core.traits import is_elementwise
+from iree_reshape.core.traits import is_elementwise, only_copies
 from iree_reshape.kernels.choosing.attention import why_no_attention
 from iree_reshape.kernels.formula.group import Group, GroupKind
 from iree_reshape.kernels.formula.terms import find
@@ -19,12 +19,14 @@ from iree_reshape.kernels.grouping.claims import (
     is_contraction,
     reduces_rows,
     steps_of,
+    uses_of,
 )
 from iree_reshape.kernels.grouping.concats import copies, ops_of_concat
 from iree_reshape.kernels.grouping.formulas import Formula, NoAttention
 from iree_reshape.kernels.grouping.phases import phases_of
 from iree_reshape.kernels.grouping.top_k import claim_top_k, top_k_stores
 from iree_reshape.ops.catalog import EMPTY
+from iree_reshape.ops.iree.dispatches import Sum
 from iree_reshape.targets.vector_units import VectorUnit
 
 _SMALL = Refusal("it is too small for a kernel to pay")
@@ -43,6 +45,7 @@ class Formed:
     read_flat: set[Tensor] = field(default_factory=set)
     note: str = ""
     """For `--explain`."""
+    sum: Sum | None = None
 
     @property
     def loaded(self) -> list[Tensor]:
@@ -80,7 +83,7 @@ class Grouping:
         ]
         for claim in claims:
             self._claimer.absorb(claim)
-        for claim in self._claims("elementwise", self._follows_a_kernel):
+        for claim in self._claims("elementwise", self._borders_on_a_kernel):
             self._claimer.absorb(claim)
             claims.append(claim)
         return [self._form(claim) for claim in sorted(claims, key=lambda claim: claim.last.position)]
@@ -159,10 +162,14 @@ class Grouping:
             node = after
         return after is not None and after.kind is Kind.SOFTMAX
 
-    def _follows_a_kernel(self, node: Node) -> bool:
-        """Left to IREE, it would need the kernel's result in the plain layout."""
-        computes = is_elementwise(node) and not self._claimer.is_view(node)
-        return computes and any(self._is_computed(x.source.node) for x in node.inputs)
+    def _borders_on_a_kernel(self, node: Node) -> bool:
+        """Left to IREE, it would need the kernel's result in the plain layout, or give bytes in that."""
+        if not is_elementwise(node) or only_copies(node):
+            return False
+        if self._claimer.is_view(node) and all(use.node for use in uses_of(node.results[0])):
+            return False
+        quantizes = node.results[0].element.name == "i8" and node.inputs[0].source.element.name == "f32"
+        return quantizes or any(self._is_computed(x.source.node) for x in node.inputs)
 
     def _is_computed(self, node: Node | None) -> bool:
         while (

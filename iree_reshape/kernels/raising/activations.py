@@ -85,6 +85,7 @@ class Temporaries:
     def __init__(self) -> None:
         self._tensors: dict[Converted, Tensor] = {}
         self._new: list[Converted | Group] = []
+        self._copies: dict[Tensor, Converted] = {}
 
     def converted(self, converted: Converted) -> Tensor:
         if converted not in self._tensors:
@@ -106,11 +107,22 @@ class Temporaries:
         for new in self._new:
             if isinstance(new, Converted) and (maker := _maker(new, earlier)):
                 maker.parts = [self._with_store(part, new) for part in maker.parts]
+                if new.function.op == "input":
+                    self._copies[new.source] = new
             else:
                 earlier.append(
                     Formed([new if isinstance(new, Group) else self._copy(new)], reader.root, reader.last)
                 )
         self._new = []
+
+    def reading_copies(self, group: Group) -> Group:
+        """A kernel that stores a tensor in two layouts need not store the first, if all read the second."""
+        changes = {}
+        for old in find("load", *group.stores):
+            copy = self._copies.get(old.data)
+            if copy and len(old.indices) == len(copy.order) and old.type == copy.function.type:
+                changes[old] = terms.load(self._tensors[copy], old.type, [copy.place(old.indices)])
+        return group.replacing(changes)
 
     def _with_store(self, group: Group, converted: Converted) -> Group:
         store = next(x for x in group.stores if x.data is converted.source)

@@ -1,4 +1,4 @@
-"""Computes integer terms at build time, where all that they read are weights in the file."""
+"""Computes integer terms at build time: from the weights in the file, or for every byte that they can get."""
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 from iree_reshape.core.graph import Element, Tensor
 from iree_reshape.core.size import Size
 from iree_reshape.kernels.formula.index import Index, Variable, is_within, linearize
-from iree_reshape.kernels.formula.terms import BITS, Term, is_float, load, walk
+from iree_reshape.kernels.formula.terms import BITS, Term, find, is_float, load
 
 BitsOf = Callable[[Tensor], np.ndarray | None]
 """The elements of a weight that the file holds, flat."""
@@ -18,35 +18,64 @@ _OPERATORS = {
     "addi": operator.add, "subi": operator.sub, "muli": operator.mul, "andi": operator.and_,
     "ori": operator.or_, "xori": operator.xor, "shli": operator.lshift, "shrsi": operator.rshift,
 }  # fmt: skip
+_BYTES = np.arange(-128, 128, dtype=np.int8)
 
 
 def evaluate(root: Term, loops: Mapping[Variable, Index], bits_of: BitsOf) -> np.ndarray | None:
     """With an axis for each of `loops`, as signed integers."""
     sizes = [size.static or 0 for size in loops.values()]
-    values: dict[Term, np.ndarray] = {}
-    for term in walk(root):
-        if is_float(term.type) or term.type == "i1" or not prod(sizes):
-            return None
-        signed, operands = np.dtype(f"int{BITS[term.type]}"), [values[x] for x in term.operands]
-        if term.op == "load":
-            value = _strided(term, loops, bits_of)
-        elif term.op == "constant":
-            value = np.array(term.data)
-        elif term.op in ("extui", "shrui"):
-            unsigned = [x.view(f"u{x.itemsize}") for x in operands]
-            value = unsigned[0] >> unsigned[1] if term.op == "shrui" else unsigned[0]
-        elif term.op in ("extsi", "trunci"):
-            value = operands[0]
-        else:
-            value = _OPERATORS[term.op](*operands) if term.op in _OPERATORS else None
-        if value is None:
-            return None
-        values[term] = np.asarray(value).astype(signed, copy=False)
-    return np.broadcast_to(values[root], sizes)
+    if not prod(sizes):
+        return None
+    value = _computed(root, {x: _strided(x, loops, bits_of) for x in find("load", root)})
+    return None if value is None else np.broadcast_to(value, sizes)
+
+
+class EveryByte:
+    """Decides a claim about some terms by trying all values of their element and their zero point."""
+
+    def __init__(self, *integers: Term) -> None:
+        unknown = list(dict.fromkeys(x for integer in integers for x in _unknown_bytes(integer)))
+        self._values = dict(zip(unknown, (_BYTES, _BYTES[:, None]), strict=False))
+
+    def values(self, integer: Term) -> np.ndarray | None:
+        """None if it depends on more than those two bytes."""
+        return _computed(integer, dict(self._values))
+
+    def are_equal(self, first: Term, second: Term) -> bool:
+        ones, others = self.values(first), self.values(second)
+        return ones is not None and others is not None and bool((ones == others).all())
+
+
+def _unknown_bytes(term: Term) -> list[Term]:
+    if term.type == "i8" and term.op != "constant" and (term.op == "input" or not find("input", term)):
+        return [term]
+    return [x for operand in term.operands for x in _unknown_bytes(operand)]
+
+
+def _computed(term: Term, known: dict[Term, np.ndarray | None]) -> np.ndarray | None:
+    if is_float(term.type) or term.type == "i1":
+        return None
+    if term not in known:
+        operands = [x for operand in term.operands if (x := _computed(operand, known)) is not None]
+        known[term] = _applied(term, operands) if len(operands) == len(term.operands) else None
+    value = known[term]
+    return None if value is None else np.asarray(value).astype(f"int{BITS[term.type]}", copy=False)
+
+
+def _applied(term: Term, operands: list[np.ndarray]) -> np.ndarray | None:
+    if term.op == "constant":
+        return np.array(term.data)
+    if term.op in ("extui", "shrui"):
+        unsigned = [x.view(f"u{x.itemsize}") for x in operands]
+        return unsigned[0] >> unsigned[1] if term.op == "shrui" else unsigned[0]
+    if term.op in ("extsi", "trunci"):
+        return operands[0]
+    with np.errstate(over="ignore"):
+        return _OPERATORS[term.op](*operands) if term.op in _OPERATORS else None
 
 
 def _strided(weight: Term, loops: Mapping[Variable, Index], bits_of: BitsOf) -> np.ndarray | None:
-    bits, index = bits_of(weight.data), linearize(weight.indices, weight.data.shape[: len(weight.indices)])
+    bits, index = bits_of(weight.data), flat_index(weight)
     if (
         bits is None
         or not index.variables <= loops.keys()
@@ -58,23 +87,13 @@ def _strided(weight: Term, loops: Mapping[Variable, Index], bits_of: BitsOf) -> 
     return np.lib.stride_tricks.as_strided(bits[index.constant :], sizes, strides)
 
 
+def flat_index(loaded: Term) -> Index:
+    """Into the tensor in its plain layout."""
+    return linearize(loaded.indices, loaded.data.shape[: len(loaded.indices)])
+
+
 def new_weight(array: np.ndarray, loops: Sequence[Variable]) -> Term:
     """A load of it, with an axis for each of `loops`. Its tensor's `value` is the array."""
     bits, shape = array.itemsize * 8, tuple(map(Size, array.shape))
     tensor = Tensor(np.ascontiguousarray(array).ravel(), shape, Element("signless", bits, name=f"i{bits}"))
     return load(tensor, tensor.element.name, [linearize(loops, shape)])
-
-
-def bounds_of(term: Term) -> tuple[int, int]:
-    """The lowest and highest value that an integer term can have, as a signed number."""
-    lowest = -(1 << BITS[term.type] - 1)
-    if term.op == "constant":
-        return term.data, term.data
-    if term.op in ("extsi", "extui") and term.operands[0].type != "i1":
-        low, high = bounds_of(term.operands[0])
-        return (low, high) if term.op == "extsi" or low >= 0 else (0, (1 << BITS[term.operands[0].type]) - 1)
-    if term.op in ("subi", "trunci"):
-        (low, high), (least, most) = *map(bounds_of, term.operands), *[(0, 0)] * (term.op == "trunci")
-        if lowest <= low - most and high - least < -lowest:
-            return low - most, high - least
-    return lowest, -lowest - 1

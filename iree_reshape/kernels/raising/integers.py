@@ -7,9 +7,10 @@ Scales move out of the sum, which is then exact:
 Here `a` and `w` are bytes less their zero points. Each is shifted into the range that the instruction takes:
 
     sum(a * w) = sum((a + p) * (w + q)) - p * sum(w) - q * sum(a + p)
+
+That the instruction reads just `a + p` and `w + q` is shown by trying every byte, or the weight's own values.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,30 +18,30 @@ import numpy as np
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Group
-from iree_reshape.kernels.formula.index import Index, Role, Variable
+from iree_reshape.kernels.formula.index import Role
 from iree_reshape.kernels.formula.terms import BITS, Term, apply, constant, convert
-from iree_reshape.kernels.raising.activations import Activation, Converted, Temporaries
-from iree_reshape.kernels.raising.constants import BitsOf, bounds_of, evaluate, new_weight
+from iree_reshape.kernels.grouping.bodies import input_
+from iree_reshape.kernels.raising.activations import Activation, Temporaries
+from iree_reshape.kernels.raising.constants import BitsOf, EveryByte, evaluate, new_weight
+from iree_reshape.kernels.raising.words import Words
 from iree_reshape.targets.vector_units import Dot
 
 _MOST = 255
 """No byte is further than this from a zero point that is a byte too."""
-_ZERO = constant(0, "i32")
+_ZERO, _BYTE, _SIGN_BIT = constant(0, "i32"), input_(0, "i8"), -128
+
+
+class Raised(NamedTuple):
+    group: Group
+    moves_scales: bool = False
 
 
 class _Weight(NamedTuple):
-    values: np.ndarray
-    """With an axis for each of `loops`."""
-    loops: list[Variable]
-    """The parallel ones come first. The dot products run along the last."""
+    """The words of `w + q`; and for each column, `q` and `sum(w)`."""
 
-    @property
-    def columns(self) -> list[Variable]:
-        return [loop for loop in self.loops if loop.role is Role.PARALLEL]
-
-    @property
-    def summed_axes(self) -> tuple[int, ...]:
-        return tuple(range(len(self.columns), len(self.loops)))
+    words: Term
+    shift: Term
+    total: Term | None = None
 
 
 def is_of_bytes(factor: Term) -> bool:
@@ -48,39 +49,33 @@ def is_of_bytes(factor: Term) -> bool:
 
 
 def raise_integers(
-    group: Group, factor: Term, weight: Term, dots: tuple[Dot, ...], bits_of: BitsOf, temporaries: Temporaries
-) -> Group | Refusal:
+    group: Group, factor: Term, weight: Term, dots: list[Dot], bits_of: BitsOf, temporaries: Temporaries
+) -> Raised | Refusal:
     """`group` sums the products of `factor` and `weight`."""
-    (total,), activation, summed = group.find("reduce"), Activation.of(factor), group.loops_of(Role.REDUCTION)
-    if activation is None:
-        return Refusal("its input has more than one scale or zero point")
-    (left, left_scale), (right, right_scale) = _unscaled(activation.function), _unscaled(weight)
-    padding, steps = _unscaled(activation.padding)[0], group.size_of(summed).static
+    (total,), summed = group.find("reduce"), group.loops_of(Role.REDUCTION)
+    (left, left_scale), (right, right_scale) = _unscaled(factor), _unscaled(weight)
     if right is None:
         return Refusal("its weight's scale varies along k")
-    if left is None or padding is None or not _is_small(left, padding):
-        return Refusal("its input is not bytes times a scale")
+    if left is None:
+        return Refusal("its input is not bytes times one scale for each row")
+    if (activation := Activation.of(left)) is None:
+        return Refusal("its input has more than one zero point")
+    if not _is_small(activation.function, activation.padding):
+        return Refusal("its input, less its zero point, may need more than 9 bits")
+    steps = group.size_of(summed).static
     if steps is None or (total.type != "i32" and steps * _MOST * _MOST >= 2**31):
         return Refusal("its sums may not fit in 32 bits")
-    if not summed or not weight.loops >= set(summed) or weight.loops <= activation.load.loops:
-        return Refusal("no two of its results share an input, as in a depthwise convolution")
-    index = Converted.for_(activation).place(activation.load.indices)
-    inner = min(summed, key=lambda loop: abs(index.stride(loop).typical))
-    loops = sorted(weight.loops, key=lambda loop: (loop == inner, loop))
-    values = evaluate(right, {loop: group.sizes[loop] for loop in loops}, bits_of)
-    if values is None:
-        return Refusal("its weight is not in the file")
-    if max(-int(values.min()), int(values.max())) > _MOST:
-        return Refusal("its weight is wider than 8 bits")
-    activation = activation._replace(function=convert(left, "i32"), padding=convert(padding, "i32"))
-    refusal = Refusal("its zero point varies along k")
+    if not summed or not right.loops >= set(summed):
+        return Refusal("its weight does not vary along k")
     for dot in dots:
-        raised = _with_dot(group, activation, _Weight(values, loops), dot, temporaries)
-        if isinstance(raised, tuple):
+        found = _with_dot(group, activation, right, dot, bits_of, temporaries)
+        if isinstance(found, Refusal):
+            return found
+        if found:
             scales = [x for x in (left_scale, right_scale) if x]
-            return raised[0].replacing({total: _scaled(raised[1], total.type, scales)})
-        refusal = raised or refusal
-    return refusal
+            raised = found[0].replacing({total: _scaled(found[1], total.type, scales)})
+            return Raised(raised, moves_scales=terms.is_float(total.type))
+    return Refusal("its zero point varies along k")
 
 
 def _scaled(total: Term, type_: str, scales: list[Term]) -> Term:
@@ -89,11 +84,17 @@ def _scaled(total: Term, type_: str, scales: list[Term]) -> Term:
 
 
 def _is_small(*integers: Term) -> bool:
-    return all(abs(bound) <= _MOST for integer in integers for bound in bounds_of(integer))
+    tables = (EveryByte(x).values(x) for x in integers)
+    return all(x is not None and int(x.min()) >= -_MOST and int(x.max()) <= _MOST for x in tables)
 
 
 def _unscaled(term: Term) -> tuple[Term | None, Term | None]:
     """The integer that it is made from, and the scale of that, which is the same all along the sum."""
+    if term.op == "select" and term.operands[0].op == "inside":
+        (inner, scale), (padding, other_scale) = map(_unscaled, term.operands[1:])
+        if inner and padding and (scale is other_scale or padding is _ZERO):
+            return apply("select", term.operands[0], inner, convert(padding, inner.type)), scale
+        return None, None
     if not terms.is_float(term.type):
         return term, None
     if term.op == "constant" and abs(term.data) <= _MOST and term.data == int(term.data):
@@ -109,88 +110,102 @@ def _unscaled(term: Term) -> tuple[Term | None, Term | None]:
         if first and second and _is_small(first, second) and not (first_scale or second_scale):
             return apply("subi", convert(first, "i32"), convert(second, "i32")), None
     for scaled, scale in (term.operands, term.operands[::-1]) if term.op == "mulf" else ():
-        is_fixed = not terms.find("input", scale) and all(x.role is Role.PARALLEL for x in scale.loops)
+        is_fixed = all(x.role is Role.PARALLEL for x in scale.loops)
         if is_fixed and (found := _unscaled(scaled))[0] and not found[1]:
             return found[0], scale
     return None, None
 
 
 def _with_dot(
-    group: Group, activation: Activation, weight: _Weight, dot: Dot, temporaries: Temporaries
+    group: Group, activation: Activation, right: Term, dot: Dot, bits_of: BitsOf, temporaries: Temporaries
 ) -> tuple[Group, Term] | Refusal | None:
     """The group, whose innermost loop now counts words, and the sum. None if the numbers don't fit `dot`."""
-    inner, size = weight.loops[-1], weight.values.shape[-1]
-    offset, shifts = _offset(activation.function, dot), _shifts(weight, dot)
-    if offset is None or shifts is None:
+    if not (found := _shifted_activation(activation, dot)):
         return None
-
-    def stored(term: Term) -> Term:
-        return convert(apply("addi", term, offset), dot.left_type)
-
-    converted = Converted.for_(activation._replace(function=stored(activation.function)), dot.steps)
-    index = converted.place(activation.load.indices)
-    first = index.without([inner]).over(dot.steps)
-    # What lies behind the last channel meets weights of 0.
-    is_whole = not size % dot.steps or converted.source_shape[converted.order[-1]].static == size
-    is_padded = any(inner in x.loops for x, _ in activation.bounds)
-    if first is None or index.stride(inner).static != 1 or not is_whole or is_padded:
-        return Refusal("its channels don't come in whole groups for the CPU's dot product")
-    group = replace(group, loops=tuple({**group.sizes, inner: Index.of(-(-size // dot.steps))}.items()))
-    in_each_step = constant(sum(1 << shift for shift in range(0, 32, 32 // dot.steps)), "i32")
-    padding = apply("muli", Term("extui", "i32", [stored(activation.padding)]), in_each_step)
-    words = terms.load(temporaries.converted(converted), "i32", [first + inner])
-    left = terms.pad(words, padding, activation.bounds)
-
-    def dot_with(codes: np.ndarray, loops: list[Variable]) -> Term:
-        right = new_weight(_in_steps(codes, dot).view(f"<i{dot.steps}"), loops)
-        return terms.reduce("addi", Term("dot", "i32", [left, right], data=dot))
-
-    def less(total: Term, factor: Term, per_column: np.ndarray) -> Term:
-        others = new_weight(per_column.astype(np.int32), weight.columns)
-        return apply("subi", total, apply("muli", factor, others))
-
-    total = dot_with(weight.values + shifts, weight.loops)
-    if offset is not _ZERO:
-        total = less(total, offset, weight.values.sum(weight.summed_axes))
-    if shifts.any():
-        count = len(weight.columns)
-        sums = dot_with(np.ones(weight.values.shape[count:]), weight.loops[count:])
-        total = less(total, temporaries.computed(sums, group), shifts.squeeze(weight.summed_axes))
-    return group, total
+    activation, offset = found
+    is_in_file = all(bits_of(x.data) is not None for x in terms.find("load", right))
+    words = Words(group, activation, right, dot, may_fill=is_in_file)
+    values = evaluate(right, {x: group.sizes[x] for x in words.loops}, bits_of) if is_in_file else None
+    if values is not None and max(-int(values.min()), int(values.max())) > _MOST:
+        return Refusal("its weight is wider than 8 bits")
+    if values is not None:
+        weight = _known_weight(values, words, dot)
+    else:
+        weight = None if is_in_file or dot.pairs_with else _unknown_weight(right, words)
+    if weight is None or (offset is not _ZERO and weight.total is None):
+        return None
+    left = words.of_activation(activation, temporaries)
+    total = words.sum(left, weight.words)
+    if weight.total and offset is not _ZERO:
+        total = apply("subi", total, apply("muli", offset, weight.total))
+    if weight.shift is not _ZERO:
+        summed = [x for x in words.loops if x.role is Role.REDUCTION]
+        ones = words.of_values(np.ones([group.typical([x]) for x in summed], np.int8), summed)
+        sums = temporaries.computed(words.sum(left, ones), words.group)
+        total = apply("subi", total, apply("muli", sums, weight.shift))
+    return words.group, total
 
 
-def _in_steps(codes: np.ndarray, dot: Dot) -> np.ndarray:
-    filling = [*[(0, 0)] * (codes.ndim - 1), (0, -codes.shape[-1] % dot.steps)]
-    return np.ascontiguousarray(np.pad(codes.astype(np.int8), filling))
-
-
-def _offset(integer: Term, dot: Dot) -> Term | None:
-    """What brings the activation into the range of the dot product's left type."""
+def _shifted_activation(activation: Activation, dot: Dot) -> tuple[Activation, Term] | None:
+    """`a + p` in the dot product's left type, and `p`."""
+    function, padding = convert(activation.function, "i32"), convert(activation.padding, "i32")
     if dot.left_type == "i16":
-        return _ZERO
-    raw, zero = integer.operands if integer.op == "subi" else (integer, _ZERO)
-    low, high = bounds_of(raw)
-    if high - low > _MOST or terms.find("input", zero):
+        return activation._replace(function=convert(function, "i16"), padding=convert(padding, "i16")), _ZERO
+    extension = "extsi" if dot.lowest else "extui"
+    if activation.load.type != "i8" or not (found := _as_byte(function, extension)):
         return None
-    return zero if low == dot.lowest else apply("addi", zero, constant(dot.lowest - low, "i32"))
+    flips, offset = found
+    shifted = apply("addi", padding, offset)
+    stored = convert(shifted, "i8")
+    if activation.bounds and not EveryByte(shifted).are_equal(Term(extension, "i32", [stored]), shifted):
+        return None
+    return activation._replace(function=_flipped(flips), padding=stored), offset
 
 
-def _shifts(weight: _Weight, dot: Dot) -> np.ndarray | None:
-    """What brings each column of the weight into the range of a signed byte. Zeros, if they will do."""
-    low, high = (
-        ends(weight.values, weight.summed_axes, keepdims=True).astype(np.int32) for ends in (np.min, np.max)
-    )
-    for shifts in np.zeros_like(low), -((low + high + 1) // 2):
-        if (
-            (low + shifts).min() >= -128
-            and (high + shifts).max() <= 127
-            and not _saturates(weight.values + shifts, dot)
-        ):
-            return shifts
+def _flipped(flips: int) -> Term:
+    return apply("xori", _BYTE, constant(flips, "i8")) if flips else _BYTE
+
+
+def _as_byte(integer: Term, extension: str) -> tuple[int, Term] | None:
+    """The bits to flip in its byte, which once extended is then `integer` plus an offset; and the offset."""
+    every = EveryByte(integer)
+    for flips in (0, _SIGN_BIT):
+        difference = apply("subi", Term(extension, "i32", [_flipped(flips)]), integer)
+        offset = terms.replace(difference, {_BYTE: constant(0, "i8")})
+        if every.are_equal(difference, offset):
+            return flips, _ZERO if every.are_equal(offset, _ZERO) else offset
     return None
 
 
-def _saturates(codes: np.ndarray, dot: Dot) -> bool:
+def _unknown_weight(integer: Term, words: Words) -> _Weight | None:
+    """A parameter, an argument or another activation. Its sums are not known."""
+    varying = [x for x in terms.find("load", integer) if any(y.role is Role.REDUCTION for y in x.loops)]
+    if len(varying) != 1 or varying[0].type != "i8":
+        return None
+    function = terms.replace(integer, {varying[0]: _BYTE})
+    found = _as_byte(convert(function, "i32"), "extsi") if _is_small(function) else None
+    return found and _Weight(words.of_load(varying[0], flips=found[0]), found[1])
+
+
+def _known_weight(values: np.ndarray, words: Words, dot: Dot) -> _Weight | None:
+    """Each column is shifted into the range of a signed byte, unless all lie there."""
+    columns = [x for x in words.loops if x.role is Role.PARALLEL]
+    summed = tuple(range(len(columns), values.ndim))
+    low, high = (ends(values, summed, keepdims=True).astype(np.int32) for ends in (np.min, np.max))
+    for shifts in np.zeros_like(low), -((low + high + 1) // 2):
+        if (low + shifts).min() < -128 or (high + shifts).max() > 127:
+            continue
+        codes = (values + shifts).astype(np.int8)
+        if not (dot.pairs_with and words.steps > 1 and _saturates(words.filled(codes))):
+            return _Weight(
+                words.of_values(codes, words.loops),
+                new_weight(shifts.squeeze(summed), columns) if shifts.any() else _ZERO,
+                new_weight(values.sum(summed).astype(np.int32), columns),
+            )
+    return None
+
+
+def _saturates(codes: np.ndarray) -> bool:
     """Whether two neighbouring products can exceed 16 bits."""
-    pairs = _in_steps(codes, dot).reshape(-1, 2).astype(np.int16) if dot.pairs_with else np.zeros((1, 2))
+    pairs = codes.reshape(-1, 2).astype(np.int16)
     return max(int((sign * pairs).clip(0).sum(1).max()) for sign in (1, -1)) * _MOST >= 2**15

@@ -1,6 +1,7 @@
 """What the dispatch of a generated kernel says about itself."""
 
 from collections.abc import Callable, Sequence
+from enum import Enum
 
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Kind
@@ -14,6 +15,22 @@ SCHEDULE = "iree_reshape.schedule"
 """What `--explain` prints."""
 OPERATIONS, COPIED = "iree_reshape.operations", "iree_reshape.copied_elements"
 """The work of the ops that it replaced, as `--stats` counts it."""
+_SUM = "iree_reshape.sum"
+
+
+class Sum(Enum):
+    """How a kernel's sum of bytes relates to the program's."""
+
+    EXACT = "exact"
+    MOVED_SCALES = "moved scales"
+
+
+def note_sum(op: ir.Operation, sum_: Sum) -> None:
+    op.attributes[_SUM] = ir.StringAttr.get(sum_.value)
+
+
+def sum_of(op: ir.Operation) -> Sum | None:
+    return Sum(op.attributes[_SUM].value) if _SUM in op.attributes else None
 
 
 def is_kernel_call(op: ir.Operation) -> bool:
