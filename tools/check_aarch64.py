@@ -29,7 +29,7 @@ from programs.toolchain import BuildError  # type: ignore[import-not-found]  # n
 LIBRARIES = Path("/usr/aarch64-linux-gnu")
 _BRANCH = re.compile(r"\s(?:j\w+|b|b\.\w+|[ct]bn?z)\s.*?(\.LBB\w+)")
 _MULTIPLY = re.compile(
-    r"\s(?:v?fmadd\w+ps|v?mulps|v?pmul\w+|v?pmadd\w+|vpdp\w+|fmla|[su]?mlal?2?|[su]+dot)\s"
+    r"\s(?:v?fmadd\w+ps|v?mulps|v?pmul\w+|v?pmadd\w+|vpdp\w+|fmla|[su]?m(?:la|ul)l?2?|[su]+dot)\s"
 )
 # Scratch memory is on the stack too, but its address changes from step to step.
 _STACK_SLOT = re.compile(r"\(%r[sb]p\)|\[(?:sp|x29)(?:, #-?\d+)?\]")
@@ -49,7 +49,7 @@ def inner_loops(assembly: str) -> Iterator[list[str]]:
 
 def spills(unit: str, case: Any) -> tuple[int, int, int]:
     """The multiplies, and the stack accesses of vectors and of addresses, in the busiest inner loop."""
-    trial = Trial(unit, unit)
+    trial = Trial(unit, unit, is_late=True)
     with TemporaryDirectory() as folder:
         trial.compiled(
             trial.rewritten(module_text([case])), f"--iree-hal-dump-executable-intermediates-to={folder}"
@@ -130,11 +130,10 @@ def check_values(seeds: int) -> bool:
     cases += [Case.generate(family, seed) for seed in range(seeds) for family in FAMILIES]
     # NumPy's files can't hold bf16.
     cases, failed = [case for case in cases if not any("bf16" in x for x in case.result_types)], 0
-    for case in cases:
+    for number, case in enumerate(cases):
+        unit = ("NEON-dotprod", "NEON")[number % 3 == 2]
         try:
-            Trial("NEON-dotprod", "NEON-dotprod").check(
-                [case], partial(emulate, runner, len(case.result_types))
-            )
+            Trial(unit, unit, is_late=True).check([case], partial(emulate, runner, len(case.result_types)))
         except BuildError as error:
             failed += 1
             print(f"{case.name}: {error}", flush=True)

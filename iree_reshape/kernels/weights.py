@@ -75,7 +75,7 @@ class Weights:
 
     def constant(self, bits: np.ndarray, element: str, before: ir.Operation) -> ir.Value:
         type_ = ir.RankedTensorType.get(bits.shape, ir.Type.parse(element))
-        if (key := (sha256(bits).digest(), type_)) not in self._packed:  # Layers may share a weight.
+        if (key := (sha256(bits.data).digest(), type_)) not in self._packed:  # Layers may share a weight.
             self._packed[key] = catalog.CONSTANT, {"value": self._resource(bits, type_)}
         return create(catalog.CONSTANT, before, self._packed[key][1], type_).result
 

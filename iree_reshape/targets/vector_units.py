@@ -45,6 +45,8 @@ class VectorUnit(NamedTuple):
     has_masks: bool
     """It can load some of a vector's lanes with one instruction."""
     has_fma: bool
+    unroll: int
+    """Steps of a sum in one iteration. LLVM loads for all of them at once, so more would spill."""
     cache_bytes: int
     """The second level of one core, in the smaller CPUs of its kind."""
     dots: tuple[Dot, ...]
@@ -83,13 +85,13 @@ _DOTPROD = Dot(f"{AARCH64} bf16", "llvm.aarch64.neon.bfdot", 4, "bf16"), _BYTES_
 
 # The best comes first.
 VECTOR_UNITS = (
-    VectorUnit("AVX-512-VNNI", _BYTES_512.needs, 64, 32, True, True, 1 << 20, _VNNI_512),
-    VectorUnit("AVX-512", _AVX512, 64, 32, True, True, 1 << 20, (_SMALL_BYTES_512, _PAIRS_512)),
-    VectorUnit("AVX-VNNI", _BYTES_256.needs, 32, 16, True, True, 1 << 20, _VNNI_256),
-    VectorUnit("AVX2", _AVX2, 32, 16, True, True, 1 << 19, (_SMALL_BYTES_256, _PAIRS_256)),
-    VectorUnit("NEON-dotprod", _BYTES_ARM.needs, 16, 32, False, True, 1 << 19, _DOTPROD),
-    VectorUnit("NEON", AARCH64, 16, 32, False, True, 1 << 19, (_PAIRS,)),
-    VectorUnit("baseline", "", 16, 16, False, False, 1 << 18, (_PAIRS,)),
+    VectorUnit("AVX-512-VNNI", _BYTES_512.needs, 64, 32, True, True, 2, 1 << 20, _VNNI_512),
+    VectorUnit("AVX-512", _AVX512, 64, 32, True, True, 2, 1 << 20, (_SMALL_BYTES_512, _PAIRS_512)),
+    VectorUnit("AVX-VNNI", _BYTES_256.needs, 32, 16, True, True, 4, 1 << 20, _VNNI_256),
+    VectorUnit("AVX2", _AVX2, 32, 16, True, True, 4, 1 << 19, (_SMALL_BYTES_256, _PAIRS_256)),
+    VectorUnit("NEON-dotprod", _BYTES_ARM.needs, 16, 32, False, True, 1, 1 << 19, _DOTPROD),
+    VectorUnit("NEON", AARCH64, 16, 32, False, True, 1, 1 << 19, (_PAIRS,)),
+    VectorUnit("baseline", "", 16, 16, False, False, 1, 1 << 18, (_PAIRS,)),
 )
 
 

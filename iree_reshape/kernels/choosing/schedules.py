@@ -57,7 +57,7 @@ class Tiles:
 
 @dataclass(frozen=True)
 class Rows:
-    """For reductions along a row. Each is one pass over it, and a last pass stores the results."""
+    """For reductions along a row. Independent ones share a pass over it, and a last stores the results."""
 
     along: Variable
     """The loop that lies along the lanes: the row's own, or one across the rows."""

@@ -40,7 +40,7 @@ class _Work(NamedTuple):
     strides: tuple[int, ...] = ()
     """Of a load that rows may share: from row to row, from vector to vector, and from step to step."""
 
-    def count(self, height: int, vectors: int) -> int:
+    def times(self, height: int, vectors: int) -> int:
         return (height if self.each_row else 1) * (vectors if self.each_vector else 1)
 
 
@@ -79,7 +79,7 @@ class TileCosts:
         return _Work(cycles, not term.loops.isdisjoint(tiles.rows), tiles.columns in term.loops)
 
     def _tile(self, tiles: Tiles, vectors: int) -> float:
-        epilogue = sum(x.cycles * x.count(tiles.height, vectors) for x in self._epilogue)
+        epilogue = sum(x.cycles * x.times(tiles.height, vectors) for x in self._epilogue)
         setup: float = 4 + tiles.height * (4 * len(tiles.rows) - 4 if tiles.rows else 0)
         if self._total is None:
             return epilogue + 1
@@ -91,7 +91,7 @@ class TileCosts:
 
     def _step(self, height: int, vectors: int) -> float:
         """One step of the reduction."""
-        arithmetic = sum(x.cycles * x.count(height, vectors) for x in self._each_step[0])
+        arithmetic = sum(x.cycles * x.times(height, vectors) for x in self._each_step[0])
         loads = sum(x.cycles * self._distinct(x, height, vectors) for x in self._each_step[1])
         # A panel comes from the second-level cache, and a loop that is not unrolled has more to count.
         return max(arithmetic, loads, costs.LATENCY) + 0.15 * loads + 0.1 * vectors + 0.5 / self._tiles.unroll
@@ -129,9 +129,9 @@ class TileCosts:
         return row, lane * tiles.lanes, step
 
     def _distinct(self, load: _Work, height: int, vectors: int) -> float:
-        """The rows of a convolution share the loads of neighbouring taps, if registers are left for them."""
-        if not load.strides or 2 * height * vectors >= self._unit.registers:
-            return load.count(height, vectors)
+        """The rows of a convolution share the loads of neighbouring taps."""
+        if not load.strides:
+            return load.times(height, vectors)
         (row, vector, step), unroll = load.strides, self._tiles.unroll
         places = product(range(height), range(vectors), range(unroll))
         return len({r * row + v * vector + u * step for r, v, u in places}) / unroll

@@ -10,14 +10,12 @@ from iree_reshape.kernels.choosing.packing import with_packed_weights
 from iree_reshape.kernels.choosing.schedules import Kernel, Tiles
 from iree_reshape.kernels.choosing.tile_costs import TileCosts, is_fused
 from iree_reshape.kernels.formula.group import Group
-from iree_reshape.kernels.formula.index import Role, Variable
+from iree_reshape.kernels.formula.index import Index, Role, Variable
 from iree_reshape.kernels.formula.terms import BITS, Term, find
 from iree_reshape.targets.vector_units import VectorUnit
 
 SHORT_LOOP = 8
 """An innermost loop that is shorter than this is unrolled in full."""
-_UNROLLED_SUMS = 48
-"""About so many multiplications make one iteration. More would only take longer to compile."""
 _MAX_VECTORS = 8
 _MAX_HEIGHT = 12
 _ADDRESS_REGISTERS = 8
@@ -91,9 +89,9 @@ def _unroll(group: Group, tiles: Tiles, unit: VectorUnit) -> int:
     if not tiles.reduction or tiles.reduction[-1] in _sliding_loops(group, tiles.columns):
         return 1
     size = group.sizes[tiles.reduction[-1]].static
-    return (
-        size if size is not None and 0 < size <= SHORT_LOOP else _UNROLLED_SUMS // (unit.registers * 3 // 4)
-    )
+    broadcasts = any(x.loops and tiles.columns not in x.loops for x in find("load", *group.find("reduce")))
+    has_room = unit.unroll > 1 or not broadcasts or _unpacking_loops(group)
+    return size if size is not None and 0 < size <= SHORT_LOOP and has_room else unit.unroll
 
 
 def _row_loops(group: Group, columns: Variable, others: list[Variable]) -> list[tuple[Variable, ...]]:
@@ -119,17 +117,27 @@ def _transposed_input(group: Group, tiles: Tiles) -> Term | None:
     return next((x for x in lying if BITS[x.type] <= 32 and x.type != "i1"), None)
 
 
+def _slides(index: Index, tiles: Tiles) -> bool:
+    if len(tiles.rows) != 1 or tiles.unroll == 1 or tiles.columns not in index.loops:
+        return False
+    step, row = (index.stride(loop).typical for loop in (tiles.reduction[-1], *tiles.rows))
+    return 0 < step <= row < step * tiles.unroll
+
+
 def _shapes(group: Group, tiles: Tiles, unit: VectorUnit) -> Iterator[tuple[int, int]]:
     """Each row's element needs a register, and so does each vector that the rows share."""
     rows, columns = group.size_of(tiles.rows).static, group.sizes[tiles.columns].static
     most_vectors = _MAX_VECTORS if columns is None else min(_MAX_VECTORS, ceil_div(columns, tiles.lanes))
     # Rows that are no fixed distance apart need an address register each.
     most_rows = _MAX_HEIGHT if len(tiles.rows) == 1 and rows is not None else _ADDRESS_REGISTERS
-    spare = 2 - is_fused(group.find("reduce")[0], unit)
+    (total,) = group.find("reduce")
+    spare = 1 if is_fused(total, unit) else 2 if not find("dot", total) else unit.registers // 4
+    # What one row loads, the next tap of its neighbour needs again.
+    per_sum = 1 + any(_slides(x.indices[0], tiles) for x in find("load", total))
     # A word of 4-bit weights and its scale stay in registers too.
     shared = 2 * bool(_unpacking_loops(group))
     for height, vectors in product(
         range(min(rows or most_rows, most_rows), 0, -1), range(1, most_vectors + 1)
     ):
-        if (height + (height > 1) + shared * (height < 3)) * vectors + spare <= unit.registers:
+        if (per_sum * height + (height > 1) + shared * (height < 3)) * vectors + spare <= unit.registers:
             yield height, vectors

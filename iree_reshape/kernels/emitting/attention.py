@@ -29,7 +29,6 @@ _LOWEST = -float.fromhex("0x1.fffffep127")
 _MASKED, _NOT_MASKED = -1e35, -1e30
 """Beside a score of the second size, one of the first has no weight, whatever a moderate dot adds."""
 _MAX_HEIGHT = 12
-_UNROLL = 4
 
 Keys = tuple[Index, Index]
 """Where a block starts and ends."""
@@ -104,16 +103,12 @@ class AttentionKernel:
     def _block(self, point: Point, keys: Keys, before: list[Value], totals: list[Value]) -> list[Value]:
         """Returns the new maximum and sum of each query."""
         code, largest = self._code, self._score(point, keys, before)
-
-        def weights_of(scores: list[Value]) -> list[Value]:
-            return [vectors.exp(x - y, is_negative=True) for x, y in zip(scores, largest, strict=True)]
-
-        totals = [total * factor for total, factor in zip(totals, weights_of(before), strict=True)]
-        rescale = self._without_nan(weights_of(before))
-        for row in code.unrolled(0, keys[1] - keys[0], 2, totals):
-            weights = weights_of(self._get(self._scores, row))
-            self._put(self._scores, row, self._without_nan(weights))
-            totals[:] = [total + weight for total, weight in zip(totals, weights, strict=True)]
+        factors = [vectors.exp(x - y, is_negative=True) for x, y in zip(before, largest, strict=True)]
+        totals = [total * factor for total, factor in zip(totals, factors, strict=True)]
+        # More than two vectors at a time would leave no registers for the constants of the exponential.
+        for first in range(0, len(totals), 2):
+            totals[first : first + 2] = self._weigh(keys, first, largest, totals[first : first + 2])
+        rescale = list(map(self._without_nan, factors))
         for here, start in self._rows(point, self._columns):
             for columns in self._column_tiles():
                 sums = [
@@ -121,7 +116,7 @@ class AttentionKernel:
                     for row in columns
                     for x, y in zip(self._get(self._sums, start + row), rescale, strict=True)
                 ]
-                for key in code.unrolled(*keys, _UNROLL, sums):
+                for key in code.unrolled(*keys, self._elements.unit.unroll, sums):
                     at = here.at(self._keys[-1:], [key])
                     values = [
                         self._elements.value(
@@ -134,6 +129,17 @@ class AttentionKernel:
                     self._put(self._sums, start + row, part)
         return [*largest, *totals]
 
+    def _weigh(self, keys: Keys, first: int, largest: list[Value], totals: list[Value]) -> list[Value]:
+        """Turns the scores of some vectors of queries into weights, and adds those to `totals`."""
+        lanes = self._schedule.lanes
+        for row in self._code.unrolled(0, keys[1] - keys[0], min(self._elements.unit.unroll, 2), totals):
+            places = {n: self._row(self._scores, row) + n * lanes for n in range(first, first + len(totals))}
+            weights = [vectors.exp(x.load(lanes) - largest[n], is_negative=True) for n, x in places.items()]
+            for place, weight in zip(places.values(), weights, strict=True):
+                place.store(self._without_nan(weight))
+            totals[:] = [total + weight for total, weight in zip(totals, weights, strict=True)]
+        return totals
+
     def _score(self, point: Point, keys: Keys, before: list[Value]) -> list[Value]:
         """Fills the scores of a block, and returns the new maximum. Keys past its end repeat the last."""
         code, height, largest = self._code, self._height, list(before)
@@ -142,7 +148,9 @@ class AttentionKernel:
             rows = [first + x if is_exact else code.minimum(first + x, keys[1] - 1) for x in range(height)]
             dots = self._splat(0) * height
             for here, start in self._rows(point, self._depth, dots):
-                for step in code.unrolled(0, self._group.sizes[self._depth[-1]], _UNROLL, dots):
+                for step in code.unrolled(
+                    0, self._group.sizes[self._depth[-1]], self._elements.unit.unroll, dots
+                ):
                     at = here.at(self._depth[-1:], [step])
                     lefts = [
                         self._elements.value(self._parts.key, at.at(self._keys[-1:], [key])) for key in rows
@@ -168,10 +176,10 @@ class AttentionKernel:
             for x in points
         ]
 
-    def _without_nan(self, weights: list[Value]) -> list[Value]:
+    def _without_nan(self, weight: Value) -> Value:
         """The sum of the weights keeps the NaN, and has the row end in zeros."""
         is_asked = self._parts.attention.data is MaskedRows.ZERO_IF_NAN
-        return [self._code.select(x.is_(">", 0), x, 0) if is_asked else x for x in weights]
+        return self._code.select(weight.is_(">", 0), weight, 0) if is_asked else weight
 
     def _matters(self, point: Point, keys: Keys, largest: list[Value], is_moderate: Value) -> Value:
         """False if the masks leave the block no weight, and it has no NaN or infinity that would show."""

@@ -45,23 +45,13 @@ class RowKernel:
             self._run(scans[0], points)
             return
         in_row = [x for x in stores if any(loop.role is Role.REDUCTION for loop in x.indices[0].loops)]
-        kept: dict[Term, Term] = {}
-        totals = self._group.find("reduce")
-        for total in totals:
-            (element,), lanes = total.operands, self._rows.lanes
-            keeper = self._keeper(element, in_row) if total is totals[-1] else None
-            sums = [elements.start_of(total, lanes)] * (
-                self._rows.vectors if self._is_along_row else len(points)
-            )
-            for step in self._row(points, sums):
-                for number, point in enumerate(step):
-                    if keeper:
-                        point = point.knowing({element: elements.value(element, point)})
-                        elements.store(keeper, point, point.known[element])
-                    sums[number] = elements.accumulate(total, sums[number], point)
-            if self._is_along_row:
-                sums = [vectors.across_lanes(total.data, vectors.combine_all(total.data, sums))]
-            points = [point.knowing({total: value}) for point, value in zip(points, sums, strict=True)]
+        pending, kept = self._group.find("reduce"), dict[Term, Term]()
+        while pending:
+            totals = [x for x in pending if set(pending).isdisjoint(terms.walk(*x.operands))]
+            pending = [x for x in pending if x not in totals]
+            (element,) = totals[-1].operands
+            keeper = None if pending else self._keeper(element, in_row)
+            points = self._reduce(totals, points, keeper)
             kept = {element: terms.load(keeper.data, keeper.type, keeper.indices)} if keeper else {}
         for point, store in ((point, store) for point in points for store in stores if store not in in_row):
             elements.store(store, point)
@@ -70,6 +60,26 @@ class RowKernel:
                 known = point.knowing({term: elements.value(load, point) for term, load in kept.items()})
                 for store in in_row:
                     elements.store(store, known)
+
+    def _reduce(self, totals: list[Term], points: list[Point], keeper: Term | None) -> list[Point]:
+        """One pass for all of `totals`. Returns the points, which then know them."""
+        elements, (element,) = self._elements, totals[-1].operands
+        width = self._rows.vectors if self._is_along_row else len(points)
+        sums = [elements.start_of(total, self._rows.lanes) for total in totals for _ in range(width)]
+        for step in self._row(points, sums):
+            for number, point in enumerate(step):
+                if keeper:
+                    point = point.knowing({element: elements.value(element, point)})
+                for place, total in zip(range(number, len(sums), width), totals, strict=True):
+                    sums[place] = elements.accumulate(total, sums[place], point)
+                if keeper:
+                    elements.store(keeper, point, point.known[element])
+        for first, total in zip(range(0, len(sums), width), totals, strict=True):
+            values = sums[first : first + width]
+            if self._is_along_row:
+                values = [vectors.across_lanes(total.data, vectors.combine_all(total.data, values))]
+            points = [point.knowing({total: value}) for point, value in zip(points, values, strict=True)]
+        return points
 
     def _run(self, scan: Term, points: list[Point]) -> None:
         """One pass of a running sum."""

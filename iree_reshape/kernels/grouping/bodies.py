@@ -31,6 +31,7 @@ OPS = {name: f"arith.{name}" for name in (*_ARITH.split(), *_DIVISIONS)} | {
 """By their names as terms. Each works on vectors as it does on scalars."""
 _TERM_NAMES = {full: name for name, full in OPS.items()}
 _SMALL_POWERS = (1, 2, 3, 4)
+_WIDENING_STEPS = ("extui", "extsi", "trunci", "addi", "subi")
 
 
 class _Unreadable(Exception):
@@ -67,6 +68,8 @@ class Bodies:
         op, type_ = defining_op(value), _type(value)
         if op is not None and op.name == catalog.CONSTANT:
             return constant(op.attributes["value"].value, type_)
+        if op is not None and _is_widened_byte(value):  # A zero point, which is then known to be small.
+            return self._op(op, list(map(self.scalar, op.operands)))
         return Term("argument", type_, data=value)
 
     def padding(self, pad: Node) -> Term | None:
@@ -128,6 +131,13 @@ class Bodies:
             raise _Unreadable("it divides integers by what may be 0")
         predicate = op.attributes["predicate"].value if "predicate" in op.attributes else None
         return Term(_TERM_NAMES[name], type_, operands, data=predicate)
+
+
+def _is_widened_byte(value: ir.Value, depth: int = 4) -> bool:
+    op = defining_op(value)
+    if not depth or op is None or _TERM_NAMES.get(op.name) not in _WIDENING_STEPS:
+        return False
+    return str(op.operands[0].type) == "i8" or _is_widened_byte(op.operands[0], depth - 1)
 
 
 def _type(value: ir.Value) -> str:

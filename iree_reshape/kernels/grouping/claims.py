@@ -190,10 +190,15 @@ class Claimer:
         def bits(tensor: Tensor) -> int:
             return elements(tensor.shape) * tensor.element.bits
 
-        would_be_stored = [0 if self._widens(x) else bits(x.results[0]) for x in members]
+        def traffic(node: Node) -> int:
+            """What it would store, and of a reduction what it would read again."""
+            read = bits(node.inputs[0].source) if node.has_reduction and claim.kind == "rows" else 0
+            return 0 if self._widens(node) else bits(node.results[0]) + read
+
+        would_be_moved = list(map(traffic, members))
 
         def saved(count: int) -> int:
-            return sum(would_be_stored[:count]) - sum(map(bits, claim.outputs(members[:count])))
+            return sum(would_be_moved[:count]) - sum(map(bits, claim.outputs(members[:count])))
 
         for node in members[max(range(first, len(members) + 1), key=saved) :]:
             del claim.members[node]
@@ -201,15 +206,38 @@ class Claimer:
 
     def _take_readers(self, claim: Claim) -> None:
         pending: list[tuple[int, int, Operand]] = []
-        new = [claim.root]
+        new, twins = [claim.root], self._twins(claim)
+        for use in twins.values():
+            heapq.heappush(pending, (self._position_of(use), id(use), use))
         while len(claim.members) < _MAX_MEMBERS:
             for use in (use for node in new for use in uses_of(node.results[0])):
                 heapq.heappush(pending, (self._position_of(use), id(use), use))
             node, new = heapq.heappop(pending)[2].node if pending else None, []
-            if node not in claim.members:
+            if node in twins and node not in claim.members:
+                claim.members[node], new = claim.members[claim.root], [node]
+            elif node not in claim.members:
                 if node is None or node in self.taken or not self.join(claim, node):
                     return
                 new = [node]
+
+    def _twins(self, claim: Claim) -> dict[Node | None, Operand]:
+        """Later reductions of just the rows that the root reduces, such as a maximum beside a minimum."""
+        root, read = claim.root, claim.root.inputs[0]
+
+        def is_twin(use: Operand) -> bool:
+            node = use.node
+            if (
+                node is None
+                or node in self.taken
+                or node.position <= root.position
+                or node.kind is not Kind.LINALG
+            ):
+                return False
+            is_alike = (use.dims, use.shape, node.loops) == (read.dims, read.shape, root.loops)
+            return is_alike and len(node.inputs) == 2 and not use.number and not self.why_not(node)
+
+        is_reduction = claim.kind == "rows" and root.kind is Kind.LINALG and not has_compound_index(root)
+        return {use.node: use for use in uses_of(read.source) if is_reduction and is_twin(use)}
 
     def join(self, claim: Claim, node: Node) -> bool:
         if node.kind not in (Kind.LINALG, Kind.SOFTMAX) or self.why_not(node):

@@ -5,7 +5,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from iree_reshape.frontends.onnx.graph import Tensor, Unsupported, arange, constant, emit, lowers, op
+from iree_reshape.frontends.onnx.graph import Tensor, Unsupported, arange, constant, emit, lowers, op, product
 from iree_reshape.frontends.onnx.inference import dtype_of
 from iree_reshape.frontends.onnx.lowerings.element_types import convert, is_narrow, stored_as, widen
 
@@ -81,7 +81,10 @@ def dequantize_linear(
 @lowers("DynamicQuantizeLinear")
 def dynamic_quantize_linear(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """IREE's divides by zero if all of `x` is zero."""
-    low, high = op.Min(op.ReduceMin(x, keepdims=0), 0), op.Max(op.ReduceMax(x, keepdims=0), 0)
+    # Side by side, the ranges of the rows are found in one pass.
+    rows = x if x.rank else x.reshape(1)
+    lows, highs = (ends(rows, [-1]).reshape(product(x.dims(0, -1))) for ends in (op.ReduceMin, op.ReduceMax))
+    low, high = op.Min(op.ReduceMin(lows, keepdims=0), 0), op.Max(op.ReduceMax(highs, keepdims=0), 0)
     scale = op.Where(op.Equal(low, high), 1, (high - low) / 255)
     zero = op.Round(op.Clip(-low / scale, 0, 255))
     return op.Clip(op.Round(x / scale) + zero, 0, 255).to(np.uint8), scale, zero.to(np.uint8)
