@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from iree_reshape.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from iree_reshape.api.models import compile, load
+    from iree_reshape.api.building import compile, load
+    from iree_reshape.api.model import Model as Model
     from iree_reshape.api.passes import Result, TextResult, prove, rewrite_module, rewrite_text
     from iree_reshape.check import Verdict
     from iree_reshape.core.contraction import Contraction
@@ -28,13 +29,12 @@ if TYPE_CHECKING:
     from iree_reshape.ops.sizes import Sizes
     from iree_reshape.ops.upstream.linalg import infer_contraction
     from iree_reshape.passes.base import Pass, option
-    from iree_reshape.running.model import Model as Model
     from iree_reshape.support.errors import InputError, InternalError, ReshapeError, UsageError
 
 # Each name is imported on first use, so that the command loads only what a run needs.
 _MODULES = {
-    "api.models": ("compile", "load"),
-    "running.model": ("Model",),
+    "api.building": ("compile", "load"),
+    "api.model": ("Model",),
     "frontends.imported": ("TensorInfo",),
     "api.passes": ("Result", "TextResult", "prove", "rewrite_module", "rewrite_text"),
     "check": ("Verdict",),

@@ -12,7 +12,7 @@ PACKAGE = Path(__file__).parents[1] / "iree_reshape"
 LAYERS = [
     "version", "support", "core", "targets", "planning", "mlir", "reading", "ops", "bridge", "kernels",
     "passes", "driver", "check", "reporting", "rewriting", "frontends", "compiling", "running", "comparing",
-    "api", "cli", "__init__",
+    "profiling", "api", "cli", "__init__",
 ]  # fmt: skip
 DIALECTS = "affine arith builtin cf complex flow func hal iree_\\w+ linalg math scf stream tensor util"
 # Also a prefix, such as "linalg.", and a pattern, such as "linalg.*".

@@ -9,7 +9,7 @@ from torch._dynamo.backends.common import aot_autograd
 from torch._functorch.aot_autograd import make_boxed_func
 from torch.fx import GraphModule
 
-from iree_reshape.api.models import compile
+from iree_reshape.api.building import compile
 from iree_reshape.frontends.pytorch.decompositions import decompositions
 from iree_reshape.frontends.pytorch.traced import TracedGraph
 from iree_reshape.support.errors import UsageError, did_you_mean

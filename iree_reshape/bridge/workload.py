@@ -1,5 +1,6 @@
 """Estimates what one call of a module moves and computes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from iree_reshape.core.graph import Element, Tensor
 from iree_reshape.core.refusal import UNDESCRIBED, Stuck
 from iree_reshape.core.size import Shape, Size
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.ops.catalog import COPIES, in_initializer
+from iree_reshape.ops.catalog import COPIES, entry_name, in_initializer
 from iree_reshape.ops.iree.dispatches import (
     COPIED,
     OPERATIONS,
@@ -21,12 +22,14 @@ from iree_reshape.ops.iree.dispatches import (
     noted,
     tensors_of,
 )
-from iree_reshape.ops.typical_sizes import loop_bounds, typical_sizes
+from iree_reshape.ops.size_formulas import SizeFormulas, loop_bounds
 from iree_reshape.planning.copies import Copy, find_copies
 from iree_reshape.support.diagnostics import Position
-from iree_reshape.targets.costs import operations
+from iree_reshape.support.formulas import Shapes, evaluate
+from iree_reshape.targets.costs import TYPICAL_DYNAMIC_SIZE, operations
 
-_INDEX_BITS = 64
+GivenShapes = Mapping[str, Shapes]
+"""What `--input` says, by the function's name."""
 
 
 class Moved(NamedTuple):
@@ -64,28 +67,26 @@ class Workload:
     kernels: list[KernelCall] = field(default_factory=list)
 
 
-def measure(module: ir.Module) -> Workload:
+def measure(module: ir.Module, given: GivenShapes | None = None) -> Workload:
     workload, source = Workload(), ModuleReader(module)
     with module.context, ir.Location.unknown():
         for block in computing_blocks(module):
-            _BlockMeter(workload, block, source.block(block, raise_opaque=True)).add_all()
+            shapes = (given or {}).get(entry_name(block.owner.operation), {})
+            _BlockMeter(workload, block, source.block(block, raise_opaque=True), shapes).add_all()
     return workload
 
 
 class _BlockMeter:
-    def __init__(self, workload: Workload, block: ir.Block, reader: BlockReader) -> None:
-        self._workload, self._reader = workload, reader
-        bounds = loop_bounds(block, reader.sizes)
-        self._guess = typical_sizes(reader.sizes)
-        trips = (
-            -((self._guess(start) - self._guess(end)) // (self._guess(step) or 1))
-            for start, end, step in bounds
-        )
+    def __init__(self, workload: Workload, block: ir.Block, reader: BlockReader, shapes: Shapes) -> None:
+        self._workload, self._reader, self._shapes = workload, reader, shapes
+        self._formulas = SizeFormulas(reader.sizes)
+        bounds = ([self._sum(size) for size in each] for each in loop_bounds(block, reader.sizes))
+        trips = (-((start - end) // (step or 1)) for start, end, step in bounds)
         self._runs = 0 if in_initializer(block.owner.operation) else prod(max(count, 1) for count in trips)
 
     def add_all(self) -> None:
         graph, sizes = self._reader.graph, self._reader.sizes
-        self._workload.operations += self._runs * sum(operations(node, self._typical) for node in graph.nodes)
+        self._workload.operations += self._runs * self._sum(*(x for n in graph.nodes for x in operations(n)))
         for copy in find_copies(graph):
             self._add(copy)
         described = {node.op for node in graph.nodes}
@@ -103,10 +104,9 @@ class _BlockMeter:
 
     def _add(self, copy: Copy) -> None:
         shape, element = copy.moved.shape, copy.moved.source.element
-        tensor = "x".join(
-            [*("?" if size.static is None else str(size.static) for size in shape), element.name]
-        )
-        moved = Moved(copy.kind, tensor, 0 if copy.is_free else self._bytes(shape, element))
+        sizes = (evaluate(self._formulas.total([size]), self._shapes) for size in shape)
+        tensor = "x".join([*("?" if size is None else str(size) for size in sizes), element.name])
+        moved = Moved(copy.kind, tensor, 0 if copy.is_free else self._bytes((shape, element)))
         self._workload.bytes_moved += moved.bytes
         for op in (copy.stuck.op, *copy.aliases):
             self._workload.moved_by.setdefault(op, moved)
@@ -120,19 +120,20 @@ class _BlockMeter:
             kernel_name(op),
             Position.of(op.location),
             op.attributes[SCHEDULE].value,
-            self._runs * noted(op, OPERATIONS),
-            sum(map(self._bytes, map(sizes.shape, tensors), elements)),
-            self._bytes((Size(noted(op, COPIED)),), elements[-1]),
+            self._runs * self._count(noted(op, OPERATIONS)),
+            self._bytes(*zip(map(sizes.shape, tensors), elements, strict=False)),
+            self._bytes(((Size(self._count(noted(op, COPIED))),), elements[-1])),
         )
         self._workload.operations += call.operations
         self._workload.bytes_moved += call.bytes_moved
         self._workload.kernels.append(call)
 
-    def _bytes(self, shape: Shape, element: Element) -> int:
-        # IREE stores a boolean in a byte.
-        bits = {0: _INDEX_BITS, 1: 8}.get(element.bits, element.bits) * prod(map(self._typical, shape))
-        return self._runs * -(-bits // 8)
+    def _bytes(self, *tensors: tuple[Shape, Element]) -> int:
+        return self._runs * self._count(self._formulas.bytes(tensors))
 
-    def _typical(self, size: Size) -> int:
-        self._workload.is_dynamic |= size.static is None
-        return self._guess(size)
+    def _sum(self, *terms: Size) -> int:
+        return self._count(self._formulas.total(terms))
+
+    def _count(self, formula: str) -> int:
+        self._workload.is_dynamic |= evaluate(formula, self._shapes) is None
+        return evaluate(formula, self._shapes, TYPICAL_DYNAMIC_SIZE) or 0

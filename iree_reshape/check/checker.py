@@ -13,6 +13,7 @@ from iree_reshape.check.program import CALLS, Program, read_program
 from iree_reshape.check.subject import Subject
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.support.errors import UsageError
+from iree_reshape.support.formulas import Shapes
 from iree_reshape.support.symbols import symbol_name
 
 _SYNCHRONIZATION = ("hal.fence.", "hal.devices.get", "util.null", "util.status.check_ok", "arith.constant")
@@ -115,3 +116,15 @@ def _awaited_function(program: Program, name: str) -> tuple[str, str] | None:
     forwards = call.operands[:count] == body.arguments and call.results == body.terminator.operands
     is_wrapped = forwards and extra == {"!hal.fence"} and callee in program.public_functions()
     return (callee, signature(program, callee)) if is_wrapped else None
+
+
+def given_shapes(module: ir.Module, function: str | None, inputs: Sequence[str]) -> dict[str, Shapes]:
+    """Those that `--input` gives to `function`, or to each public one. Later arguments may be left out."""
+    program, shapes = read_program(module), dict[str, Shapes]()
+    names = [find_function(program, function)] if function else program.public_functions()
+    for name in ["main"] if "main" in names else names:
+        given = bind_inputs(
+            name, parameter_types(program, program.functions[name]), inputs, may_be_fewer=True
+        )
+        shapes[name.removesuffix("$async")] = {number: x.shape for number, x in given.items()}
+    return shapes

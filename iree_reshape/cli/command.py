@@ -55,7 +55,7 @@ limit = partial(click.option, type=click.IntRange(0, 2**32 - 1), metavar="N")
     "arguments",
     multiple=True,
     metavar="VALUE",
-    help="An argument to check with: 2x8xf32, @file.npy or 5. Repeats.",
+    help="An argument for checks and reports: 2x8xf32, @file.npy or 5. Repeats.",
 )
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Draw arguments from this seed.")
 @flag("--emit-bytecode", help="Write bytecode, not text.")
@@ -168,12 +168,10 @@ def _import_bindings_without_numpy() -> None:
 
 
 def _check_flags(settings: Settings) -> None:
-    if settings.arguments and not settings.wants_verdicts:
-        raise UsageError(
-            "--input gives arguments to --check, --check-against or --prove; the input file needs no flag"
-        )
-    if settings.function and not (settings.wants_verdicts or settings.graph):
-        raise UsageError("--function needs --check, --check-against, --prove or --graph")
+    if settings.arguments and not (settings.wants_verdicts or settings.wants_remarks):
+        raise UsageError("--input gives arguments to a check or a report; the input file needs no flag")
+    if settings.function and not (settings.wants_verdicts or settings.graph or settings.arguments):
+        raise UsageError("--function needs --check, --check-against, --prove, --graph or --input")
     if settings.check and settings.check_against:
         raise UsageError("give either --check or --check-against")
     if settings.split_input_file and (settings.emit_bytecode or settings.check_against):
@@ -184,10 +182,18 @@ def _check_flags(settings: Settings) -> None:
     )
 
 
-def check_outputs(settings: Settings, read: Iterable[str | None], may_replace_input: bool) -> None:
+def check_outputs(
+    settings: Settings, read: Iterable[str | None], may_replace_input: bool, trace: str | None = None
+) -> None:
     """Finds the usual mistakes before a long run, not after it."""
     taken = {os.path.realpath(file) for file in read if file and file != "-"}
-    for flag, file in ("-o", settings.output), ("--report", settings.report), ("--graph", settings.graph):
+    outputs = {
+        "-o": settings.output,
+        "--report": settings.report,
+        "--graph": settings.graph,
+        "--trace": trace,
+    }
+    for flag, file in outputs.items():
         if file is None or (not file and flag != "-o"):
             continue
         check_writable(file)

@@ -32,28 +32,38 @@ _LIKE_OURS = 0.88
 @click.command(context_settings=opt.command.context_settings)
 @click.argument("words", nargs=-1, metavar="INPUT [FLAGS OF IREE-COMPILE]...")
 @opt.flag("--compare", help="Also build without the tool, run both, and compare results, time and memory.")
+@opt.flag("--profile", help="Run the module, and show where its time goes. Needs no -o.")
+@opt.path("--trace", help="With --profile, write its timeline as JSON that Perfetto opens.")
 @click.option(
     "--input",
     "arguments",
     multiple=True,
     metavar="VALUE",
-    help="The next argument for --compare: 2x8xf32, @file.npy or 5. Repeats; the rest are drawn.",
+    help="The next argument, for runs and reports: 2x8xf32, @file.npy or 5. Repeats; the rest are random.",
 )
 @click.option(
     "--parameters",
     multiple=True,
     metavar="[SCOPE=]FILE",
-    help="Weights for --compare. Repeats; the rest are drawn.",
+    help="Weights for --compare and --profile. Repeats; the rest are random.",
 )
-@click.option("--function", metavar="NAME", help="Compare, prove or draw only this function.")
-@click.option("--device", metavar="URI", help="Compare on this device, such as local-sync or cuda://1.")
-@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Draw from this seed.")
+@click.option("--function", metavar="NAME", help="Run, prove or draw only this function.")
+@click.option("--device", metavar="URI", help="Run on this device, such as local-sync or cuda://1.")
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, metavar="N", help="The seed of random arguments and weights."
+)
 @opt.flag("--prove", help="Show each rewrite equal to its input, for all values and sizes.")
 @click.option(
     "--pass", "passes", multiple=True, metavar="PASS", help="Run this in place of optimize. Repeats."
 )
 def command(
-    words: tuple[str, ...], compare: bool, parameters: tuple[str, ...], device: str | None, **flags: Any
+    words: tuple[str, ...],
+    compare: bool,
+    profile: bool,
+    trace: str | None,
+    parameters: tuple[str, ...],
+    device: str | None,
+    **flags: Any,
 ) -> int:
     """Compile a model as iree-compile does, and rewrite it on the way so that it runs faster.
 
@@ -73,7 +83,7 @@ def command(
         if len(inputs) != 1:
             return _without_one_input(inputs, words)
         settings = replace(settings, input=inputs[0], passes=settings.passes or ("optimize",))
-        return _start(CompileSettings(settings, iree_flags, compare, parameters, device))
+        return _start(CompileSettings(settings, iree_flags, compare, profile, trace, parameters, device))
     except (Exception, SystemExit) as error:  # A plugin's sys.exit(0) must not pass for success.
         show_error(error, with_traceback=settings.traceback)
         return FAILURE
@@ -136,26 +146,35 @@ def _check_flags(settings: CompileSettings) -> None:
     from iree_reshape.compiling.inputs import files_read
 
     rewriting, flags = settings.rewriting, settings.flags
-    if not settings.compare and (rewriting.arguments or settings.parameters or settings.device):
-        raise UsageError("--input, --parameters and --device are for --compare; the input file needs no flag")
-    if not flags.phases_to_optimize and (settings.compare or rewriting.prove or rewriting.wants_remarks):
+    if rewriting.arguments and not (settings.runs_model or rewriting.wants_remarks):
+        raise UsageError("--input is for --compare, --profile or a report; the input file needs no flag")
+    if (settings.parameters or settings.device) and not settings.runs_model:
+        raise UsageError("--parameters and --device are for --compare and --profile")
+    if settings.trace and not settings.profile:
+        raise UsageError("--trace needs --profile")
+    if settings.profile and settings.device not in (None, "local-sync", "local-task"):
+        raise UsageError("--profile runs on the CPU, so --device must be local-sync or local-task")
+    if not flags.phases_to_optimize and (settings.runs_model or rewriting.prove or rewriting.wants_remarks):
         raise UsageError(
             "with these flags nothing is rewritten, so there is nothing to compare, prove or explain"
         )
-    if settings.compare and not flags.builds_module:
-        raise UsageError("--compare needs a module to run, so no --compile-to and no other --output-format")
-    if rewriting.function and not (settings.compare or rewriting.prove or rewriting.graph):
-        raise UsageError("--function needs --compare, --prove or --graph")
-    if settings.compare:
-        _check_runtime(settings.device)
+    runs = "--compare" if settings.compare else "--profile"
+    if settings.runs_model and not flags.builds_module:
+        raise UsageError(f"{runs} needs a module to run, so no --compile-to and no other --output-format")
+    if rewriting.function and not (
+        settings.runs_model or rewriting.prove or rewriting.graph or rewriting.arguments
+    ):
+        raise UsageError("--function needs --compare, --profile, --prove, --graph or --input")
+    if settings.runs_model:
+        _check_runtime(runs, settings.device)
     archives = (spec.rpartition("=")[2] for spec in (*settings.parameters, *flags.parameter_files))
     read = [*map(str, files_read(rewriting.input)), *rewriting.plugins, *archives]
-    opt.check_outputs(rewriting, read, may_replace_input=False)
+    opt.check_outputs(rewriting, read, may_replace_input=False, trace=settings.trace)
     opt.check_graph_flags(rewriting)
 
 
-def _check_runtime(device: str | None) -> None:
-    require_runtime("--compare")
+def _check_runtime(flag: str, device: str | None) -> None:
+    require_runtime(flag)
     from iree_reshape.comparing.runner import drivers
 
     if device and (driver := device.partition(":")[0]) not in drivers():

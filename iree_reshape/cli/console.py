@@ -9,7 +9,7 @@ import click
 from iree_reshape.cli.settings import PROGRAM
 from iree_reshape.reading.source import IN_MEMORY, Source
 from iree_reshape.rewriting.listener import Listener
-from iree_reshape.support.diagnostics import Diagnostic, Position
+from iree_reshape.support.diagnostics import Diagnostic, Position, printable
 from iree_reshape.support.errors import InputError, InternalError, ReshapeError
 from iree_reshape.support.progress import show_progress
 
@@ -89,5 +89,4 @@ def _excerpt(source: Source, position: Position) -> str:
 
 
 def _printable(data: bytes) -> str:
-    text = data.decode(errors="replace").replace("\t", " ")
-    return "".join(char if char.isprintable() else "\N{REPLACEMENT CHARACTER}" for char in text)
+    return printable(data.decode(errors="replace").replace("\t", " "))

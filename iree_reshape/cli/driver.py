@@ -1,7 +1,7 @@
 """One run of iree-reshape-opt: read, rewrite, check, and only then write."""
 
 from collections.abc import Sequence
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from iree_reshape.cli.console import Console, say, show, show_error
 from iree_reshape.cli.settings import FAILURE, SUCCESS, UNDECIDED, Settings
@@ -10,6 +10,9 @@ from iree_reshape.reporting.tables import timing_table
 from iree_reshape.rewriting.rewriter import Part, Rewriter
 from iree_reshape.support.errors import ReshapeError
 from iree_reshape.support.files import is_stream, writing
+
+if TYPE_CHECKING:
+    from iree_reshape.reporting.dataflow import Timed
 
 
 def run(settings: Settings) -> int:
@@ -50,14 +53,17 @@ def _read(settings: Settings) -> list[Source]:
     return source.split() if settings.split_input_file else [source]
 
 
-def write_graph_of(parts: Sequence[Part], settings: Settings) -> None:
+def write_graph_of(parts: Sequence[Part], settings: Settings, times: Sequence["Timed"] = ()) -> None:
     if not settings.graph:
         return
+    from iree_reshape.reporting.dataflow import add_times
     from iree_reshape.reporting.graph import write_graph
     from iree_reshape.reporting.neighbourhood import neighbourhoods
 
     before = [flow for part in parts for flow in part.before]
     after = [flow for part in parts for flow in part.after]
+    for flows in before, after:
+        add_times(flows, times)
     if settings.around:
         remarks = [result.remarks for part in parts for result in part.results]
         before, after = neighbourhoods(before, after, settings.around, settings.around_depth, remarks)

@@ -36,5 +36,11 @@ class CompileSettings:
     rewriting: Settings
     flags: "Flags"
     compare: bool
+    profile: bool
+    trace: str | None
     parameters: tuple[str, ...]
     device: str | None
+
+    @property
+    def runs_model(self) -> bool:
+        return self.compare or self.profile

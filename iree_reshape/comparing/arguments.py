@@ -1,4 +1,4 @@
-"""Chooses the function that --compare calls, and draws the arguments that are not given."""
+"""Chooses the function that --compare and --profile call, and draws the arguments that are not given."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -31,7 +31,7 @@ def choose_function(program: Program, name: str | None) -> str:
     names = [name for name in program.public_functions() if not name.endswith("$async")]
     if len(names) != 1 and "main" not in names:
         listed = ", ".join(f"@{name}" for name in names) or "no public function"
-        raise UsageError(f"--compare calls one function, and the input has {listed}; give --function")
+        raise UsageError(f"one function is called, and the input has {listed}; give --function")
     return "main" if "main" in names else names[0]
 
 
@@ -39,7 +39,7 @@ def draw_arguments(program: Program, name: str, inputs: Sequence[str], seed: int
     function = program.functions[name]
     types = parameter_types(program, function)
     if handles := [type_.text for type_ in types if not type_.known_element and type_.text != _UNUSED]:
-        raise UsageError(f"--compare can't call @{name}, which takes a {handles[0]}")
+        raise UsageError(f"@{name} can't be called, as it takes a {handles[0]}")
     given = bind_inputs(name, types, inputs, may_be_fewer=True)
     source = ArgumentSource(program, function, types, given, seed)
     shapes = [_wanted_shape(type_, [x.shape for x in given.values()]) for type_ in types]

@@ -20,7 +20,7 @@ def to_value(array: Array, type_: ValueType) -> Value:
     if type_.shape is None:
         return float(array) if type_.holds("float") else int(array)
     if type_.element.name not in ELEMENTS:
-        raise UsageError(f"--compare can't pass a {type_.text} to IREE's runtime")
+        raise UsageError(f"a {type_.text} can't be passed to IREE's runtime")
     return Buffer(array.shape, ELEMENTS[type_.element.name].hal, to_bytes(array, type_))
 
 

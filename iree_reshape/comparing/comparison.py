@@ -9,11 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from iree_reshape.check import Undecidable, Violation, evaluate
-from iree_reshape.check.program import read_program
 from iree_reshape.comparing.agreement import Outcome, tolerance_of
-from iree_reshape.comparing.arguments import choose_function, draw_arguments
 from iree_reshape.comparing.buffers import PLACEHOLDER, to_array
-from iree_reshape.comparing.parameters import draw_parameters, missing_parameters, needed_parameters
+from iree_reshape.comparing.example_call import ExampleCall
 from iree_reshape.comparing.runner import Call, Job, Runner
 from iree_reshape.comparing.sources import SourceCall, source_argument
 from iree_reshape.comparing.verdict import Outputs, Referee, updates_arguments
@@ -57,35 +55,23 @@ class Comparison:
 
 
 class Comparer:
-    """Made from the model before any rewrite, so that a wrong argument shows before the long builds."""
-
-    def __init__(
-        self,
-        model: Input,
-        lowered: ir.Module,
-        function: str | None,
-        inputs: Sequence[str],
-        parameters: Sequence[str],
-        seed: int,
-    ) -> None:
-        program = read_program(lowered)
-        text = lowered.operation.get_asm(large_elements_limit=0, large_resource_limit=0, assume_verified=True)
-        self._function = choose_function(program, function)
-        self._arguments = draw_arguments(program, self._function, inputs, seed)
-        self._parameters, self._seed = parameters, seed
-        needed = needed_parameters(text)
-        self._missing = missing_parameters(needed, by_scope(parameters))
+    def __init__(self, model: Input, lowered: ir.Module, call: ExampleCall) -> None:
+        program, self._example, self._function, self._arguments = (
+            call.program,
+            call,
+            call.function,
+            call.arguments,
+        )
         self._has_state = any("is_mutable" in op.attributes for op in program.globals.values())
         given = {f"argument {number}": to_array(x) for number, x in enumerate(self._arguments.values)}
         self._referee = Referee(given, tolerance_of(program), updates_arguments(program))
         self._model = model
         # The evaluator makes up its own values for parameters.
-        self._evaluated = None if model.original or needed else self._evaluate(lowered)
+        self._evaluated = None if model.original or call.needed_parameters else self._evaluate(lowered)
 
     def compare(self, ours: Side, alone: Side | str, device: str, folder: Path) -> Comparison:
         """`alone` may be the reason why IREE alone could not build the model."""
-        missing = missing_parameters(self._missing, by_scope(ours.parameter_files))
-        shared = [*self._parameters, *draw_parameters(missing, self._seed, folder)]
+        shared, random_parameters = self._example.parameters(ours.parameter_files, folder)
         source_call = self._source_call(device)
         jobs = [self._call(side, device, shared) for side in (ours, alone)]
         with ExitStack() as stack:
@@ -106,7 +92,7 @@ class Comparer:
         )
         if source_call and not source:
             detail += f"; in {source_call.runtime}, the model {runs[2]}"
-        drawn = self._arguments.drawn, len(missing)
+        drawn = self._arguments.drawn, random_parameters
         return Comparison(
             self._function, outcome, detail, device, *drawn, figures[0], figures[1], source, figures[2], wrong
         )

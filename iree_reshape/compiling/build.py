@@ -7,7 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
 
+from iree_reshape.bridge.workload import GivenShapes
 from iree_reshape.compiling.compiler import CompilerError, run_tool
+from iree_reshape.compiling.dispatches import other_copies, printing_flags, read_dispatches
 from iree_reshape.compiling.flags import Flags
 from iree_reshape.compiling.inputs import Input
 from iree_reshape.compiling.manifest import Manifest, append_manifest
@@ -45,6 +47,9 @@ class Built:
     driver: str | None = None
     """That of IREE's runtime for the module's first device, if a rewrite saw it."""
     has_byte_weights: bool = False
+    manifest: Manifest | None = None
+    dispatches: Path | None = None
+    """The folder in which iree-compile left them."""
     lost: Diagnostic | None = None
     """Says why the passes that were asked for could not be used, and which were."""
 
@@ -80,8 +85,12 @@ class Build:
         with self._explaining():
             return self._advance(self.model.mlir, self.flags.phases[0], self._phases[0])
 
-    def run(self) -> Built:
-        """If a pass fails, or IREE fails on its output, this tries again with less rewriting."""
+    def run(self, given_shapes: GivenShapes | None = None) -> Built:
+        """If a pass fails, or IREE fails on its output, this tries again with less rewriting.
+
+        `given_shapes` are for the reports, and do not change the module.
+        """
+        self._options = replace(self._options, given_shapes=given_shapes)
         cause: ReshapeError | None = None
         for passes in self._pipelines():
             lowered = self.lowered
@@ -111,9 +120,17 @@ class Build:
             self._listener.diagnostic(built.lost)
             warnings.append(built.lost.message)
         if built.output and self.flags.builds_module:
-            features = cpu_features(self.flags, self.model.mlir)
-            append_manifest(built.output, Manifest(signatures(self.model, self.flags), features, warnings))
+            built.manifest = self._manifest(built, warnings)
+            append_manifest(built.output, built.manifest)
         return built
+
+    def _manifest(self, built: Built, warnings: list[str]) -> Manifest:
+        remarks = [
+            x for part in [*built.parts.values()][-1:] for result in part.results for x in result.remarks
+        ]
+        dispatches = read_dispatches(built.dispatches, remarks) if built.dispatches else []
+        functions, features = signatures(self.model, self.flags), cpu_features(self.flags, self.model.mlir)
+        return Manifest(functions, features, warnings, dispatches, other_copies(dispatches, remarks))
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -149,7 +166,12 @@ class Build:
             words += ["--emit-bytecode"] * self.flags.is_on("emit-mlir-bytecode")
             self._run("iree-opt", words, source, output)
         else:
-            self._run("iree-compile", self.flags.between(reached, last), source, output)
+            words = self.flags.between(reached, last)
+            # Ours would change what the user's own flags print, and where.
+            if self.flags.builds_module and not any(x.startswith("mlir-") for x in self.flags.names):
+                built.dispatches = Path(mkdtemp(dir=self._folder))
+                words += printing_flags(built.dispatches)
+            self._run("iree-compile", words, source, output)
         built.output = output
         return built
 
@@ -163,10 +185,10 @@ class Build:
         return Source.of_file(file)
 
     def _rewrite(self, source: Source, passes: tuple[str, ...], phase: str, built: Built) -> Source | None:
-        options = replace(self._options, passes=passes)
+        options = replace(self._options, passes=passes, keeps_remarks=self.flags.builds_module)
         if phase != self._phases[-1]:  # What is left now may still go in a later phase.
             early = _WITHOUT_LAYOUTS if passes == OPTIMIZE.passes else passes  # Kernels are made last.
-            options = replace(options, passes=early, explain=False, graph=None)
+            options = replace(options, passes=early, explain=False, graph=None, keeps_remarks=False)
         if options.stats or options.prove:
             self._listener.text(f"after {phase}:")
         part = built.parts[phase] = Rewriter(options, self._listener).process(source, self.model.mlir)

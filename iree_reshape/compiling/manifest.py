@@ -13,6 +13,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from iree_reshape.support.diagnostics import Position
 from iree_reshape.support.errors import InputError
 
 _VERSION = 1
@@ -43,12 +44,34 @@ class Signature:
 
 
 @dataclass(frozen=True)
+class Dispatch:
+    """One place in a function that starts a kernel, which is either generated or IREE's own code."""
+
+    name: str
+    function: str
+    origins: list[Position]
+    """The nodes or lines of the model that it computes. Its root's comes first."""
+    operations: str
+    bytes: str
+    """Both are formulas in the sizes of the function's arguments."""
+    schedule: str
+    """Empty for IREE's code."""
+    products: str
+    """The type in which it multiplies."""
+    reason: str
+    """Why it is IREE's code, or a copy."""
+
+
+@dataclass(frozen=True)
 class Manifest:
     functions: dict[str, Signature]
     cpu_features: list[str] | None = None
     """None if they are not known."""
     warnings: list[str] = field(default_factory=list)
     """Those of its build."""
+    dispatches: list[Dispatch] = field(default_factory=list)
+    copies: list[str] = field(default_factory=list)
+    """The remarks on the largest copies that no dispatch makes."""
 
 
 def append_manifest(module: Path, manifest: Manifest) -> None:
@@ -73,7 +96,13 @@ def read_manifest(file: BinaryIO, name: str) -> Manifest | None:
     if fields["version"] > _VERSION:
         raise InputError(f"'{name}' was built by a later release of iree-reshape-opt; upgrade to load it")
     functions = {function: _signature(each) for function, each in fields["functions"].items()}
-    return Manifest(functions, fields["cpu_features"], fields["warnings"])
+    dispatches = [
+        Dispatch(**each | {"origins": [Position(**origin) for origin in each["origins"]]})
+        for each in fields.get("dispatches", ())
+    ]
+    return Manifest(
+        functions, fields["cpu_features"], fields["warnings"], dispatches, fields.get("copies", [])
+    )
 
 
 def _signature(fields: dict[str, Any]) -> Signature:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from iree_reshape.bridge.workload import KernelCall, Workload, measure
+from iree_reshape.bridge.workload import GivenShapes, KernelCall, Workload, measure
 from iree_reshape.core.refusal import Stuck
 from iree_reshape.driver.remarks import Remark, remark_of
 from iree_reshape.mlir.bindings import ir, mlir_diagnostics, nested_ops, verify
@@ -53,13 +53,15 @@ def run_pass(pass_: Pass, module: ir.Module, run: StepRunner = run_step) -> tupl
     return changed, seconds
 
 
-def run_and_explain(pass_: Pass, module: ir.Module, run: StepRunner = run_step) -> PassResult:
+def run_and_explain(
+    pass_: Pass, module: ir.Module, run: StepRunner = run_step, given: GivenShapes | None = None
+) -> PassResult:
     """`run_pass`, and the counts and remarks, which take about as long again."""
     before = _count_reshapes(module)
     changed, seconds = run_pass(pass_, module, run)
     with _inside(pass_, module):
         found = [stuck for step in pass_.steps(module) for stuck in step.explain(module)]
-        workload = measure(module) if found or pass_.explains_every_copy else Workload()
+        workload = measure(module, given) if found or pass_.explains_every_copy else Workload()
         remarks = _remarks(pass_, found, workload)
     kernels = tuple(workload.kernels) if pass_.explains_every_copy else ()
     return PassResult(pass_.name, changed, before, _count_reshapes(module), remarks, seconds, kernels)

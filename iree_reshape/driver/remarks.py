@@ -51,9 +51,12 @@ class Remark:
         return f"{self.lifted_by}=true lifts this" if self.lifted_by else ""
 
     @property
+    def explanation(self) -> str:
+        return f"{self.op} {self.verdict}: " + "; ".join(filter(None, [self.reason, self.remedy]))
+
+    @property
     def message(self) -> str:
-        why = "; ".join(filter(None, [self.reason, self.remedy]))
-        return f"{self.op} {self.verdict}: {why} [{self.pass_name}]"
+        return f"{self.explanation} [{self.pass_name}]"
 
     @property
     def diagnostic(self) -> Diagnostic:

@@ -1,10 +1,12 @@
 """Puts the planned launches of one block in the place of their ops, in one sweep from the top."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from iree_reshape.bridge.erase import erase_dead
 from iree_reshape.bridge.read import BlockReader
-from iree_reshape.core.graph import Reshape, SizeQuery, Tensor
+from iree_reshape.core.graph import Node, Reshape, SizeQuery, Tensor
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.size import Size
 from iree_reshape.kernels.dispatcher import Dispatcher
@@ -13,12 +15,12 @@ from iree_reshape.kernels.formula.terms import Term, is_float
 from iree_reshape.kernels.plan import Launch
 from iree_reshape.kernels.size_checks import SizeChecks
 from iree_reshape.kernels.weights import Weights
-from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.types import element_type, tensor_type
 from iree_reshape.ops.builder import Builder
 from iree_reshape.ops.catalog import ALLOCA, CONSTANT
 from iree_reshape.ops.iree.dispatches import note_sum, note_work
-from iree_reshape.ops.typical_sizes import typical_sizes
+from iree_reshape.ops.size_formulas import SizeFormulas
 from iree_reshape.support.errors import OpFailure
 
 
@@ -26,7 +28,7 @@ class BlockWriter:
     def __init__(self, dispatcher: Dispatcher, reader: BlockReader, weights: Weights) -> None:
         self._dispatcher, self._graph, self._weights = dispatcher, reader.graph, weights
         self._build = Builder(reader.ops, reader.sizes, reader.graph.sizes)
-        self._typical = typical_sizes(reader.sizes)
+        self._formulas = SizeFormulas(reader.sizes)
         self._computed: set[Tensor] = set()
         self._checks = SizeChecks(self._build)
         self._maybe_dead: list[ir.Value] = []
@@ -71,6 +73,8 @@ class BlockWriter:
         ]
         for node in launch.formed.members if launch.kernels[0].group.kind == "concat" else ():
             self._checks.require_pieces_fit(node)
+        replaced = (*launch.formed.members, *sorted(launch.formed.absorbed, key=lambda x: x.position))
+        location = _fused_location(replaced)
         for kernel in launch.kernels:
             signature, operands, dims = Signature.of(kernel.group), [], []
             for buffer in signature.inputs:
@@ -87,11 +91,10 @@ class BlockWriter:
             operands += [self._scalar(launch.operands[number]) for number in signature.scalars]
             sizes = [build.size(Size(1, (symbol.number,))) for symbol in kernel.group.symbols]
             dispatch = self._dispatcher.dispatch(
-                kernel, last.op, operands, sizes, types, (dims, result_dims), values, build.location, note
+                kernel, last.op, operands, sizes, types, (dims, result_dims), values, location, note
             )
             values = list(dispatch.results)
-            replaced = (*launch.formed.members, *launch.formed.absorbed)
-            note_work(dispatch, replaced, self._typical, len(launch.kernels))
+            note_work(dispatch, replaced, self._formulas, len(launch.kernels))
             if launch.formed.sum:
                 note_sum(dispatch, launch.formed.sum)
         self._maybe_dead += [node.results[0].value for node in launch.formed.members]
@@ -115,3 +118,8 @@ class BlockWriter:
             if is_index
             else value
         )
+
+
+def _fused_location(nodes: Sequence[Node]) -> ir.Location:
+    """The root's comes first. In a body that IREE has fused, only the scalar ops show all that went in."""
+    return ir.Location.fused([op.location for x in nodes for op in nested_ops(x.op) if op.name != CONSTANT])

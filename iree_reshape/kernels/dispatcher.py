@@ -11,7 +11,7 @@ from iree_reshape.kernels.formula.group import Packing
 from iree_reshape.mlir.attributes import segment_sizes
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.iree.constant_globals import module_of
-from iree_reshape.ops.iree.dispatches import SCHEDULE
+from iree_reshape.ops.iree.dispatches import PRODUCTS, SCHEDULE
 from iree_reshape.ops.iree.hoisting import first_function, symbol_names
 from iree_reshape.targets.vector_units import VectorUnit
 
@@ -45,6 +45,8 @@ class Dispatcher:
             "tied_operands": ir.ArrayAttr.get([ir.IntegerAttr.get(ir.IndexType.get(), x) for x in numbers]),
             SCHEDULE: ir.StringAttr.get(f"{schedule}; {note}" if note else schedule),
         }
+        for dot in kernel.group.find("dot")[:1]:
+            attributes[PRODUCTS] = ir.StringAttr.get("bf16" if dot.data.is_float else "i8")
         values = [value for each in lists for value in each]
         return ir.Operation.create(
             "flow.dispatch",

@@ -75,7 +75,19 @@ def wall_kind(name: str) -> WallKind:
     return next((kind for kind, names in _WALLS.items() if name.startswith(names)), WallKind.OTHER)
 
 
-def in_initializer(op: ir.Operation | None) -> bool:
-    while op is not None and op.name != INITIALIZER:
+def function_around(op: ir.Operation | None) -> ir.Operation | None:
+    while op is not None and op.name not in FUNCTIONS:
         op = op.parent
-    return op is not None
+    return op
+
+
+def in_initializer(op: ir.Operation | None) -> bool:
+    function = function_around(op)
+    return function is not None and function.name == INITIALIZER
+
+
+def entry_name(op: ir.Operation) -> str:
+    """That of the function around `op`. The body of an exported model's `@main` is in `@main$async`."""
+    function = function_around(op)
+    has_name = function is not None and "sym_name" in function.attributes
+    return function.attributes["sym_name"].value.removesuffix("$async") if function and has_name else ""

@@ -43,6 +43,7 @@ _SIZE_GROUPS = {
     "flow.dispatch": 3,
     "flow.dispatch.region": 0,
     "flow.dispatch.workgroups": 3,
+    "iree_tensor_ext.dispatch.tensor.load": 3,
 }
 _DIVISOR = re.compile(r"udiv = (\d+)")
 

@@ -23,7 +23,7 @@ _KINDS = {
 }
 _IN_PLACE = Refusal("IREE reads it in place")
 _LEAVES = Refusal("its result is returned or stored, so it has to be written out")
-_TO_DESTINATION = Refusal("each piece has to be written to its place in the larger tensor")
+TO_DESTINATION = Refusal("each piece has to be written to its place in the larger tensor")
 _RESHAPED = Refusal("it reads the result through a reshape, which needs the elements side by side")
 _PARTS = Refusal("it keeps the ops on its two sides from fusing, and no rewrite moves it")
 
@@ -73,7 +73,7 @@ def _separates(edge: Operand) -> bool:
 def _why_kept(node: Node, kind: str, uses: list[Operand]) -> tuple[Operand | None, Refusal]:
     """With the reader that needs the copy, unless the reason is the op's own."""
     if kind in ("insert", "concat"):
-        return None, _TO_DESTINATION
+        return None, TO_DESTINATION
     if kind in ("slice", "broadcast"):
         is_view = kind == "slice" and _is_contiguous(node)
         uses = [use for use in uses if not (use.node and (is_view or use.is_direct))]

@@ -1,9 +1,10 @@
 """The tensor dataflow of a module's functions, as plain data for --graph."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from iree_reshape.driver.remarks import Remark, by_op
 from iree_reshape.mlir.bindings import ir, nested_ops
@@ -22,6 +23,16 @@ _CLUTTER = (catalog.EMPTY, catalog.ALLOCA, catalog.FILL, catalog.CONSTANT, catal
 _INPUTS = (catalog.IMPORT, catalog.GLOBAL_LOAD)
 
 
+class Timed(NamedTuple):
+    """What a profile found for one layer."""
+
+    kernel: str | None
+    """None for IREE's code."""
+    position: Position
+    seconds: float
+    share: float
+
+
 @dataclass(frozen=True)
 class Node:
     kind: Literal["input", "op", "reshape"]
@@ -31,6 +42,8 @@ class Node:
     position: Position | None = None
     frames: tuple[Position, ...] = ()
     """Every position in its location, those of callers too."""
+    kernel: str | None = None
+    time: Timed | None = None
 
 
 @dataclass
@@ -56,6 +69,19 @@ def read_dataflow(module: ir.Module, function: str | None, remarks: Iterable[Rem
     remark_on = by_op(remarks)
     flows = [_read_function(op, remark_on) for op in functions]
     return [flow for flow in flows if flow.nodes]
+
+
+def add_times(flows: Sequence[Dataflow], times: Sequence[Timed]) -> None:
+    """Each goes to the op of its kernel, or else to the next op at its position."""
+    waiting: dict[tuple[str | None, Position | None], list[tuple[Dataflow, int]]] = defaultdict(list)
+    for flow in flows:
+        for index, node in enumerate(flow.nodes):
+            if node.kind == "op":
+                waiting[node.kernel, node.position].append((flow, index))
+    for time in times:
+        if places := waiting[time.kernel, time.position] or waiting[None, time.position]:
+            flow, index = places.pop(0)
+            flow.nodes[index] = replace(flow.nodes[index], time=time)
 
 
 def _name(function: ir.Operation) -> str:
@@ -98,8 +124,9 @@ def _read_function(function: ir.Operation, remark_on: Callable[[ir.Operation], R
         node = None if holder is None else op_nodes.get(holder)
         if node is None:
             kind: Literal["op", "reshape"] = "reshape" if op.name in reshapes.COUNTED else "op"
+            kernel = kernel_name(op) if is_kernel_call(op) else None
             places = Position.of(op.location), tuple(Position.all_in(op.location))
-            node = op_nodes[op] = flow.add(Node(kind, op.name, _detail(op), remark_on(op), *places))
+            node = op_nodes[op] = flow.add(Node(kind, op.name, _detail(op), remark_on(op), *places, kernel))
         for value in inputs:
             if value not in node_of and (title := _input_title(value)):
                 node_of[value] = flow.add(Node("input", title))
@@ -143,8 +170,6 @@ def _detail(op: ir.Operation) -> str:
         names = list(dict.fromkeys(inner.name.rpartition(".")[2] for inner in nested_ops(op)[1:-1]))
         words.append(" ".join([*names[:3], "..."] if len(names) > 4 else names) or "copy")
     if position := Position.of(op.location):
-        is_python = position.file.endswith(".py")
-        words.append(
-            f"{PurePath(position.file).name}:{position.line}" if is_python else f"line {position.line}"
-        )
+        file = f"{PurePath(position.file).name}:" if position.file.endswith(".py") else "line "
+        words.append(f"{file}{position.line}" if position.line else position.file)
     return ", ".join(words)

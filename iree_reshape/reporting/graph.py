@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import graphviz
 
 from iree_reshape.reporting.dataflow import Dataflow, Node
-from iree_reshape.reporting.units import in_bytes
+from iree_reshape.reporting.units import in_bytes, in_milliseconds
 from iree_reshape.support.diagnostics import Diagnostic
 from iree_reshape.support.errors import UsageError
 from iree_reshape.support.files import writing
@@ -47,6 +47,7 @@ def write_graph(path: str, before: Sequence[Dataflow], after: Sequence[Dataflow]
 
 def _draw_side(graph: graphviz.Digraph, side: str, flows: Sequence[Dataflow]) -> None:
     room = MAX_NODES
+    largest = max((x.time.share for flow in flows for x in flow.nodes if x.time), default=0) or 1
     for number, flow in enumerate(flows):
         nodes, prefix = flow.nodes[:room], f"{side}_{number}"
         room -= len(nodes)
@@ -55,6 +56,8 @@ def _draw_side(graph: graphviz.Digraph, side: str, flows: Sequence[Dataflow]) ->
             cluster.attr(label=_plain(f"@{flow.function}{cut}"), fontsize="12", color="#dddddd")
             for index, node in enumerate(nodes):
                 style = _STYLES["stuck" if node.remark else node.kind]
+                if node.time:
+                    style = style | {"fillcolor": f"0.07 {0.1 + 0.9 * node.time.share / largest:.2f} 1"}
                 cluster.node(
                     f"{prefix}_{index}", _label(node), style | _CENTRE if index in flow.centre else style
                 )
@@ -65,6 +68,8 @@ def _draw_side(graph: graphviz.Digraph, side: str, flows: Sequence[Dataflow]) ->
 
 def _label(node: Node) -> str:
     lines = [node.title, node.detail]
+    if node.time:
+        lines.append(f"{in_milliseconds(node.time.seconds)} ms, {node.time.share:.1%}")
     if remark := node.remark:
         verdict = re.sub(r" at .*[/\\]", " at ", remark.verdict.removeprefix("is "))
         lines += [f"{verdict}:", *textwrap.wrap(remark.reason, 40), remark.remedy]

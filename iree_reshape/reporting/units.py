@@ -13,3 +13,8 @@ def with_prefix(number: float, unit: str = "") -> str:
 
 def in_bytes(count: float) -> str:
     return with_prefix(count, "B")
+
+
+def in_milliseconds(seconds: float) -> str:
+    """Three digits, without the unit."""
+    return f"{float(f'{seconds * 1e3:.3g}'):,g}"

@@ -1,7 +1,10 @@
 """Which passes run, and what is checked and reported."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from iree_reshape.bridge.workload import GivenShapes
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,14 @@ class Options:
     function: str | None = None
     arguments: tuple[str, ...] = ()
     seed: int = 0
+    given_shapes: "GivenShapes | None" = None
+    """In place of those of `arguments`, which also limit what a check covers."""
+    keeps_remarks: bool = False
+    """For the caller, which finds them in the `Part`."""
 
     @property
     def wants_remarks(self) -> bool:
-        return bool(self.explain or self.stats or self.report or self.graph)
+        return bool(self.explain or self.stats or self.report or self.graph or self.keeps_remarks)
 
     @property
     def wants_verdicts(self) -> bool:

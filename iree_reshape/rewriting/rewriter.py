@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from iree_reshape.bridge.workload import Workload, measure
+from iree_reshape.bridge.workload import GivenShapes, Workload, measure
 from iree_reshape.driver.anchors import Anchored, parse_pipeline, selects_module
 from iree_reshape.driver.pipeline import PassResult, StepRunner, run_and_explain, run_pass, run_step
 from iree_reshape.driver.registry import parse_pass
@@ -40,6 +40,7 @@ class Part:
     module: ir.Module | None = None
     failed: bool = False
     is_small: bool = False
+    given_shapes: GivenShapes | None = None
     results: list[PassResult] = field(default_factory=list)
     workloads: list[Workload] = field(default_factory=list)  # Before the first pass, and after each.
     verdicts: dict[str, list["Verdict"]] = field(default_factory=dict)  # By their field in the report.
@@ -105,8 +106,13 @@ class Rewriter:
 
             with self.timed("Check"):
                 checks = checks_for(module, options, self._listener)
+        part.given_shapes = options.given_shapes
+        if options.arguments and options.wants_remarks:
+            from iree_reshape.check.checker import given_shapes
+
+            part.given_shapes = given_shapes(module, options.function, options.arguments)
         if passes and options.wants_workloads:
-            part.workloads.append(measure(module))
+            part.workloads.append(measure(module, part.given_shapes))
 
         judged = Judged(module)
         for pass_ in passes:
@@ -135,7 +141,7 @@ class Rewriter:
         options = self.options
         with self.timed(pass_.name):
             if options.wants_remarks:
-                part.results.append(run_and_explain(pass_, module, run))
+                part.results.append(run_and_explain(pass_, module, run, part.given_shapes))
             else:
                 run_pass(pass_, module, run)
         if options.mlir_print_ir_after_all:
@@ -147,7 +153,7 @@ class Rewriter:
         elif options.explain:
             self._emit(explanation(part.results[-1].remarks) + schedules(part.results[-1]), part)
         if options.wants_workloads:
-            part.workloads.append(measure(module))
+            part.workloads.append(measure(module, part.given_shapes))
         if options.stats:
             self._listener.text(stats_table(part.results[-1], *part.workloads[-2:]))
 

@@ -3,17 +3,14 @@
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from iree_reshape.compiling.manifest import Signature
 from iree_reshape.frontends.imported import TensorInfo
-from iree_reshape.support.conditions import read_condition
 from iree_reshape.support.errors import UsageError, did_you_mean
-
-_read_once = cache(read_condition)
+from iree_reshape.support.formulas import read_formula
 
 
 def in_order(inputs: Sequence[TensorInfo], positional: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:
@@ -69,7 +66,7 @@ def check_sizes(signature: Signature, shapes: Sequence[tuple[int, ...]]) -> None
 
 def _holds(condition: str, sizes: Mapping[str, int]) -> bool:
     try:
-        return bool(_read_once(condition)(sizes))
+        return bool(read_formula(condition)(sizes))
     except ArithmeticError:
         return False
 

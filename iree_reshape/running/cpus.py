@@ -4,10 +4,10 @@ import re
 import signal
 import subprocess
 from collections.abc import Sequence
-from importlib.resources import files
 
 from iree_reshape.compiling.manifest import Manifest, Port
 from iree_reshape.compiling.targets import host_features
+from iree_reshape.running.module import runtime_tool
 from iree_reshape.support.elements import ELEMENTS
 from iree_reshape.support.errors import InputError
 
@@ -34,8 +34,7 @@ def _try_in_another_process(
 ) -> None:
     words = [f"--module={path}", f"--function={function}", "--device=local-sync", "--output="]
     words += [*(f"--parameters={spec}" for spec in parameters), *(f"--input={_zeros(x)}" for x in inputs)]
-    program = files("iree._runtime_libs") / "iree-run-module"
-    code = subprocess.run([str(program), *words], capture_output=True).returncode
+    code = subprocess.run([runtime_tool("iree-run-module"), *words], capture_output=True).returncode
     if code == -signal.SIGILL:
         raise InputError(
             f"'{path}' was built for another CPU, with instructions that this one lacks; {ADVICE}"

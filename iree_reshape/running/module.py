@@ -4,6 +4,7 @@ import mmap
 import os
 import threading
 from collections.abc import Mapping, Sequence
+from importlib import resources
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -168,6 +169,11 @@ class _Mapping:
 
 def address(array: np.ndarray) -> int:
     return array.__array_interface__["data"][0]
+
+
+def runtime_tool(name: str) -> Path:
+    """One of the programs that come with the runtime."""
+    return Path(str(resources.files("iree._runtime_libs") / name))
 
 
 def cores() -> int:

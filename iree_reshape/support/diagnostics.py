@@ -15,6 +15,7 @@ _FRAMEWORK = re.compile(
     r"|tensorflow|keras|onnx|onnxscript|einops|transformers(?![/\\]models))[/\\]"
     r"|(?:^|[/\\])(?:torch[/\\](?:_\w+|nn|fx|export|utils)|iree[/\\]turbine)[/\\]|^<(?!stdin>)"
 )
+_CALL_STACK = re.compile(r'(?:"(?:[^"\\]|\\.)*"|[^",])+')
 _ESCAPE = re.compile(rb"\\([0-9A-F]{2}|.)")
 
 
@@ -33,6 +34,12 @@ class Position:
         return next((x for x in found if not _FRAMEWORK.search(x.file)), found[0] if found else None)
 
     @staticmethod
+    def of_each(location: object) -> list["Position"]:
+        """The line of the model for each op that a fused location stands for. None comes twice."""
+        stacks = _CALL_STACK.findall(str(location))
+        return list(dict.fromkeys(filter(None, map(Position.of, stacks))))
+
+    @staticmethod
     def all_in(location: object) -> list["Position"]:
         """However they are named, fused or nested. A callee comes before its caller."""
         # The accessors of locations differ between IREE releases; their printed form does not.
@@ -43,6 +50,10 @@ class Position:
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+
+
+def printable(text: str) -> str:
+    return "".join(char if char.isprintable() else "\N{REPLACEMENT CHARACTER}" for char in text)
 
 
 def unescape(text: str) -> str:

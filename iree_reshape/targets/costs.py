@@ -1,8 +1,5 @@
 """What things cost, where a rewrite trades one kind of work for another. See docs/benchmarks.md."""
 
-from collections.abc import Callable
-from math import prod
-
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.size import Shape, Size, product
@@ -58,18 +55,18 @@ def patches_fit(shape: Shape, bits: int) -> bool:
     return elements(shape) * bits // 8 <= _MAX_PATCH_BYTES
 
 
-def operations(node: Node, typical: Callable[[Size], int]) -> int:
-    """One for each run of an op's body, and two for a multiply-add. An op that only moves data has none."""
+def operations(node: Node) -> list[Size]:
+    """The terms of a sum: one for each run of an op's body, two for a multiply-add, and none for a copy."""
     sizes = zip(node.loops, node.loop_sizes(), strict=True)
-    loops = [(loop.role, typical(size)) for loop, size in sizes if loop.access is None]
+    loops = [(loop.role, size) for loop, size in sizes if loop.access is None]
 
-    def iterations(*left_out: str) -> int:
-        return prod(size for role, size in loops if role not in left_out)
+    def each_run(count: int, *left_out: str) -> Size:
+        return product([Size(count), *(size for role, size in loops if role not in left_out)])
 
     kind = node.traits.kind
     if kind is Kind.ATTENTION:
-        return 2 * (iterations("n") + iterations("k1")) + _SOFTMAX_OPERATIONS * iterations("n", "k1")
+        return [each_run(2, "n"), each_run(2, "k1"), each_run(_SOFTMAX_OPERATIONS, "n", "k1")]
     if kind is Kind.SOFTMAX:
-        return _SOFTMAX_OPERATIONS * iterations()
+        return [each_run(_SOFTMAX_OPERATIONS)]
     computes = kind in (Kind.LINALG, Kind.OTHER) and not node.traits.copies
-    return (1 + node.traits.multiply_adds) * iterations() if computes else 0
+    return [each_run(1 + node.traits.multiply_adds)] if computes else []

@@ -10,8 +10,8 @@ import torch
 from torch.utils._sympy.functions import FloorDiv
 from torch.utils._sympy.printers import PythonPrinter
 
-from iree_reshape.support.conditions import is_condition
 from iree_reshape.support.errors import InputError
+from iree_reshape.support.formulas import is_formula
 
 _INSIDE_PYTORCH = os.path.dirname(torch.__file__) + os.sep
 _WITH_EQUAL = {sympy.Lt: sympy.Le, sympy.Gt: sympy.Ge, sympy.Ne: lambda *_: sympy.true}
@@ -51,7 +51,7 @@ class SizeNames:
             found += [limit.xreplace({symbol: self._roots[root]}) for limit in limits]
         renamed = (x.xreplace(self._roots) for x in (*found, *self._guards()))
         texts = tuple(dict.fromkeys(PythonPrinter().doprint(x) for x in renamed if x.free_symbols))
-        for text in (text for text in texts if not is_condition(text)):
+        for text in (text for text in texts if not is_formula(text)):
             raise InputError(
                 f"the export holds only if {text}, which can't be checked; make that size static"
             )

@@ -1,20 +1,22 @@
 """What the dispatch of a generated kernel says about itself."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import Enum
 
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Kind
-from iree_reshape.core.size import Size, product
-from iree_reshape.mlir.attributes import i64
+from iree_reshape.core.size import product
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.catalog import DISPATCHES
+from iree_reshape.ops.size_formulas import SizeFormulas
 from iree_reshape.targets.costs import operations
 
 SCHEDULE = "iree_reshape.schedule"
 """What `--explain` prints."""
 OPERATIONS, COPIED = "iree_reshape.operations", "iree_reshape.copied_elements"
-"""The work of the ops that it replaced, as `--stats` counts it."""
+"""The work of the ops that it replaced, as `--stats` counts it. Each is a formula."""
+PRODUCTS = "iree_reshape.products"
+"""`i8` or `bf16`, if it sums with dot products."""
 _SUM = "iree_reshape.sum"
 
 
@@ -38,7 +40,11 @@ def is_kernel_call(op: ir.Operation) -> bool:
 
 
 def kernel_name(op: ir.Operation) -> str:
-    return op.attributes["entry_points"][0].value[0]
+    return op.attributes["entry_points"][0].value[-1]
+
+
+def workload_of(op: ir.Operation) -> list[ir.Value]:
+    return list(op.operands)[: next(iter(op.attributes["operandSegmentSizes"]))]
 
 
 def tensors_of(op: ir.Operation) -> list[ir.Value]:
@@ -47,18 +53,18 @@ def tensors_of(op: ir.Operation) -> list[ir.Value]:
     return [value for value in (*op.operands, *untied) if isinstance(value.type, ir.ShapedType)]
 
 
-def note_work(op: ir.Operation, nodes: Sequence[Node], typical: Callable[[Size], int], parts: int) -> None:
+def note_work(op: ir.Operation, nodes: Sequence[Node], formulas: SizeFormulas, parts: int) -> None:
     """`op` is one of the `parts` dispatches that replace `nodes`."""
     written = [x.inputs[0].shape for x in nodes if x.kind is Kind.INSERT]
     written += [x.results[0].shape for x in nodes if x.kind is Kind.CONCAT]
     work = {
-        OPERATIONS: sum(operations(node, typical) for node in nodes),
-        COPIED: sum(typical(product(shape)) for shape in written),
+        OPERATIONS: formulas.total(term for node in nodes for term in operations(node)),
+        COPIED: formulas.total(map(product, written)),
     }
     for name, count in work.items():
-        if count:
-            op.attributes[name] = i64(min(count // parts, 2**63 - 1))
+        if count != "0":
+            op.attributes[name] = ir.StringAttr.get(f"({count}) // {parts}" if parts > 1 else count)
 
 
-def noted(op: ir.Operation, name: str) -> int:
-    return op.attributes[name].value if name in op.attributes else 0
+def noted(op: ir.Operation, name: str, default: str = "0") -> str:
+    return op.attributes[name].value if name in op.attributes else default

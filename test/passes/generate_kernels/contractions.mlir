@@ -9,7 +9,7 @@ func.func @matmul(%a: tensor<12x5xf32>, %b: tensor<5x8xf32>) -> tensor<12x8xf32>
 //       CHECK: stream.executable private @contraction_0
 //       CHECK: func.func @matmul
 //  CHECK-NEXT:   %[[R:.+]] = flow.dispatch @contraction_0::@contraction_0(
-//  CHECK-SAME:     iree_reshape.operations = 960
+//  CHECK-SAME:     iree_reshape.operations = "960"
 //  CHECK-NEXT:   return %[[R]]
 
 // -----

@@ -30,7 +30,7 @@ from iree_reshape.support.errors import InputError, UsageError
 from iree_reshape.support.progress import show_progress
 
 if TYPE_CHECKING:
-    from iree_reshape.running.model import Model
+    from iree_reshape.api.model import Model
 
 PathLike = str | os.PathLike[str]
 _FROM_PYTORCH = (
@@ -95,7 +95,7 @@ def _opener(
 ) -> Callable[..., "Model"]:
     """Finds mistakes in these options before a long build."""
     require_runtime("calling a model")
-    from iree_reshape.running.model import Model
+    from iree_reshape.api.model import Model
 
     if threads is not None and not (isinstance(threads, int) and threads > 0):
         raise UsageError(f"threads must be a positive integer or None, not {threads!r}")

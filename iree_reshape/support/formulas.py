@@ -1,9 +1,11 @@
-"""Conditions on sizes, such as `length % 8 == 0`. They look like Python, but are never run as code."""
+"""Formulas of sizes, such as `length % 8 == 0`. They look like Python, but are never run as code."""
 
 import ast
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -16,23 +18,41 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": min, "max": max, "abs": abs, "float": float, "round": round,
     "floor": math.floor, "ceil": math.ceil, "trunc": math.trunc, "sqrt": math.sqrt,
 }  # fmt: skip
-Test = Callable[[Mapping[str, int]], Any]
+Formula = Callable[[Mapping[str, int]], Any]
+Shapes = Mapping[int, Sequence[int]]
+"""Those of a function's arguments, by their numbers."""
+UNKNOWN = "unknown"
+"""Stands for a size that does not follow from the shapes of the arguments."""
 
 
-def is_condition(text: str) -> bool:
+def is_formula(text: str) -> bool:
     try:
-        read_condition(text)
+        read_formula(text)
     except (SyntaxError, KeyError):
         return False
     return True
 
 
-def read_condition(text: str) -> Test:
+def input_size(number: int, dim: int) -> str:
+    return f"input{number}_{dim}"
+
+
+def evaluate(text: str, shapes: Shapes, otherwise: int | None = None) -> int | None:
+    """A size that `shapes` lacks counts as `otherwise`. Without that, the result is None."""
+    sizes = {input_size(n, dim): size for n, shape in shapes.items() for dim, size in enumerate(shape)}
+    try:
+        return int(read_formula(text)(sizes if otherwise is None else defaultdict(lambda: otherwise, sizes)))
+    except (KeyError, ArithmeticError):
+        return otherwise
+
+
+@lru_cache(maxsize=4096)
+def read_formula(text: str) -> Formula:
     """A function of the sizes, by their names."""
     return _read(ast.parse(text, mode="eval").body)
 
 
-def _read(node: ast.expr) -> Test:
+def _read(node: ast.expr) -> Formula:
     match node:
         case ast.Constant(value=int() | float() as number):
             return lambda _: number
@@ -44,11 +64,13 @@ def _read(node: ast.expr) -> Test:
             return _applied(_OPERATORS[type(unary)], operand)
         case ast.BoolOp(junction, values):
             return _applied(lambda *truths: _OPERATORS[type(junction)](truths), *values)
+        case ast.IfExp(test, chosen, other):
+            return _applied(lambda truth, *sides: sides[not truth], test, chosen, other)
         case ast.Call(function, arguments, []):
             return _applied(_FUNCTIONS[ast.unparse(function).rpartition(".")[2]], *arguments)
     raise SyntaxError(ast.unparse(node))
 
 
-def _applied(function: Callable[..., Any], *operands: ast.expr) -> Test:
-    tests = list(map(_read, operands))
-    return lambda sizes: function(*(test(sizes) for test in tests))
+def _applied(function: Callable[..., Any], *operands: ast.expr) -> Formula:
+    parts = list(map(_read, operands))
+    return lambda sizes: function(*(part(sizes) for part in parts))

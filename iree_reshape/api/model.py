@@ -1,9 +1,11 @@
 """A compiled model, as Python calls it."""
 
 import os
+import tempfile
 import threading
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,6 +28,9 @@ from iree_reshape.running.module import (
 from iree_reshape.support.elements import ELEMENTS
 from iree_reshape.support.errors import InputError, UsageError, did_you_mean
 from iree_reshape.support.files import check_writable, writing
+
+if TYPE_CHECKING:
+    from iree_reshape.profiling.profile import Profile
 
 # The first name of each: IREE takes a signless integer for a signed one.
 _HAL_ELEMENTS = {names.numpy: names.hal for names in reversed(ELEMENTS.values())}
@@ -51,7 +56,7 @@ class Model:
         parameters: Sequence[str],
         must_run: bool = True,
     ) -> None:
-        self._path = path
+        self._path, self._threads, self._parameters = path, threads or cores(), parameters
         try:
             with open(path, "rb") as file:
                 manifest, self._code = read_manifest(file, path), map_file(file)
@@ -69,7 +74,7 @@ class Model:
         self._module: Module | str
         """Or why it can't run here."""
         try:
-            self._module = self._start(threads or cores(), parameters)
+            self._module = self._start(self._threads, parameters)
         except InputError as error:
             if must_run:
                 raise
@@ -77,12 +82,7 @@ class Model:
 
     def __call__(self, /, *inputs: Any, **named_inputs: Any) -> Any:
         """Returns an array, or a tuple if there are several. Calls from several threads take turns."""
-        if isinstance(module := self._module, str):
-            raise InputError(module)
-        if os.getpid() != self._process:  # The runtime's threads are not there, and the call would hang.
-            raise UsageError("a model does not survive a fork; load it in the process that calls it")
-        given = zip(in_order(self.inputs, inputs, named_inputs), self.inputs, strict=True)
-        arrays = [_PLACEHOLDER if info.dtype.hasobject else as_array(value, info) for value, info in given]
+        module, arrays = self._running_module(), self._arrays(inputs, named_inputs)
         values = list(map(_to_value, arrays, self._signature.inputs))
         with self._lock:
             self._prepare_for(tuple(array.shape for array in arrays), module)
@@ -97,6 +97,19 @@ class Model:
         outputs = tuple(map(_to_array, _unshared(results, values), self.outputs))
         return outputs[0] if len(outputs) == 1 else outputs
 
+    def profile(self, /, *inputs: Any, **named_inputs: Any) -> "Profile":
+        """Where the time of a call on these inputs goes. Print the result."""
+        from iree_reshape.profiling.profile import profile
+        from iree_reshape.profiling.timing import Target
+
+        self(*inputs, **named_inputs)  # A wrong input then gets the same error.
+        values = list(map(_to_value, self._arrays(inputs, named_inputs), self._signature.inputs))
+        with tempfile.TemporaryDirectory(prefix="iree-reshape-") as scratch:
+            self.save(file := Path(scratch, "model.vmfb"))  # The file that was loaded may be gone.
+            return profile(
+                Target(file, self._function, self._threads, self._parameters), self._manifest, values
+            )
+
     def __repr__(self) -> str:
         return f"Model({', '.join(map(str, self.inputs))}) -> ({', '.join(map(str, self.outputs))})"
 
@@ -105,6 +118,17 @@ class Model:
         check_writable(os.fspath(path))
         with writing(os.fspath(path)) as file:
             file.write(self._code)
+
+    def _running_module(self) -> Module:
+        if isinstance(self._module, str):
+            raise InputError(self._module)
+        if os.getpid() != self._process:  # The runtime's threads are not there, and the call would hang.
+            raise UsageError("a model does not survive a fork; load it in the process that calls it")
+        return self._module
+
+    def _arrays(self, inputs: Sequence[Any], named_inputs: Mapping[str, Any]) -> list[np.ndarray]:
+        given = zip(in_order(self.inputs, inputs, named_inputs), self.inputs, strict=True)
+        return [_PLACEHOLDER if info.dtype.hasobject else as_array(value, info) for value, info in given]
 
     def _start(self, threads: int, parameters: Sequence[str]) -> Module:
         check_cpu(self._path, self._manifest, self._function, parameters)

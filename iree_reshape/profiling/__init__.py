@@ -1,0 +1,1 @@
+"""Where the time of a call goes: `--profile` and `Model.profile`."""

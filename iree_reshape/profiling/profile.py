@@ -1,0 +1,160 @@
+"""Joins the times of a module's dispatches with what its build has noted about them."""
+
+import json
+import os
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, Literal
+
+from iree_reshape.compiling.manifest import Dispatch, Manifest
+from iree_reshape.profiling.limits import MEMORY, measure_limits
+from iree_reshape.profiling.timing import Span, Target, time_dispatches
+from iree_reshape.reporting.dataflow import Timed
+from iree_reshape.running.module import Buffer, Value
+from iree_reshape.support.diagnostics import Position
+from iree_reshape.support.files import check_writable, writing
+from iree_reshape.support.formulas import Shapes, evaluate
+
+_SECONDS_OF_A_SMALL_DISPATCH = 5e-6
+_BATCH = "each call does too little to reach the limit; give the model more rows at once"
+_AVOID_COPY = (
+    "drop the copy from the model, or let it take or give this tensor in the order that it computes in"
+)
+_RESPELL = "write it with ops that get a kernel, which docs/kernels.md lists"
+_FEWER_DISPATCHES = "a larger batch spreads this time over more work"
+_NOT_NOTED = "the module does not list its dispatches; build it with this release, and with no --mlir- flag"
+
+
+@dataclass(frozen=True)
+class ProfileRow:
+    """All runs of one kernel in a call, or the time outside the kernels."""
+
+    name: str
+    code: Literal["kernel", "IREE", "runtime"]
+    seconds: float
+    calls: int
+    origins: tuple[Position, ...] = ()
+    """The root of each layer that runs it."""
+    fused: tuple[Position, ...] = ()
+    """What else it computes, in the first of those layers."""
+    schedule: str = ""
+    operations: int | None = None
+    bytes: int | None = None
+    """None if a size depends on the inputs' values."""
+    limited_by: str | None = None
+    """The key of the limit that it comes nearest to."""
+    share_of_limit: float | None = None
+    reasons: tuple[str, ...] = ()
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Printed, it is a table."""
+
+    function: str
+    threads: int
+    seconds: float
+    """Of the fastest call with the profiler on. The rows add up to it."""
+    unprofiled_seconds: float
+    limits: Mapping[str, float]
+    """Bytes a second for `memory`, and operations a second for `f32`, and for `i8` and `bf16` if used."""
+    rows: tuple[ProfileRow, ...]
+    spans: tuple[Span, ...] = field(repr=False)
+
+    def __str__(self) -> str:
+        from iree_reshape.profiling.table import profile_table
+
+        return profile_table(self)
+
+    def by_layer(self) -> list[Timed]:
+        """Layers that share a kernel get equal parts of its time."""
+        return [
+            Timed(row.name if row.code == "kernel" else None, origin, seconds, seconds / self.seconds)
+            for row in self.rows
+            for origin in row.origins
+            for seconds in [row.seconds / len(row.origins)]
+        ]
+
+    def write_trace(self, path: str | os.PathLike[str]) -> None:
+        """In Chrome's format, which Perfetto opens. Dispatches that overlap get a track each."""
+        check_writable(os.fspath(path))
+        rows, seen = {row.name: row for row in self.rows}, Counter[str]()
+        events: list[dict[str, Any]] = []
+        tracks: dict[int, float] = {}
+        for name, start, end in self.spans:
+            row, track = rows[name], next((x for x, until in tracks.items() if until <= start), len(tracks))
+            origin = row.origins[seen[name] % len(row.origins)] if row.origins else name
+            tracks[track], seen[name] = end, seen[name] + 1
+            place = {"ph": "X", "pid": 0, "tid": track, "ts": start * 1e6, "dur": (end - start) * 1e6}
+            details = {"dispatch": name, "schedule": row.schedule}
+            events.append({"name": str(origin), "cat": row.code, **place, "args": details})
+        with writing(os.fspath(path)) as file:
+            file.write(json.dumps({"traceEvents": events}).encode())
+
+
+def profile(target: Target, manifest: Manifest, arguments: Sequence[Value]) -> Profile:
+    seconds, unprofiled_seconds, spans = time_dispatches(target, arguments)
+    sites: dict[str, list[Dispatch]] = defaultdict(list)
+    for dispatch in manifest.dispatches:
+        sites[dispatch.name].append(dispatch)
+    calls, own_seconds = Counter(span.name for span in spans), _own_seconds(spans)
+    limits = measure_limits({"f32", *(x.products for name in calls for x in sites[name])}, target.threads)
+    shapes = {number: x.shape for number, x in enumerate(arguments) if isinstance(x, Buffer)}
+    rows = []
+    for name, count in calls.items():
+        called = [x for x in sites[name] if x.function == target.function] or sites[name]
+        unknown = ProfileRow(
+            name, "IREE", own_seconds[name], count, advice=_NOT_NOTED * (not manifest.dispatches)
+        )
+        rows.append(_row(called, own_seconds[name], count, shapes, limits) if called else unknown)
+    outside = max(seconds - sum(own_seconds.values()), 0)
+    advice = _AVOID_COPY if manifest.copies else _FEWER_DISPATCHES
+    rows.append(
+        ProfileRow("outside dispatches", "runtime", outside, 1, reasons=(*manifest.copies,), advice=advice)
+    )
+    rows.sort(key=lambda row: -row.seconds)
+    return Profile(target.function, target.threads, seconds, unprofiled_seconds, limits, (*rows,), (*spans,))
+
+
+def _own_seconds(spans: Sequence[Span]) -> dict[str, float]:
+    """Dispatches that run side by side share that time."""
+    edges = sorted(edge for name, start, end in spans for edge in ((start, -1, name), (end, 1, name)))
+    seconds, running = dict.fromkeys((span.name for span in spans), 0.0), Counter[str]()
+    for (start, change, name), (end, _, _) in pairwise(edges):
+        running = running - Counter({name: change})
+        for each, count in running.items():
+            seconds[each] += (end - start) * count / running.total()
+    return seconds
+
+
+def _row(
+    sites: Sequence[Dispatch], seconds: float, calls: int, shapes: Shapes, limits: Mapping[str, float]
+) -> ProfileRow:
+    def total(formulas: Sequence[str]) -> int | None:
+        counts = [evaluate(formula, shapes) for formula in formulas]
+        return None if None in counts else sum(filter(None, counts)) * calls // len(counts)
+
+    first = sites[0]
+    operations, bytes_ = total([x.operations for x in sites]), total([x.bytes for x in sites])
+    work = {first.products: operations, MEMORY: bytes_}
+    shares = {key: count / (seconds or 1) / limits[key] for key, count in work.items() if count is not None}
+    limited_by = max(shares, key=shares.__getitem__) if len(shares) == len(work) else None
+    is_small, is_copy = seconds / calls < _SECONDS_OF_A_SMALL_DISPATCH, first.operations == "0"
+    return ProfileRow(
+        first.name,
+        "kernel" if first.schedule else "IREE",
+        seconds,
+        calls,
+        tuple(x.origins[0] for x in sites if x.origins),
+        tuple(first.origins[1:]),
+        first.schedule,
+        operations,
+        bytes_,
+        limited_by,
+        shares[limited_by] if limited_by else None,
+        (first.reason,) * bool(first.reason),
+        (_BATCH if is_small else _AVOID_COPY if is_copy else _RESPELL) * bool(first.reason),
+    )
