@@ -49,7 +49,7 @@ def test_values_before_the_kernels(model):
 
 def test_values_of_the_built_module(optimized):
     model, text = optimized
-    assert "iree_reshape.schedule" in text
+    assert 'iree_reshape.schedule = "contraction' in text
     built = compile_phases(text.encode(), "cpu", start="global-optimization")
     [(results, _)] = execute(built, [recorded_call(model)])
     require_recorded_values(model, results)
@@ -71,5 +71,12 @@ def test_no_opaque_reshape_is_left(name):
     assert " tensor.reshape " not in rewrite_text(text, "optimize").text
 
 
-def test_second_run_changes_nothing(optimized):
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.stem)
+def test_a_second_run_of_the_stages_changes_nothing(model):
+    """`optimize` skips them in a module that has kernels."""
+    once = rewrite_text(model.read_text(), "optimize{layouts=false}").text
+    assert rewrite_text(once, "optimize{layouts=false}").text == once
+
+
+def test_a_second_run_makes_no_more_kernels(optimized):
     assert rewrite_text(optimized[1], "optimize").passes[0].ops_changed == 0

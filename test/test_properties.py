@@ -58,7 +58,8 @@ def test_networks_keep_their_values_and_settle_in_one_run(name):
 
 
 def test_every_pass_of_ours_is_tested():
-    assert {*PASSES, "cse", "canonicalize"} == set(registry._BUILT_IN)
+    """`guard-buffers` needs a CPU target, so the tests of whole builds cover it."""
+    assert {*PASSES, "cse", "canonicalize", "guard-buffers"} == set(registry._BUILT_IN)
 
 
 def test_the_judge_decides_on_generated_programs():

@@ -80,7 +80,7 @@ def _dispatches(module: ir.Module, reasons: dict[Position | None, str]) -> Itera
 def _formed_by_iree(
     dispatch: Dispatch, body: ir.Block, workload: Sequence[str], reasons: dict[Position | None, str]
 ) -> Dispatch:
-    reader = BlockReader(body, Pins({}, set()))
+    reader = BlockReader(body, Pins({}, {}))
     formulas = SizeFormulas(reader.sizes, workload)
     count = formulas.total(term for node in reader.graph.nodes for term in operations(node))
     inner = [x for op in executables.computing_ops(body) for x in Position.of_each(op.location)]

@@ -81,7 +81,7 @@ class Tensor:
     """All elements are alike, as in an empty or a fill, so it can be made again in any shape."""
     twin: "Tensor | None" = None
     """An earlier tensor with the same elements. IREE marks an argument once for each shape it is read in."""
-    guarded: bool = False
+    guarded: Refusal | None = None
     """It is an overwritten buffer that pins some op, or lies on the way from one."""
     is_unshared_weight: bool = False
     """It is known once the module is loaded, and only one op reads it. Set in a stage that inspects."""

@@ -16,7 +16,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from enum import Enum, IntEnum, auto
 from math import inf
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from iree_reshape.core.refusal import Handle, Refusal
 
@@ -105,7 +105,7 @@ class Dataflow(Protocol):
 
 class Pins(NamedTuple):
     ops: dict[Handle, Refusal]
-    places: set[Place]
+    places: dict[Place, Refusal]
     """The buffers, and the values on the way from them."""
     if_no_larger: frozenset[Handle] = frozenset()
     """Copies that are pinned, with their readers, if their block's sizes show that they add no element."""
@@ -125,7 +125,7 @@ _Reached = dict[Place, list[_Arrival]]
 
 
 def find_pins(dataflow: Dataflow) -> Pins:
-    pins, hazards, late_reads = Pins({}, set()), [], []
+    pins, hazards, late_reads = Pins({}, {}), [], []
     writes_to: dict[Place, list[Write]] = defaultdict(list)
     for write in dataflow.writes:
         writes_to[write.destination].append(write)
@@ -144,7 +144,7 @@ def find_pins(dataflow: Dataflow) -> Pins:
     stored = {w.destination for w in dataflow.writes if w.kind in (WriteKind.EXTERNAL, WriteKind.STORE)}
     inputs = [place for place in dataflow.inputs if place not in stored]
     _pin_copies_of_inputs(pins, inputs, _ways_to_destinations(dataflow, with_dynamic=False))
-    ways, possible = _ways_to_destinations(dataflow, with_dynamic=True), Pins({}, set())
+    ways, possible = _ways_to_destinations(dataflow, with_dynamic=True), Pins({}, {})
     _pin_copies_of_inputs(possible, inputs, ways)
     dynamic = {flow.op for flows in ways.values() for flow in flows if flow.copies and flow.is_dynamic}
     return pins._replace(
@@ -313,14 +313,19 @@ def _ancestors(dataflow: Dataflow, places: Iterable[Place]) -> set[Place]:
 
 def _pin(pins: Pins, reached: _Reached, last_flows: Iterable[Flow], why: Refusal) -> None:
     """Pins `last_flows` and all that lead to them, back to the buffer or its latest update."""
+
+    def note(reasons: dict[Any, Refusal], key: Hashable) -> None:
+        if reasons.get(key, OVERWRITTEN) is OVERWRITTEN:  # The others forbid more.
+            reasons[key] = why
+
     pending, seen = list(last_flows), set()
     while pending:
         flow = pending.pop()
-        pins.ops.setdefault(flow.op, why)
+        note(pins.ops, flow.op)
         if flow.source in reached and flow.source not in seen:
             seen.add(flow.source)
+            note(pins.places, flow.source)
             pending += _ways_to(flow.source, reached)
-    pins.places.update(seen)
 
 
 def _ways_to(place: Place, reached: _Reached) -> list[Flow]:

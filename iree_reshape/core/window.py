@@ -79,3 +79,11 @@ def _is_at_least_zero(terms: Iterable[Size], *windows: Window) -> bool:
     """A symbol may be negative, unless it is the offset or the length of a window."""
     known = {size.symbols for window in windows for size in window[:2] if size.coefficient > 0} | {()}
     return all(term.coefficient >= 0 and term.symbols in known for term in terms)
+
+
+def is_contiguous(slice_: Node) -> bool:
+    """It takes whole rows of one outer index, one after the other."""
+    windows = windows_of(slice_)
+    first = next((dim for dim, window in enumerate(windows) if window.length != ONE), len(windows))
+    is_dense = all(window.stride == ONE for window in windows[first:])
+    return is_dense and all(map(slice_.is_whole, range(first + 1, len(windows))))

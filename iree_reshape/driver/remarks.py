@@ -44,7 +44,9 @@ class Remark:
         if not place:
             return f"is stopped by {self.blocker}"
         same_file = self.position and self.position.file == place.file
-        return f"is stopped by {self.blocker} " + (f"on line {place.line}" if same_file else f"at {place}")
+        return f"is stopped by {self.blocker} " + (
+            f"on line {place.line}" if same_file and place.line else f"at {place}"
+        )
 
     @property
     def remedy(self) -> str:

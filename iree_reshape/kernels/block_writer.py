@@ -65,7 +65,9 @@ class BlockWriter:
         result_dims = [size for sizes in each_dims for size in sizes]
         # IREE may have a result written straight into a buffer that the kernel also reads, unless it is tied.
         is_tied = any(
-            not x.node or x.node.traits.kind in (Kind.INSERT, Kind.SCATTER) for y in results for x in y.uses
+            y.guarded or not x.node or x.node.traits.kind in (Kind.INSERT, Kind.SCATTER)
+            for y in results
+            for x in y.uses
         )
         # CSE would merge two like `tensor.empty`, and IREE then give the results tied to them one buffer.
         values = [

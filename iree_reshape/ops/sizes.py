@@ -33,7 +33,10 @@ _SIZED_RESULT = (
     "tensor.empty",
     "iree_tensor_ext.compute_barrier.",
     "iree_tensor_ext.bitcast",
-    *(f"flow.tensor.{name}" for name in ("tie_shape", "reshape", "bitcast", "splat", "empty", "clone")),
+    *(
+        f"flow.tensor.{name}"
+        for name in ("tie_shape", "reshape", "bitcast", "splat", "empty", "clone", "alloca")
+    ),
 )
 # The operand group that holds the dynamic sizes of all their results.
 _SIZE_GROUPS = {

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from iree_reshape.core.graph import Graph, Node, Operand, ReshapeKind, View, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Handle, Refusal, Stuck
-from iree_reshape.core.size import ONE, cuts_of
+from iree_reshape.core.size import cuts_of
 from iree_reshape.core.traits import only_copies
-from iree_reshape.core.window import windows_of
+from iree_reshape.core.window import is_contiguous
 from iree_reshape.planning.stuck import is_boundary, reshape_at
 from iree_reshape.planning.transposes import NO_MAPS, why_not_folded
 from iree_reshape.targets.fusion import Fusion, fusion
@@ -75,7 +75,7 @@ def _why_kept(node: Node, kind: str, uses: list[Operand]) -> tuple[Operand | Non
     if kind in ("insert", "concat"):
         return None, TO_DESTINATION
     if kind in ("slice", "broadcast"):
-        is_view = kind == "slice" and _is_contiguous(node)
+        is_view = kind == "slice" and is_contiguous(node)
         uses = [use for use in uses if not (use.node and (is_view or use.is_direct))]
     elif only_copies(node):
         uses = [use for use in uses if why_not_folded(use)]
@@ -96,11 +96,3 @@ def _why_needed(kind: str, reader: Operand) -> Refusal:
     if not reader.is_direct:
         return _RESHAPED
     return why_not_folded(reader) or NO_MAPS
-
-
-def _is_contiguous(slice_: Node) -> bool:
-    """It takes whole rows of one outer index, one after the other."""
-    windows = windows_of(slice_)
-    first = next((dim for dim, window in enumerate(windows) if window.length != ONE), len(windows))
-    is_dense = all(window.stride == ONE for window in windows[first:])
-    return is_dense and all(map(slice_.is_whole, range(first + 1, len(windows))))

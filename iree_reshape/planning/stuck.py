@@ -47,9 +47,9 @@ def reshape_at(edge: Operand, expand: bool = True) -> Handle:
     return next((reshape for reshape in chain if reshape.expands == expand), chain[0]).op
 
 
-def why_layout_stays(graph: Graph, node: Node) -> Refusal | None:
-    """What keeps any op from taking its tensors in another layout."""
-    if refusal := node.why_stays():
+def why_layout_stays(graph: Graph, node: Node, harmless: Refusal | None = None) -> Refusal | None:
+    """What keeps any op from taking its tensors in another layout. A pin for a `harmless` reason does not."""
+    if (refusal := node.why_stays()) and (refusal is not harmless or node.placed):
         return refusal
     sizes = [size for tensor in node.tensors() for size in tensor.shape]
     if any(size.static == 0 for size in sizes):
@@ -61,7 +61,7 @@ def why_layout_stays(graph: Graph, node: Node) -> Refusal | None:
         return Refusal("its operands' sizes for a loop can't be shown to be equal")
     if any(len(set(tensor.dims)) < len(tensor.dims) for tensor in node.tensors()):
         return Refusal("it reads a diagonal")
-    if any(tensor.guarded for tensor in (*node.results, *(x.source for x in node.inputs))):
+    if {x.guarded for x in (*node.results, *(x.source for x in node.inputs))} - {None, harmless}:
         return Refusal("it is on the way from a buffer that is updated in place")
     return None
 

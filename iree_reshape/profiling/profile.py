@@ -18,6 +18,7 @@ from iree_reshape.support.files import check_writable, writing
 from iree_reshape.support.formulas import Shapes, evaluate
 
 _SECONDS_OF_A_SMALL_DISPATCH = 5e-6
+_NEAR_THE_LIMIT = 0.5
 _BATCH = "each call does too little to reach the limit; give the model more rows at once"
 _AVOID_COPY = (
     "drop the copy from the model, or let it take or give this tensor in the order that it computes in"
@@ -100,17 +101,15 @@ def profile(target: Target, manifest: Manifest, arguments: Sequence[Value]) -> P
     sites: dict[str, list[Dispatch]] = defaultdict(list)
     for dispatch in manifest.dispatches:
         sites[dispatch.name].append(dispatch)
-    calls, own_seconds = Counter(span.name for span in spans), _own_seconds(spans)
+    calls, times = Counter(span.name for span in spans), own_seconds(spans)
     limits = measure_limits({"f32", *(x.products for name in calls for x in sites[name])}, target.threads)
     shapes = {number: x.shape for number, x in enumerate(arguments) if isinstance(x, Buffer)}
     rows = []
     for name, count in calls.items():
         called = [x for x in sites[name] if x.function == target.function] or sites[name]
-        unknown = ProfileRow(
-            name, "IREE", own_seconds[name], count, advice=_NOT_NOTED * (not manifest.dispatches)
-        )
-        rows.append(_row(called, own_seconds[name], count, shapes, limits) if called else unknown)
-    outside = max(seconds - sum(own_seconds.values()), 0)
+        unknown = ProfileRow(name, "IREE", times[name], count, advice=_NOT_NOTED * (not manifest.dispatches))
+        rows.append(_row(called, times[name], count, shapes, limits) if called else unknown)
+    outside = max(seconds - sum(times.values()), 0)
     advice = _AVOID_COPY if manifest.copies else _FEWER_DISPATCHES
     rows.append(
         ProfileRow("outside dispatches", "runtime", outside, 1, reasons=(*manifest.copies,), advice=advice)
@@ -119,7 +118,7 @@ def profile(target: Target, manifest: Manifest, arguments: Sequence[Value]) -> P
     return Profile(target.function, target.threads, seconds, unprofiled_seconds, limits, (*rows,), (*spans,))
 
 
-def _own_seconds(spans: Sequence[Span]) -> dict[str, float]:
+def own_seconds(spans: Sequence[Span]) -> dict[str, float]:
     """Dispatches that run side by side share that time."""
     edges = sorted(edge for name, start, end in spans for edge in ((start, -1, name), (end, 1, name)))
     seconds, running = dict.fromkeys((span.name for span in spans), 0.0), Counter[str]()
@@ -141,6 +140,8 @@ def _row(
     operations, bytes_ = total([x.operations for x in sites]), total([x.bytes for x in sites])
     work = {first.products: operations, MEMORY: bytes_}
     shares = {key: count / (seconds or 1) / limits[key] for key, count in work.items() if count is not None}
+    if shares.get(first.products, 0) > _NEAR_THE_LIMIT:  # Its bytes may well come from a cache.
+        shares[MEMORY] = 0
     limited_by = max(shares, key=shares.__getitem__) if len(shares) == len(work) else None
     is_small, is_copy = seconds / calls < _SECONDS_OF_A_SMALL_DISPATCH, first.operations == "0"
     return ProfileRow(

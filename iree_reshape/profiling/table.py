@@ -11,6 +11,7 @@ from iree_reshape.reporting.units import in_milliseconds
 from iree_reshape.support.diagnostics import Position, printable
 
 _LEAST_SHARE, _LEAST_SHARE_EXPLAINED = 0.01, 0.02
+_FASTER_THAN_MEMORY = 1.15
 _FUSED_LISTED = 8
 _COLUMNS = "{:>6} {:>8} {:>6}  {:7} {:>13} {:>8}  {}"
 _INDENT = " " * 24
@@ -44,7 +45,8 @@ def _lines(row: ProfileRow, profile: Profile) -> Iterator[str]:
     share, rate, of_limit = row.seconds / profile.seconds, "", ""
     if row.limited_by and row.share_of_limit is not None:
         rate = _rate(row.share_of_limit * profile.limits[row.limited_by], row.limited_by)
-        of_limit = f"{row.share_of_limit:.0%}"
+        is_cached = row.limited_by == MEMORY and row.share_of_limit > _FASTER_THAN_MEMORY
+        of_limit = "in cache" if is_cached else f"{row.share_of_limit:.0%}"
     origin = str(row.origins[0]) if row.origins else row.name
     origin += f", and {len(row.origins) - 1} like it" * (len(row.origins) > 1)
     calls = "" if row.code == "runtime" else row.calls

@@ -4,8 +4,9 @@ import json
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from iree_reshape.running.module import Buffer, Value, runtime_tool
 from iree_reshape.support.elements import ELEMENTS
@@ -13,6 +14,7 @@ from iree_reshape.support.errors import UsageError
 
 _CALLS = range(3, 50)
 _SECONDS_TO_TIME = 1
+_FLUSH_INTERVALS_IN_MS = (8, 4, 2) * 5
 _MLIR_NAMES = {names.hal: name for name, names in ELEMENTS.items()}
 
 
@@ -51,18 +53,11 @@ def time_dispatches(
         )
     with tempfile.TemporaryDirectory(prefix="iree-reshape-") as scratch:
         words = [*_flags(target), *(f"--input={x}" for x in _spelled(arguments, Path(scratch)))]
-        plain, file = _call_times(words, _CALLS.start), Path(scratch, "profile")
+        plain = _call_times(words, _CALLS.start)
         calls = max(min(int(seconds / min(plain)), _CALLS.stop), _CALLS.start)
-        profiler = [
-            "--device_profiling_mode=host-execution,executable-metadata",
-            f"--device_profiling_output={file}",
-        ]
-        profiled = _call_times([*words, *profiler], calls)
+        profiled, events = _recorded(words, calls, Path(scratch, "profile"))
         plain += _call_times(words, calls)
-        printed = _run("iree-profile", "dispatch", "--format=jsonl", "--dispatch_events", str(file))
-    events = [x for x in map(json.loads, printed.splitlines()) if x["type"] == "host_dispatch_event"]
-    events.sort(key=lambda event: event["start_host_time_ns"])
-    count, rest = divmod(len(events), calls)
+    count, rest = divmod(len(events), len(profiled))
     if rest:
         raise UsageError("the model can't be profiled, as its calls on these inputs run different dispatches")
     fastest = events[profiled.index(min(profiled)) * count :][:count]
@@ -72,6 +67,32 @@ def time_dispatches(
         for start in [x["start_host_time_ns"] - fastest[0]["start_host_time_ns"]]
     ]
     return Timeline(min(profiled), min(plain), spans)
+
+
+def _recorded(words: Sequence[str], calls: int, file: Path) -> tuple[list[float], list[dict[str, Any]]]:
+    """The times of the calls, and their dispatches in order.
+
+    IREE keeps 4,096 events of a call and drops the rest. A thread can save them meanwhile, but at times it
+    corrupts the file. So that is tried only if events were lost, and until the file is whole.
+    """
+    profiler = [
+        "--device_profiling_mode=host-execution,executable-metadata",
+        f"--device_profiling_output={file}",
+    ]
+    for interval in (0, *_FLUSH_INTERVALS_IN_MS):
+        flush = f"--device_profiling_flush_interval_ms={interval}"
+        times = _call_times([*words, *profiler, flush], _CALLS.start if interval else calls)
+        with suppress(UsageError):
+            printed = _run("iree-profile", "export", "--format=ireeperf-jsonl", str(file))
+            records = list(map(json.loads, printed.splitlines()))
+            if not any(x.get("dropped_records") for x in records):
+                events = (
+                    x for x in records if x["record_type"] == "host_execution_event" and x["op"] == "dispatch"
+                )
+                return times, sorted(events, key=lambda event: event["start_host_time_ns"])
+    raise UsageError(
+        "the model runs too many dispatches for IREE's profiler; try shorter inputs, or one thread"
+    )
 
 
 def _flags(target: Target) -> list[str]:

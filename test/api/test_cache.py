@@ -67,7 +67,7 @@ def test_concurrent_writers_and_a_damaged_entry(builds):
 def test_what_was_lost_is_said_again(builds, monkeypatch):
     monkeypatch.setattr(Optimize, "rewrite", lambda self, source: 1 // 0)
     for _ in range(2):
-        with pytest.warns(RuntimeWarning, match="as IREE alone builds it"):
+        with pytest.warns(RuntimeWarning, match="with no rewrite but the guards"):
             assert iree_reshape.compile(DOUBLE)(x=[1]) == 2
     assert len(builds) == 1
 

@@ -136,3 +136,20 @@ def test_around_a_line_that_layers_share_draws_the_first() -> None:
 )
 def test_around_nothing(place: str, message: str) -> None:
     assert message in error_of(transposes((2, "")), "--pass=optimize", "--graph=g.dot", f"--around={place}")
+
+
+STRIDED = """func.func @f(%x: tensor<?x8xf32>) -> tensor<?x8xf32> {
+  %c0 = arith.constant 0 : index
+  %n = tensor.dim %x, %c0 : tensor<?x8xf32>
+  %half = affine.apply affine_map<(n) -> (n ceildiv 2)>(%n)
+  %even = tensor.extract_slice %x[0, 0] [%half, 8] [2, 1] : tensor<?x8xf32> to tensor<?x8xf32>
+  return %even : tensor<?x8xf32>
+}"""
+
+
+def test_given_sizes_replace_the_guesses() -> None:
+    words = write("in.mlir", STRIDED), "--pass=optimize", "--explain", "--stats"
+    guessed, given = opt(*words), opt(*words, "--input=9x8xf32")
+    assert "moves about 4.1 kB: 1 slice of ?x8xf32" in guessed.err and "if each dynamic size" in guessed.err
+    assert "moves 160 B: 1 slice of 5x8xf32" in given.err and "if each dynamic size" not in given.err
+    assert guessed.out == given.out

@@ -18,7 +18,8 @@ def matmul(builder, height, depth, width, weight="argument", is_transposed=False
 
 
 def _products_of_arguments(builder):
-    """CPUs differ in which of the two they copy."""
+    """CPUs differ in which of these they copy."""
+    matmul(builder, 600, 70, 83, is_transposed=True)
     matmul(builder, 150, (300, 45), 37, is_transposed=True)
     matmul(builder, 150, 70, 83)
 

@@ -5,9 +5,12 @@ from random import Random
 import numpy as np
 import pytest
 from groups import quantized
-from groups.cases import Case
+from groups.cases import Case, module_text
+from groups.schedules import matmul
 from groups.trials import Trial, schedules_of
-from programs.toolchain import execute
+from programs.toolchain import CPUS, execute
+
+from iree_reshape.passes.generate_kernels import GenerateKernels
 
 DEPTH, COLUMNS = 514, 24
 
@@ -82,3 +85,26 @@ def test_scales_and_zero_points(unit):
     cases = [Case.build(f"layer{n}", x, lambda n=n: Random(n).randrange) for n, x in enumerate(roots)]
     schedules = Trial(unit, is_late=unit == "AVX2").check(cases)
     assert sum("integer dot products of" in str(each) for each in schedules.values()) >= len(cases) // 2
+
+
+def test_the_verdict_names_an_exact_sum_and_a_moved_scale():
+    def left_out(text):
+        return GenerateKernels().left_out(Trial("AVX2").rewritten(text))
+
+    exact = left_out(product(extremes(-128, 127, (COLUMNS, DEPTH)).T))
+    assert "sums of 1 are exact for every byte" in exact and "scale" not in exact
+    scaled = Case.build("layer", quantized.linear, lambda: Random(0).randrange)
+    assert "1 move a scale out of the sum" in left_out(module_text([scaled]))
+
+
+@pytest.mark.parametrize(
+    ("unit", "cpu", "instruction"),
+    [("AVX-512-VNNI", "znver4", "vdpbf16ps"), ("NEON-dotprod", "neoverse-v2", "bfdot")],
+)
+def test_bf16_is_summed_by_its_dot_product(tmp_path, monkeypatch, unit, cpu, instruction):
+    monkeypatch.setitem(CPUS, unit, (*CPUS[unit][:-1], f"--iree-llvmcpu-target-cpu={cpu}"))
+    case = Case.build("layer", lambda builder: matmul(builder, 7, 64, 37, "resource", element="bf16"))
+    trial = Trial(unit, unit, is_late=True)
+    module = trial.rewritten(module_text([case]))
+    trial.compiled(module, f"--iree-hal-dump-executable-intermediates-to={tmp_path}")
+    assert instruction in "".join(path.read_text() for path in tmp_path.glob("*.s"))

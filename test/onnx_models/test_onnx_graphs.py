@@ -8,6 +8,7 @@ import pytest
 from onnx_builds import assert_right, build, call, command, parse, wrong_outputs
 from op_cases import f
 
+import iree_reshape
 from iree_reshape import InputError
 from iree_reshape.frontends.onnx import import_onnx
 
@@ -177,3 +178,23 @@ def test_attention_in_f16_builds_with_the_layouts():
     assert (done.returncode, done.stderr) == (0, "")
     feed = {"scores": f(2, 12, 21, 21, dtype=np.float16), "v": f(2, 12, 21, 32, dtype=np.float16)}
     assert wrong_outputs(model, feed) == []
+
+
+def test_a_difference_of_two_dynamic_slices_after_a_computed_pad():
+    """As in a piper voice. IREE alone fails on the pad's amounts, and on the subtraction."""
+    model = parse("""g (float[n, m] x) => (float[?, ?] y)
+        <int64[1] zero = {0}, int64[1] one = {1}, int64[1] back = {-1}, int64[1] start = {-99},
+         int64[1] end = {9999999999}, int64[2] pairs = {-1, 2}> {
+        width = Shape<start = 1>(x)
+        listed = Concat<axis = 0>(zero, width, zero, zero)
+        table = Reshape(listed, pairs)
+        reversed = Slice(table, back, start, zero, back)
+        turned = Transpose(reversed)
+        pads = Reshape(turned, back)
+        padded = Pad(x, pads)
+        later = Slice(padded, one, end, one)
+        earlier = Slice(padded, zero, back, one)
+        y = Sub(later, earlier)
+    }""")
+    compiled, x = iree_reshape.compile(model, cache=False), np.float32(np.arange(12).reshape(3, 4) ** 2)
+    np.testing.assert_array_equal(compiled(x), np.diff(np.pad(x, [(0, 0), (0, 4)])))

@@ -26,10 +26,11 @@ SLOW_IF_DYNAMIC = ("onnxruntime's transformer ops", "pools", "resizing", "sampli
 def test_ops_give_the_values_of_onnxruntime(family, sizes):
     cases, is_dynamic = FAMILIES[family], sizes == "dynamic"
     cases = [x for x in cases if not (is_dynamic and x.op_type == "NonMaxSuppression")]
-    # IREE alone gets a loop after the first one wrong. Only a whole build mends that.
-    cases = cases[1:] if is_dynamic and family == "recurrent layers" else cases
     model, feed = model_of(cases[::4] if is_dynamic and family in SLOW_IF_DYNAMIC else cases, is_dynamic)
-    imported = build(model)
+    if family == "recurrent layers":  # IREE alone gets a loop after the first one wrong.
+        (imported := iree_reshape.compile(model, cache=False)).save("model.vmfb")
+    else:
+        imported = build(model)
     assert wrong_outputs(model, feed) == []
     assert [x.dtype for x in imported.outputs] == [x.dtype for x in expected_of(model, feed).values()]
 
@@ -115,13 +116,7 @@ def test_a_refusal_names_the_node(node, reason):
         import_onnx(model_of([node])[0], Path())
 
 
-def test_a_loop_after_a_bidirectional_layer_with_dynamic_sizes():
-    model, feed = model_of(FAMILIES["recurrent layers"][:2], is_dynamic=True)
-    iree_reshape.compile(model, cache=False).save("model.vmfb")
-    assert wrong_outputs(model, feed) == []
-
-
-def test_that_loop_is_right_even_if_optimize_fails(monkeypatch):
+def test_loops_with_dynamic_sizes_are_right_even_if_optimize_fails(monkeypatch):
     model, feed = model_of(FAMILIES["recurrent layers"][:2], is_dynamic=True)
     monkeypatch.setattr(Optimize, "stages", None)
     with pytest.warns(RuntimeWarning, match="with no rewrite but the guards"):

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -111,3 +111,29 @@ def fold(
 def _may_hold_sizes(tensor: "Tensor") -> bool:
     is_short = tensor.is_static and math.prod(map(tensor.static_size, range(tensor.rank))) <= _MAX_SIZES
     return is_short and tensor.dtype.name in ("int64", "int32", "bool")
+
+
+def moved_elements(
+    op_type: str,
+    inputs: Sequence["Tensor | None"],
+    attributes: dict[str, Any],
+    result: "Tensor",
+    constant: Callable[[Any], "Tensor"],
+) -> np.ndarray | None:
+    """The scalars of a short tensor, if the op only moves known ones. IREE would do that on the device."""
+    if op_type not in _MOVES or result.value is not None or not _may_hold_sizes(result):
+        return None
+    count = len(inputs) if op_type == "Concat" else 1
+    arrays = []
+    for number, x in enumerate(filter(None, inputs)):
+        if number >= count:
+            array = x.value
+        elif x.value is not None:
+            array = np.array([constant(element) for element in x.value.flat], object).reshape(x.value.shape)
+        else:
+            array = x.elements if x.rank else np.array(x, object)
+        if array is None or (number < count and x.dtype != result.dtype):
+            return None
+        arrays.append(array)
+    moved, shape = np.asarray(_MOVES[op_type](*arrays, **attributes), object), cast(tuple[int], result.shape)
+    return np.broadcast_to(moved, shape) if op_type == "Expand" else moved.reshape(shape)

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from iree_reshape.frontends.onnx.folding import fold
+from iree_reshape.frontends.onnx.folding import fold, moved_elements
 from iree_reshape.frontends.onnx.inference import Unsupported, infer
 from iree_reshape.frontends.onnx.sizes import Dim, Dynamic
 
@@ -37,6 +37,8 @@ class Tensor:
     """Of a constant, which no node gives."""
     sizes: np.ndarray | None = None
     """What is known of the elements of a shape: each is a `Dim` or None."""
+    elements: np.ndarray | None = None
+    """Of a shape that was only put together and rearranged: the scalar `Tensor` that each is."""
 
     __add__, __radd__ = _operator("Add"), _operator("Add", True)
     __sub__, __rsub__ = _operator("Sub"), _operator("Sub", True)
@@ -206,6 +208,10 @@ def emit(
         results.append(Tensor(dtype, tuple(Dynamic.unknown() if dim is None else dim for dim in shape)))
     for result in results:
         fold(op_type, operands, attributes, result)
+    if (elements := moved_elements(op_type, operands, attributes, results[0], constant)) is not None:
+        if not elements.shape:
+            return elements.item()
+        results[0].elements = elements
     if any(result.value is None for result in results):
         add_node(op_type, operands, results, **attributes)
     return results[0] if len(results) == 1 else tuple(results)

@@ -13,6 +13,7 @@ from iree_reshape.core.graph import Graph, Node, Operand, Tensor
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import ONE, Size
+from iree_reshape.core.storage import OVERWRITTEN
 from iree_reshape.core.traits import has_compound_index, is_elementwise, only_copies
 from iree_reshape.kernels.formula.group import GroupKind
 from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable, linearize, product_of
@@ -108,7 +109,8 @@ class Claimer:
 
     def why_not(self, node: Node) -> Refusal | None:
         """Why it can be in no kernel."""
-        if refusal := why_layout_stays(self._graph, node):
+        # A kernel writes to a new buffer, so it never overwrites what it reads.
+        if refusal := why_layout_stays(self._graph, node, harmless=OVERWRITTEN):
             return refusal
         if node.op.name != SORT and any(map(uses_of, node.results[1:])):
             return Refusal("it gives more than its first result, as an argmax does")
@@ -213,7 +215,7 @@ class Claimer:
             for use in (use for node in new for use in uses_of(node.results[0])):
                 heapq.heappush(pending, (self._position_of(use), id(use), use))
             node, new = heapq.heappop(pending)[2].node if pending else None, []
-            if node in twins and node not in claim.members:
+            if node and node in twins and node not in claim.members:
                 claim.members[node], new = claim.members[claim.root], [node]
             elif node not in claim.members:
                 if node is None or node in self.taken or not self.join(claim, node):

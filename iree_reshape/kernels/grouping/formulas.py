@@ -10,6 +10,7 @@ from math import inf
 from iree_reshape.core.graph import Node, Operand, Tensor
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.size import ONE, ZERO
+from iree_reshape.core.storage import OVERWRITTEN
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import Index, is_within, linearize
@@ -147,7 +148,11 @@ class Formula:
         """An element of the result of an op that no kernel stores."""
         result, source = node.results[0], node.inputs[0] if node.inputs else None
         touched = (*node.results, *(x.source for x in node.inputs))
-        if node.why_stays() or any(x.guarded or x.element.name not in BITS for x in touched):
+        # With one reader less, IREE may fuse a pinned op into the update. An absorbed one has no other.
+        harmless = {None, OVERWRITTEN} if node in self._claim.absorbed else {None}
+        if node.placed or {node.pinned, *(x.guarded for x in touched)} - harmless:
+            return None
+        if any(x.element.name not in BITS for x in touched):
             return None
         at = dict(zip(result.dims, place, strict=True))
         loops = [at.get(number, Index.of(0)) for number in range(len(node.loops))]

@@ -7,6 +7,7 @@ from iree_reshape.core.graph import Graph, Node, Operand, Tensor, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.core.traits import is_elementwise, only_copies
+from iree_reshape.core.window import is_contiguous
 from iree_reshape.kernels.choosing.attention import why_no_attention
 from iree_reshape.kernels.formula.group import Group, GroupKind
 from iree_reshape.kernels.formula.terms import find
@@ -169,7 +170,9 @@ class Grouping:
         if self._claimer.is_view(node) and all(use.node for use in uses_of(node.results[0])):
             return False
         quantizes = node.results[0].element.name == "i8" and node.inputs[0].source.element.name == "f32"
-        return quantizes or any(self._is_computed(x.source.node) for x in node.inputs)
+        return quantizes or any(
+            self._is_computed(x.source.node) or _is_dynamic_window(x) for x in node.inputs
+        )
 
     def _is_computed(self, node: Node | None) -> bool:
         while (
@@ -179,6 +182,13 @@ class Grouping:
         ):
             node = node.inputs[0].source.node
         return node in self._computed
+
+
+def _is_dynamic_window(operand: Operand) -> bool:
+    """IREE merges the loops of an op that reads one, and then fails to compile the copy that this needs."""
+    node = operand.source.node
+    is_dynamic = any(size.static is None for size in operand.shape[1:])
+    return node is not None and node.kind is Kind.SLICE and is_dynamic and not is_contiguous(node)
 
 
 def only_read_by_kernels(graph: Graph, groups: list[Formed]) -> set[Tensor]:

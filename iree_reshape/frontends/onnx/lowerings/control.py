@@ -16,7 +16,6 @@ from iree_reshape.frontends.onnx.graph import (
     add_node,
     at_site,
     constant,
-    emit,
     lowers,
     op,
     site,
@@ -114,9 +113,17 @@ def _truth(condition: Tensor) -> Tensor:
     return Scalar.from_op("Bool.int", bool, Scalar.from_op("item", int, condition.to(np.int64)))
 
 
+def row_at(rows: Tensor, index: Tensor, axis: int = 0) -> Tensor:
+    """A slice, which kernels read in place. `index` must follow from the iteration's number, and be valid."""
+    axis, start = rows.axis(axis), Scalar.from_op("item", int, index)
+    row = Tensor(rows.dtype, rows.shape[:axis] + rows.shape[axis + 1 :])
+    return add_node("torch.aten.select.int", [rows, Scalar.of(axis), start], [row])[0]
+
+
 def with_row(rows: Tensor, index: Tensor, row: Tensor) -> Tensor:
     """In place, so `rows` must be the loop's own."""
-    return emit("ScatterND", rows, index.reshape(1, 1), op.Unsqueeze(row, [0]))
+    operands = [rows, row, Scalar.of(0), Scalar.from_op("item", int, index)]
+    return add_node("torch.aten.select_scatter", operands, [Tensor(rows.dtype, rows.shape)])[0]
 
 
 class _Stack:
@@ -196,7 +203,7 @@ def scan(
     def step(turn: Tensor, *carried: Tensor) -> list[Tensor]:
         times = [count - 1 - turn if option(scan_input_directions, i) else turn for i in range(len(scanned))]
         slices = [
-            x.at(time, option(scan_input_axes, i))
+            row_at(x, time, option(scan_input_axes, i))
             for i, (x, time) in enumerate(zip(scanned, times, strict=True))
         ]
         return [constant(True), *body(*carried, *slices)]

@@ -1,12 +1,13 @@
 """RNN, GRU and LSTM, as loops. IREE's own ignore peepholes, clipping and the lengths of sequences."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from iree_reshape.frontends.onnx.graph import Tensor, Unsupported, constant, lowers, op
-from iree_reshape.frontends.onnx.lowerings.control import loop, with_row
+from iree_reshape.frontends.onnx.lowerings.control import loop, row_at, with_row
 from iree_reshape.frontends.onnx.lowerings.element_types import widened
 from iree_reshape.frontends.onnx.lowerings.shapes import move_axis
 
@@ -25,6 +26,7 @@ _ACTIVATIONS: dict[str, tuple[Callable[..., Tensor], tuple[float, ...]]] = {
     "hardsigmoid": (lambda x, alpha, beta: op.Clip(x * alpha + beta, 0, 1), (0.2, 0.5)),
     "elu": (lambda x, alpha: op.Where(x < 0, op.Expm1(x) * alpha, x), (1.0,)),
 }
+_STEPS_PER_ITERATION = 4
 _DEFAULT_ACTIVATIONS = {"RNN": ["tanh"], "GRU": ["sigmoid", "tanh"], "LSTM": ["sigmoid", "tanh", "tanh"]}
 
 
@@ -39,6 +41,22 @@ def _activations(names: Sequence[str], alphas: Sequence[float], betas: Sequence[
         return lambda x: function(x, *parameters)
 
     return list(map(bind, names))
+
+
+def _unrolled(count: Tensor, carried: list[Tensor], step: Callable[..., list[Tensor]]) -> list[Tensor]:
+    """An iteration costs IREE's runtime about as much as a small step does, so it takes several."""
+
+    def body(first: Tensor, steps: int, turn: Tensor, *values: Tensor) -> list[Tensor]:
+        for number in range(steps):
+            values = tuple(step(first + turn * steps + number, *values))
+        return [constant(True), *values]
+
+    whole = count / _STEPS_PER_ITERATION
+    done = whole * _STEPS_PER_ITERATION
+    for turns, first, steps in (whole, constant(0), _STEPS_PER_ITERATION), (count - done, done, 1):
+        if turns.value != 0:
+            carried = loop(turns, constant(True), carried, partial(body, first, steps))
+    return carried
 
 
 @lowers("RNN GRU LSTM")
@@ -77,10 +95,12 @@ def recurrent(
         input_bias, state_bias = gates_of(
             bias.at(side) if bias else op.Expand(constant(0, x.dtype), [r.size(1) * 2]), 2
         )
+        # A GRU may scale the bias of its state.
+        input_bias = input_bias if op_type == "GRU" else input_bias + state_bias
         projected, weights = x @ op.Transpose(w.at(side)) + input_bias, op.Transpose(r.at(side))
 
         def rnn(given: Tensor, hidden: Tensor) -> list[Tensor]:
-            return [f(clipped(given + hidden @ weights + state_bias))]
+            return [f(clipped(given + hidden @ weights))]
 
         def gru(given: Tensor, hidden: Tensor) -> list[Tensor]:
             given_parts, own = gates_of(given, 3), gates_of(hidden @ weights + state_bias, 3)
@@ -100,7 +120,7 @@ def recurrent(
                 )
                 return f(clipped(peeped))
 
-            gates = gates_of(given + hidden @ weights + state_bias, 4)
+            gates = gates_of(given + hidden @ weights, 4)
             admitted = gate(0, cell)
             cell = (1 - admitted if input_forget else gate(2, cell)) * cell + admitted * g(clipped(gates[3]))
             return [gate(1, cell) * h(cell), cell]
@@ -108,7 +128,7 @@ def recurrent(
         def step(turn: Tensor, history: Tensor, *states: Tensor) -> list[Tensor]:
             time = x.size(0) - 1 - turn if is_reversed else turn
             cells: dict[str, Callable[..., list[Tensor]]] = {"RNN": rnn, "GRU": gru, "LSTM": lstm}
-            new = cells[op_type](projected.at(time), *states)
+            new = cells[op_type](row_at(projected, time), *states)
             shown = new[0]
             if lengths:
                 is_active = (time < lengths.to(np.int64)).along(0, 2)
@@ -116,10 +136,10 @@ def recurrent(
                     op.Where(is_active, shown, 0),
                     [op.Where(is_active, *pair) for pair in zip(new, states, strict=True)],
                 )
-            return [constant(True), with_row(history, time, shown), *new]
+            return [with_row(history, time, shown), *new]
 
         history = op.Expand(zeros, [x.size(0), *zeros.dims()])
-        return loop(x.size(0), constant(True), [history, *states[: 1 + (op_type == "LSTM")]], step)
+        return _unrolled(x.size(0), [history, *states[: 1 + (op_type == "LSTM")]], step)
 
     x = move_axis(x, layout, 0)
     reversals = {"forward": [False], "reverse": [True], "bidirectional": [False, True]}[direction]

@@ -65,6 +65,7 @@ def identity(x: Any) -> Any:
 @lowers("Shape")
 def shape_(x: Tensor, *, start: int = 0, end: int | None = None) -> Tensor:
     sizes = constant(x.shape, np.int64) if x.is_static else emit("Shape", x)
+    sizes.elements = np.array(x.dims(), object)
     return sizes.slice(0, start, _END if end is None else end)
 
 
