@@ -14,8 +14,7 @@ from iree_reshape.check.indices import IntegerRange, Pattern
 from iree_reshape.check.inputs import Given
 from iree_reshape.check.machine import MAX_ELEMENTS, Lookup, require_small
 from iree_reshape.check.program import Op, Program
-from iree_reshape.check.sizes.chooser import SizeChooser, Sizes
-from iree_reshape.check.sizes.tracer import Shape
+from iree_reshape.check.size_chooser import ChosenSizes, SizeChooser
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,8 @@ STYLES = (
     Style(3, -8.0, 8.0, 0.03, coarse=True),  # For ties, thresholds and conversions to integers.
 )
 _COARSE_INTEGERS = (-2, 4)
+_ANY_SIZE = 3
+"""For a function of which the prover can run nothing."""
 
 
 def _state_types(program: Program) -> dict[str, ValueType]:
@@ -54,11 +55,11 @@ class ArgumentSource:
     def __init__(
         self, program: Program, function: Op, types: list[ValueType], given: dict[int, Given], seed: int
     ) -> None:
-        self.function, self.types = function, types
+        self.function, self.types, self.given = function, types, given
         self.fixed = {position: each.values for position, each in given.items() if each.values is not None}
         self.random = np.random.default_rng(seed % 2**64)
-        self.chooser = SizeChooser(program, function, types, given, self.random)
-        self.sizes: Sizes = {}
+        self.chooser = SizeChooser(program, function.attributes["sym_name"], types, given, self.random)
+        self.sizes: ChosenSizes = {}
         self.ranges: dict[int, IntegerRange] = {}  # By position, for tensors that can't hold just anything.
         self.state_types = _state_types(program)
 
@@ -71,7 +72,7 @@ class ArgumentSource:
     def element_count(self) -> int:
         return sum(math.prod(self._shape(position)) for position in range(len(self.types)))
 
-    def resize(self, sizes: Sizes) -> None:
+    def resize(self, sizes: ChosenSizes) -> None:
         if sizes != self.sizes:
             self.forget_bounds()
         self.sizes = sizes
@@ -81,9 +82,11 @@ class ArgumentSource:
             known.bounds = ()
 
     def _shape(self, position: int) -> tuple[int, ...]:
-        symbol = self.chooser.symbols[position]
-        sizes = symbol if isinstance(symbol, Shape) else ()
-        return tuple(size if isinstance(size, int) else self.sizes[size] for size in sizes)
+        shape = self.given[position].shape if position in self.given else self.types[position].shape or ()
+        return tuple(
+            self.sizes.get((position, "dim", dim), _ANY_SIZE) if x is None else x
+            for dim, x in enumerate(shape)
+        )
 
     def draw(self, style: Style) -> list[Any]:
         if (total := self.element_count) > MAX_ELEMENTS:
@@ -91,7 +94,7 @@ class ArgumentSource:
         return [self.draw_one(position, style) for position in range(len(self.types))]
 
     def draw_one(self, position: int, style: Style) -> Any:
-        type_, symbol, shape = self.types[position], self.chooser.symbols[position], self._shape(position)
+        type_, shape = self.types[position], self._shape(position)
         if type_.is_handle:
             return None
         if position in self.fixed:
@@ -101,10 +104,10 @@ class ArgumentSource:
             return self._draw_floats(element, shape, style)
         if element.bits == 1:
             return np.asarray(self._draw_mask(shape, style) if shape or style.flags is None else style.flags)
-        if type_.shape is None:
-            return element.cast(self.sizes[symbol])
-        if symbol.elements:
-            return element.cast([self.sizes[unknown] for unknown in symbol.elements]).reshape(shape)
+        if (position, "element", 0) in self.sizes:
+            return element.cast(
+                [self.sizes[position, "element", x] for x in range(math.prod(shape))]
+            ).reshape(shape)
         if position in self.ranges:
             return element.cast(self.ranges[position].draw(self.random, shape, style.indices))
         if style.coarse:

@@ -10,7 +10,7 @@ import numpy as np
 from iree_reshape.check import comparison
 from iree_reshape.check.dataflow import Dataflow, Node, returned_values
 from iree_reshape.check.elements import Array, ValueType, show_shape
-from iree_reshape.check.failures import Undecidable, Violation
+from iree_reshape.check.failures import OverLimit, Undecidable, Violation
 from iree_reshape.check.globals import with_unit_dims_of
 from iree_reshape.check.machine import GARBAGE, Machine
 from iree_reshape.check.outputs import Place, Run, run_function
@@ -38,6 +38,8 @@ class Judge:
         self.subject, self.seed, self.holds_to_bits = subject, seed, holds_to_bits
         self.program, self.name = subject.program, subject.name
         self.reruns: dict[tuple[Trial, int, int], Run] = {}
+        self.is_over_limit = False
+        """Some run was too large to finish."""
 
     @cached_property
     def trials(self) -> Trials | str:
@@ -45,6 +47,7 @@ class Judge:
         try:
             return find_trials(self.subject, self.seed)
         except Undecidable as reason:
+            self.is_over_limit = isinstance(reason, OverLimit)
             return str(reason)
 
     def judge(self, candidate: Program) -> Verdict:
@@ -77,6 +80,7 @@ class Judge:
                     f"{violation}{show_sizes(self.subject.types, trial.expected.arguments)}",
                 )
             except Undecidable as reason:
+                self.is_over_limit |= isinstance(reason, OverLimit)
                 doubts.append(str(reason))
         more_doubts, notes = self._uninformative_outputs(compared)
         if doubts := doubts + more_doubts:

@@ -13,7 +13,7 @@ from iree_reshape.check.failures import BadData, OverLimit, Undecidable, Violati
 from iree_reshape.check.indices import Pattern
 from iree_reshape.check.machine import MAX_WORK
 from iree_reshape.check.outputs import Run, run_function
-from iree_reshape.check.sizes.chooser import Sizes
+from iree_reshape.check.size_chooser import ChosenSizes
 from iree_reshape.check.subject import Subject
 
 _SIZE_ROUNDS = 16
@@ -28,7 +28,7 @@ class Trial:
     """Arguments that the original accepts, and what it makes of them."""
 
     style: Style
-    sizes: Sizes
+    sizes: ChosenSizes
     state: dict[str, Array]
     expected: Run
 
@@ -111,7 +111,7 @@ class _Search:
                     break
             self.left_out += over_limit
 
-    def _extreme_cases(self, base: Trial) -> Iterator[tuple[Style, Iterator[Sizes]]]:
+    def _extreme_cases(self, base: Trial) -> Iterator[tuple[Style, Iterator[ChosenSizes]]]:
         """Each case is a style, and sizes to try until one run succeeds."""
         lookups = self.source.learn_tables(base.expected.machine.lookups, self.subject.dataflow)
         patterns: list[Pattern] = ["last", "first"] if lookups else []
@@ -122,7 +122,7 @@ class _Search:
         for choices in self.source.chooser.extremes(base.sizes):
             yield replace(base.style, mask_density=0.9), choices
 
-    def _attempt(self, sizes: Sizes, style: Style, max_work: int) -> Trial | None:
+    def _attempt(self, sizes: ChosenSizes, style: Style, max_work: int) -> Trial | None:
         """Draws until the original accepts the arguments, or until a refusal teaches nothing."""
         subject, source = self.subject, self.source
         source.resize(sizes)

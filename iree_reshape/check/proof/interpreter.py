@@ -90,6 +90,7 @@ class Interpreter:
     def __init__(self, program: Program, shared: Shared, is_original: bool) -> None:
         self.program, self.types, self.shared, self.is_original = program, program.types, shared, is_original
         self.values: dict[int, Value] = {}
+        self.arguments: list[Value] = []  # Those of the function that is called from outside.
         self.state = State()
         self.effects: list[Effect] = []
         self.path: Premises = frozenset()  # What holds wherever the current op runs.
@@ -135,7 +136,7 @@ class Interpreter:
         self.values.update(zip(block.arguments, arguments, strict=False))
         outer = self.op
         for op in block.ops:
-            self._run_op(op)
+            self.run_op(op)
         self.op = end = block.terminator
         attributes = significant(end.attributes) if end.attributes else {}
         if end.name not in _TERMINATORS or not all(map(is_hint, attributes)):
@@ -154,7 +155,7 @@ class Interpreter:
         finally:
             self.loop_indices = None
 
-    def _run_op(self, op: Op) -> None:
+    def run_op(self, op: Op) -> None:
         self.op, self._ops_run = op, self._ops_run + 1
         if self._ops_run > self.shared.max_ops:
             raise Undecidable(f"calls and branches lead to more than {self.shared.max_ops:,} ops")

@@ -48,8 +48,7 @@ class Doubt:
 
 def prove(original: Program, rewritten: Program, name: str) -> Doubt | None:
     """None if the two functions of that name, which have one signature, are equal."""
-    functions = (x for each in (original, rewritten) for x in (*each.functions.values(), *each.initializers))
-    limit = _STEPS + _STEPS_PER_OP * sum(1 for function in functions for _ in function.walk())
+    limit = step_limit(original, rewritten)
 
     def attempt() -> Doubt | None:
         try:
@@ -62,10 +61,21 @@ def prove(original: Program, rewritten: Program, name: str) -> Doubt | None:
         except RecursionError:
             return Doubt("a chain of ops is too long")
 
-    return _with_deep_stack(attempt)
+    return with_deep_stack(attempt)
 
 
-def _with_deep_stack(work: Callable[[], _Result]) -> _Result:
+def step_limit(*programs: Program) -> int:
+    functions = (x for each in programs for x in (*each.functions.values(), *each.initializers))
+    return _STEPS + _STEPS_PER_OP * sum(1 for function in functions for _ in function.walk())
+
+
+def new_shared(solver: Solver, limit: int) -> Shared:
+    facts, sources = Facts(solver), Sources()
+    comparer = Comparer(facts, limit)
+    return Shared(facts, sources, comparer, Twins(comparer, sources), limit)
+
+
+def with_deep_stack(work: Callable[[], _Result]) -> _Result:
     """Comparing terms recurses as deeply as they differ. Only a new thread can have the stack."""
     future: Future[_Result] = Future()
 
@@ -99,9 +109,8 @@ class _Proof:
             self._run_original()
 
     def _run_original(self) -> None:
-        self.facts, sources = Facts(self.solver), Sources()
-        comparer = Comparer(self.facts, self.limit)
-        self.shared = Shared(self.facts, sources, comparer, Twins(comparer, sources), self.limit)
+        self.shared = new_shared(self.solver, self.limit)
+        self.facts = self.shared.facts
         self.expected = self._run(self.original, is_original=True)
 
     def _run(self, program: Program, is_original: bool) -> Run:

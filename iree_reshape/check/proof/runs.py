@@ -66,7 +66,7 @@ def run_function(
     for symbol, op in watched.items():
         outputs[Place("the initial value of", f"@{symbol}")] = _contents(op, run.state.globals[symbol])
         run.state.globals[symbol] = _anything(run, sizes, f"@{symbol}", op.attributes["type"])
-    arguments = [
+    arguments = run.arguments = [
         _anything(run, sizes, f"argument {number}", type_) if type_.known_element or type_.is_handle else None
         for number, type_ in enumerate(types)
     ]

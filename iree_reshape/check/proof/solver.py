@@ -39,7 +39,7 @@ class Solver:
         self._questions += 1
         if self._questions > self._max_questions:
             raise Undecidable(f"the proof needs more than {self._max_questions:,} questions to the solver")
-        answer = self._solver(conditions).check()
+        answer = self.holding(conditions).check()
         self._unanswered += answer == self._z3.unknown
         if self._unanswered > _MAX_UNANSWERED:
             raise Undecidable(f"the solver gave up on {_MAX_UNANSWERED} questions about indices")
@@ -47,9 +47,9 @@ class Solver:
 
     def example(self, conditions: Collection[Term], wanted: Collection[Term]) -> Model | None:
         """Values of the unknowns under which the conditions hold, with small symbols if possible."""
-        solver = self._solver(conditions, wanted)
+        solver = self.holding(conditions, wanted)
         unknowns = by_age({each for term in (*conditions, *wanted) for each in term.unknowns})
-        symbols = [self._translate(each) for each in unknowns if each.kind is Kind.SYMBOL]
+        symbols = [self.translate(each) for each in unknowns if each.kind is Kind.SYMBOL]
         for limit in (*_SMALL_SIZES, None):
             bounds = [self._z3.And(-limit <= each, each <= limit) for each in symbols] if limit else []
             answer = solver.check(*bounds)
@@ -57,16 +57,27 @@ class Solver:
                 break
             if answer == self._z3.sat:
                 model = solver.model()
-                return {each: model.eval(self._translate(each), True).as_long() for each in unknowns}
+                return {each: model.eval(self.translate(each), True).as_long() for each in unknowns}
         return None
 
-    def _solver(self, conditions: Collection[Term], others: Collection[Term] = ()) -> Any:
+    def for_all(self, symbols: Collection[Term], condition: Term) -> Any:
+        z3, values = self._z3, list(map(self.translate, symbols))
+        ends = [
+            (end, x * sign)
+            for each, x in zip(symbols, values, strict=True)
+            for end, sign in ((-each.low, -1), (each.high, 1))
+        ]
+        in_range = z3.And(*(x <= end for end, x in ends if not isinf(end)), self._context)
+        return z3.ForAll(values, z3.Implies(in_range, self._truth(condition)))
+
+    def holding(self, conditions: Collection[Term], others: Collection[Term] = ()) -> Any:
+        """A solver of z3 that knows the conditions, and the ranges of what they and `others` are made of."""
         solver = self._z3.SimpleSolver(ctx=self._context)
         solver.set(rlimit=_STEPS_PER_QUESTION, timeout=_MILLISECONDS_PER_QUESTION)
         for term in by_age(subterms([*conditions, *others])):
-            value = self._translate(term)
+            value = self.translate(term)
             if term.kind is Kind.VARIABLE:
-                solver.add(value >= 0, value < self._translate(term.extent))
+                solver.add(value >= 0, value < self.translate(term.extent))
             elif term.kind in (Kind.SYMBOL, Kind.READ, Kind.APPLY, Kind.UNDEFINED):
                 solver.add(*([] if isinf(term.low) else [value >= term.low]))
                 solver.add(*([] if isinf(term.high) else [value <= term.high]))
@@ -75,12 +86,12 @@ class Solver:
 
     def _truth(self, condition: Term) -> Any:
         if condition.kind is not Kind.CASE:
-            return self._translate(condition) >= 1
-        return self._z3.simplify(self._translate(condition) >= 1, push_ite_arith=True, ite_extra_rules=True)
+            return self.translate(condition) >= 1
+        return self._z3.simplify(self.translate(condition) >= 1, push_ite_arith=True, ite_extra_rules=True)
 
-    def _translate(self, term: Term) -> Any:
+    def translate(self, term: Term) -> Any:
         if term not in self._translated:
-            self._translated[term] = self._expression(term, [self._translate(arg) for arg in term.args])
+            self._translated[term] = self._expression(term, [self.translate(arg) for arg in term.args])
         return self._translated[term]
 
     def _expression(self, term: Term, args: list[Any]) -> Any:
@@ -89,7 +100,7 @@ class Solver:
         if term.kind is Kind.SUM:
             total = z3.IntVal(0, self._context)
             for factors, count in term.products:
-                total += z3.Product([z3.IntVal(count, self._context), *map(self._translate, factors)])
+                total += z3.Product([z3.IntVal(count, self._context), *map(self.translate, factors)])
             return total
         if term.kind is Kind.FLOOR:
             return args[0] / args[1]

@@ -29,9 +29,10 @@ class _ProvingJudge(Judge):
         if doubt is None:
             self._second_opinion(candidate)
             return Verdict(self.name, "proved", "")
-        verdict = self._evaluated(replace(subject, given=doubt.arguments), candidate)
+        judge = Judge(replace(subject, given=doubt.arguments), self.seed, holds_to_bits=False)
+        verdict = judge.compare(candidate)
         # Terms assume that sizes don't overflow, so the evaluator has the last word wherever it can run.
-        if doubt.difference and verdict.outcome == "undecided" and "size limit" in verdict.detail:
+        if doubt.difference and judge.is_over_limit and verdict.outcome == "undecided":
             given = [doubt.arguments.get(number) for number in range(len(subject.types))]
             arguments = [each if each is None or each.values is None else each.values for each in given]
             return Verdict(self.name, "different", doubt.difference + show_sizes(subject.types, arguments))
