@@ -4,7 +4,7 @@ from iree_reshape.bridge.dataflow import ModuleDataflow
 from iree_reshape.bridge.kept_inputs import KeptInputs
 from iree_reshape.bridge.read import BlockReader
 from iree_reshape.core.nest import Nest
-from iree_reshape.core.storage import Pins, find_pins
+from iree_reshape.core.storage import OVERWRITTEN, Pins, find_pins
 from iree_reshape.mlir.bindings import ir
 
 
@@ -35,6 +35,14 @@ class ModuleReader:
             reader = BlockReader(block, self.pins(), raise_opaque, self._intact, self._memo)
             self._readers[block] = reader
         return reader
+
+    def block_for_kernels(self, block: ir.Block) -> BlockReader:
+        """A kernel writes to a new buffer, so it may take the ops that keep one from being overwritten."""
+        pins = self.pins()
+        others = {op: why for op, why in pins.ops.items() if why is not OVERWRITTEN}
+        if len(others) == len(pins.ops):
+            return self.block(block, raise_opaque=True)
+        return BlockReader(block, pins._replace(ops=others), raise_opaque=True, memo=self._memo)
 
     def note_change(self, intact: dict[ir.Operation, Nest] | None = None) -> None:
         """`intact` has the nests that still hold. Older ones go: a new op may get an erased one's address."""

@@ -21,7 +21,7 @@ from iree_reshape.core.nest import PACKS, Extents, Kind, Nest
 from iree_reshape.core.reassociation import why_not_reassociable
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import Shape, Size, product
-from iree_reshape.core.storage import KEEPS_INPUT, OVERWRITTEN, Pins
+from iree_reshape.core.storage import KEEPS_INPUT, Pins
 from iree_reshape.core.tiling import why_not_typable
 from iree_reshape.mlir.attributes import other_attributes
 from iree_reshape.mlir.bindings import ir
@@ -228,7 +228,7 @@ class BlockReader:
             ):
                 node.pinned = _SMALLER_SLICES
         if self._pins.if_no_larger and any(map(self._keeps_an_input, [node, *_producers(node)])):
-            node.pinned = KEEPS_INPUT if node.pinned in (None, OVERWRITTEN) else node.pinned
+            node.pinned = node.pinned or KEEPS_INPUT
         if nest.traits.kind in PACKS:
             node.pinned = node.pinned or why_not_typable(node)
         self.graph.nodes.append(node)

@@ -101,7 +101,7 @@ class SizeChooser:
                     unknown == int(self._types[number].element.signed(given.values).flat[index])
                 )
             else:
-                demands.solver.add(unknown >= int(kind == "dim"))
+                demands.solver.add(unknown >= int(kind == "dim"), unknown < 2**31)
         return demands
 
     @cached_property

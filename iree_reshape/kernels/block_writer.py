@@ -61,7 +61,9 @@ class BlockWriter:
         build, last, note = self._build, launch.formed.last, launch.formed.note
         results = [launch.operands[x.number] for x in Signature.of(launch.kernels[0].group).results]
         types = [x.value.type if x.node else tensor_type(x.shape, element_type(x.element)) for x in results]
-        each_dims = [build.dynamic_sizes(x.shape, type_) for x, type_ in zip(results, types, strict=True)]
+        each_dims = [
+            self._checks.dynamic_sizes(x.shape, type_) for x, type_ in zip(results, types, strict=True)
+        ]
         result_dims = [size for sizes in each_dims for size in sizes]
         # IREE may have a result written straight into a buffer that the kernel also reads, unless it is tied.
         is_tied = any(
@@ -75,6 +77,8 @@ class BlockWriter:
         ]
         for node in launch.formed.members if launch.kernels[0].group.kind == "concat" else ():
             self._checks.require_pieces_fit(node)
+        for part in launch.formed.parts:
+            self._checks.require_windows_fit(part)
         replaced = (*launch.formed.members, *sorted(launch.formed.absorbed, key=lambda x: x.position))
         location = _fused_location(replaced)
         for kernel in launch.kernels:
@@ -91,7 +95,7 @@ class BlockWriter:
                     operands.append(tensor.value)
                     dims += self._checks.sizes_of(tensor)
             operands += [self._scalar(launch.operands[number]) for number in signature.scalars]
-            sizes = [build.size(Size(1, (symbol.number,))) for symbol in kernel.group.symbols]
+            sizes = [self._checks.size(Size(1, (symbol.number,))) for symbol in kernel.group.symbols]
             dispatch = self._dispatcher.dispatch(
                 kernel, last.op, operands, sizes, types, (dims, result_dims), values, location, note
             )

@@ -61,7 +61,7 @@ class Generator:
         """An initializer runs once, so it is not worth a kernel."""
         if catalog.in_initializer(block.owner.operation):
             return None
-        reader = self._source.block(block, raise_opaque=True)
+        reader = self._source.block_for_kernels(block)
         return reader if reader and not reader.sizes.facts.contradictory else None
 
     def _grouping(self, reader: BlockReader) -> Grouping:

@@ -48,8 +48,8 @@ def reshape_at(edge: Operand, expand: bool = True) -> Handle:
 
 
 def why_layout_stays(graph: Graph, node: Node, harmless: Refusal | None = None) -> Refusal | None:
-    """What keeps any op from taking its tensors in another layout. A pin for a `harmless` reason does not."""
-    if (refusal := node.why_stays()) and (refusal is not harmless or node.placed):
+    """What keeps any op from taking its tensors in another layout. A `harmless` guard on one does not."""
+    if refusal := node.why_stays():
         return refusal
     sizes = [size for tensor in node.tensors() for size in tensor.shape]
     if any(size.static == 0 for size in sizes):

@@ -51,3 +51,40 @@ def test_sizes_that_disagree_are_an_error():
     for depths in ((20, 19), (19, 20), (0, 1), (1, 0)):
         with pytest.raises(BuildError, match=r"module fails.*sizes of the operands disagree"):
             call(*depths)
+
+
+def test_a_slice_whose_length_comes_from_another_operand_is_checked():
+    text = """!t = tensor<?xf32>
+    func.func @main(%x: !t, %other: !t) -> tensor<f32> {
+      %c0 = arith.constant 0 : index
+      %c2 = arith.constant 2 : index
+      %length = tensor.dim %other, %c0 : !t
+      %even = tensor.extract_slice %x[0] [%length] [2] : !t to !t
+      %zero = arith.constant dense<0.0> : tensor<f32>
+      %sum = linalg.dot ins(%even, %other : !t, !t) outs(%zero : tensor<f32>) -> tensor<f32>
+      return %sum : tensor<f32>
+    }"""
+    built = CHECKED.compiled(CHECKED.rewritten(text))
+
+    def call(*lengths):
+        return execute(built, [("main", [("f32", np.ones(n, np.float32)) for n in lengths])])[0][0][0]
+
+    assert (call(9, 5), call(0, 0)) == (5, 0)
+    with pytest.raises(BuildError, match="disagree"):
+        call(8, 5)
+
+
+def test_a_later_kernel_checks_its_sizes_against_the_first_ones():
+    """The second argument's own size would do for the second kernel, if the ops were trusted."""
+    text = """!t = tensor<?x8xf32>
+    func.func @main(%x: !t, %init: !t, %w: tensor<8x8xf32>) -> !t {
+      %first = linalg.matmul ins(%x, %w : !t, tensor<8x8xf32>) outs(%x : !t) -> !t
+      %c0 = arith.constant 0 : index
+      %rows = tensor.dim %init, %c0 : !t
+      %known = util.assume.int %rows<umin = 1> : index
+      %second = linalg.matmul ins(%first, %w : !t, tensor<8x8xf32>) outs(%init : !t) -> !t
+      return %second : !t
+    }"""
+    arguments = [("f32", np.ones((rows, 8), np.float32)) for rows in (2, 50, 8)]
+    with pytest.raises(BuildError, match="disagree"):
+        execute(CHECKED.compiled(CHECKED.rewritten(text)), [("main", arguments)])

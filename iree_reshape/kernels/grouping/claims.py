@@ -109,7 +109,6 @@ class Claimer:
 
     def why_not(self, node: Node) -> Refusal | None:
         """Why it can be in no kernel."""
-        # A kernel writes to a new buffer, so it never overwrites what it reads.
         if refusal := why_layout_stays(self._graph, node, harmless=OVERWRITTEN):
             return refusal
         if node.op.name != SORT and any(map(uses_of, node.results[1:])):

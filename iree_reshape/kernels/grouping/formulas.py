@@ -148,9 +148,9 @@ class Formula:
         """An element of the result of an op that no kernel stores."""
         result, source = node.results[0], node.inputs[0] if node.inputs else None
         touched = (*node.results, *(x.source for x in node.inputs))
-        # With one reader less, IREE may fuse a pinned op into the update. An absorbed one has no other.
+        # With one reader less, IREE may fuse such an op into the update. An absorbed one has no other.
         harmless = {None, OVERWRITTEN} if node in self._claim.absorbed else {None}
-        if node.placed or {node.pinned, *(x.guarded for x in touched)} - harmless:
+        if node.why_stays() or {x.guarded for x in touched} - harmless:
             return None
         if any(x.element.name not in BITS for x in touched):
             return None

@@ -129,10 +129,11 @@ func.func @f64_is_split(%q: tensor<16x8xf64>, %kv: tensor<40x8xf64>, %init: tens
 
 // -----
 
-func.func @op_that_stays_gives_zeros_for_masked_rows(%q: tensor<32x8xf32> {iree.abi.output = 0 : index}, %kv: tensor<40x8xf32>, %init: tensor<32x8xf32>, %scale: f32, %mask: tensor<32x40xi1>) -> tensor<32x8xf32> {
+func.func @op_that_stays_gives_zeros_for_masked_rows(%q: tensor<32x8xf32>, %kv: tensor<40x8xf32>, %init: tensor<32x8xf32>, %scale: f32, %mask: tensor<32x40xi1>) -> tensor<32x8xf32> {
   // expected-remark @below {{iree_linalg_ext.attention stays}}
   %r = iree_linalg_ext.attention <indexing_maps = [affine_map<(m, n, k, l) -> (m, k)>, affine_map<(m, n, k, l) -> (l, k)>,
       affine_map<(m, n, k, l) -> (l, n)>, affine_map<(m, n, k, l) -> ()>, affine_map<(m, n, k, l) -> (m, l)>, affine_map<(m, n, k, l) -> (m, n)>]>
+      {stream.affinity = #hal.device.promise<@other>}
       ins(%q, %kv, %kv, %scale, %mask : tensor<32x8xf32>, tensor<40x8xf32>, tensor<40x8xf32>, f32, tensor<32x40xi1>) outs(%init : tensor<32x8xf32>) {
   ^bb0(%score: f32):
     iree_linalg_ext.yield %score : f32

@@ -41,12 +41,13 @@ func.func @placed(%a: tensor<8x8xf32>, %b: tensor<8x8xf32>, %c: tensor<8x8xf32>)
 // -----
 
 func.func @reads_the_buffer_that_it_overwrites(%a: tensor<8x8xf32> {iree.abi.output = 0 : index}, %b: tensor<8x8xf32>, %c: tensor<8x8xf32>) -> tensor<8x8xf32> {
-  // expected-remark @below {{stays: }}
+  // expected-remark @below {{kernel @contraction_0}}
   %r = linalg.matmul ins(%a, %b : tensor<8x8xf32>, tensor<8x8xf32>) outs(%c : tensor<8x8xf32>) -> tensor<8x8xf32>
   return %r : tensor<8x8xf32>
 }
 // CHECK-LABEL: func.func @reads_the_buffer_that_it_overwrites
-//  CHECK-NEXT:   linalg.matmul
+//  CHECK-NEXT:   %[[NEW:.+]] = flow.tensor.alloca
+//  CHECK-NEXT:   flow.dispatch {{.+}} -> %[[NEW]]
 
 // -----
 
