@@ -24,10 +24,10 @@ if TYPE_CHECKING:
     from iree_reshape.driver.remarks import Remark
     from iree_reshape.frontends.imported import TensorInfo
     from iree_reshape.mlir.bindings import ir
-    from iree_reshape.ops.builder import Builder
+    from iree_reshape.ops.analysis.sizes import Sizes
+    from iree_reshape.ops.building.builder import Builder
+    from iree_reshape.ops.families.linalg import infer_contraction
     from iree_reshape.ops.family import OpFamily, register_op
-    from iree_reshape.ops.sizes import Sizes
-    from iree_reshape.ops.upstream.linalg import infer_contraction
     from iree_reshape.passes.base import Pass, option
     from iree_reshape.support.errors import InputError, InternalError, ReshapeError, UsageError
 
@@ -39,10 +39,10 @@ _MODULES = {
     "api.passes": ("Result", "TextResult", "prove", "rewrite_module", "rewrite_text"),
     "check": ("Verdict",),
     "mlir.bindings": ("ir",),
-    "ops.builder": ("Builder",),
-    "ops.sizes": ("Sizes",),
+    "ops.building.builder": ("Builder",),
+    "ops.analysis.sizes": ("Sizes",),
     "core.contraction": ("Contraction",),
-    "ops.upstream.linalg": ("infer_contraction",),
+    "ops.families.linalg": ("infer_contraction",),
     "core.graph": ("Node",),
     "core.nest": ("Loop", "Nest"),
     "core.policy": ("Move", "register_policy"),

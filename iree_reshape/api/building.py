@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from iree_reshape.compiling.cache import Cache, key_of
 from iree_reshape.compiling.flags import Flags, expand_response_file, split_inputs
 from iree_reshape.compiling.inputs import (
-    Input,
+    BuildInput,
     files_read,
     input_of,
     is_onnx_file,
@@ -121,7 +121,7 @@ def _read_flags(given: Sequence[str]) -> Flags:
     return flags
 
 
-def _recognize(model: Any, example_inputs: object, dynamic_shapes: object, folder: Path) -> Input | str:
+def _recognize(model: Any, example_inputs: object, dynamic_shapes: object, folder: Path) -> BuildInput | str:
     """An ONNX file is left as its path, since the cache may spare its import."""
     if any(_is_a(model, *kind) for kind in _FROM_PYTORCH):
         return pytorch_input(model, "model", folder, example_inputs, dynamic_shapes)
@@ -141,7 +141,7 @@ def _recognize(model: Any, example_inputs: object, dynamic_shapes: object, folde
     if _is_a(model, "iree.compiler.ir", "Module"):
         with open(file := folder / "model.mlirbc", "wb") as stream:
             model.operation.write_bytecode(stream)
-        return Input("model", Source.read(str(file)))
+        return BuildInput("model", Source.read(str(file)))
     raise UsageError(f"expected an ONNX model, MLIR or a PyTorch module, not {type(model).__name__}")
 
 
@@ -151,7 +151,11 @@ def _is_a(value: object, module: str, name: str) -> bool:
 
 
 def _find_or_build(
-    given: Input | str, flags: Flags, cache: Cache | None, open_model: Callable[[str], "Model"], folder: Path
+    given: BuildInput | str,
+    flags: Flags,
+    cache: Cache | None,
+    open_model: Callable[[str], "Model"],
+    folder: Path,
 ) -> "Model":
     key = _key(given, flags) if cache else ""
     if cache and (entry := cache.find(key)):
@@ -167,7 +171,7 @@ def _find_or_build(
     return open_model(str(module))
 
 
-def _key(given: Input | str, flags: Flags) -> str:
+def _key(given: BuildInput | str, flags: Flags) -> str:
     content: Sequence[Path | bytes | str]
     if isinstance(given, str):
         content = files_read(given)

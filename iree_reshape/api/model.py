@@ -15,7 +15,7 @@ from iree_reshape.frontends.imported import TensorInfo
 from iree_reshape.running.arguments import as_array, check_sizes, in_order
 from iree_reshape.running.cpus import ADVICE, check_cpu
 from iree_reshape.running.module import (
-    Buffer,
+    HostTensor,
     Module,
     RunFailure,
     Value,
@@ -100,14 +100,14 @@ class Model:
     def profile(self, /, *inputs: Any, **named_inputs: Any) -> "Profile":
         """Where the time of a call on these inputs goes. Print the result."""
         from iree_reshape.profiling.profile import profile
-        from iree_reshape.profiling.timing import Target
+        from iree_reshape.profiling.timing import TimedFunction
 
         self(*inputs, **named_inputs)  # A wrong input then gets the same error.
         values = list(map(_to_value, self._arrays(inputs, named_inputs), self._signature.inputs))
         with tempfile.TemporaryDirectory(prefix="iree-reshape-") as scratch:
             self.save(file := Path(scratch, "model.vmfb"))  # The file that was loaded may be gone.
             return profile(
-                Target(file, self._function, self._threads, self._parameters), self._manifest, values
+                TimedFunction(file, self._function, self._threads, self._parameters), self._manifest, values
             )
 
     def __repr__(self) -> str:
@@ -186,12 +186,12 @@ def _to_value(array: np.ndarray, port: Port) -> Value:
         data = nibbles[::2] | nibbles[1::2] << 4
     else:
         data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-    return Buffer(array.shape, _HAL_ELEMENTS.get(port.dtype, "INT_8"), data)
+    return HostTensor(array.shape, _HAL_ELEMENTS.get(port.dtype, "INT_8"), data)
 
 
 def _to_array(value: Value, info: TensorInfo) -> np.ndarray:
     """The runtime does not know which integers are unsigned."""
-    if not isinstance(value, Buffer):
+    if not isinstance(value, HostTensor):
         return np.asarray(value).astype(info.dtype)
     data = value.data
     if value.element.endswith("INT_4"):
@@ -201,18 +201,18 @@ def _to_array(value: Value, info: TensorInfo) -> np.ndarray:
 
 def _unshared(results: Sequence[Value], arguments: Sequence[Value]) -> list[Value]:
     """A result may be an argument, a slice of one, or another result. That one is copied."""
-    if all(not isinstance(x, Buffer) or x.data.flags.owndata for x in results):
+    if all(not isinstance(x, HostTensor) or x.data.flags.owndata for x in results):
         return list(results)
     unshared = list(results)
-    spans = [(*_span(x), n) for n, x in enumerate([*results, *arguments]) if isinstance(x, Buffer)]
+    spans = [(*_span(x), n) for n, x in enumerate([*results, *arguments]) if isinstance(x, HostTensor)]
     starts, ends, numbers = np.array(spans).T
     overlaps = (starts[:, None] < ends) & (starts < ends[:, None])
     for number in numbers[np.triu(overlaps, 1).any(axis=1)]:
-        if number < len(results) and isinstance(result := results[number], Buffer):
+        if number < len(results) and isinstance(result := results[number], HostTensor):
             unshared[number] = result._replace(data=result.data.copy())
     return unshared
 
 
-def _span(buffer: Buffer) -> tuple[int, int]:
+def _span(buffer: HostTensor) -> tuple[int, int]:
     start = address(buffer.data)
     return start, start + buffer.data.size

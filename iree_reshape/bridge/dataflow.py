@@ -8,9 +8,9 @@ from iree_reshape.core.storage import Flow, Place, Write
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.values import body_of, defining_op, reachable_blocks
 from iree_reshape.ops import catalog
-from iree_reshape.ops.flows import flows_between_blocks, flows_through, updated_operands
-from iree_reshape.ops.iree.constant_globals import is_private
-from iree_reshape.ops.sizes import Sizes
+from iree_reshape.ops.analysis.constant_globals import is_private
+from iree_reshape.ops.analysis.flows import flows_between_blocks, flows_through, updated_operands
+from iree_reshape.ops.analysis.sizes import Sizes
 from iree_reshape.support.errors import OpFailure
 from iree_reshape.support.symbols import symbol_name
 

@@ -17,7 +17,7 @@ from typing import cast
 from iree_reshape.bridge.dataflow import ModuleDataflow
 from iree_reshape.core.storage import Distance, Flow, Place, WriteKind
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.ops.iree.barriers import add_use, is_unused
+from iree_reshape.ops.families.barriers import add_use, is_unused
 
 
 class KeptInputs:

@@ -28,13 +28,13 @@ from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import static_shape
 from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops import catalog
+from iree_reshape.ops.analysis.lookups import extract_lookup, gather_lookup, reads_indices
+from iree_reshape.ops.analysis.sizes import Sizes
+from iree_reshape.ops.analysis.weights import Weights
 from iree_reshape.ops.attributes import is_placed, why_not_rebuilt
+from iree_reshape.ops.families import reshapes
+from iree_reshape.ops.families.uniform import is_uniform, why_fill_is_kept
 from iree_reshape.ops.family import OpFamily, family_of
-from iree_reshape.ops.iree.weights import Weights
-from iree_reshape.ops.lookups import extract_lookup, gather_lookup, reads_indices
-from iree_reshape.ops.sizes import Sizes
-from iree_reshape.ops.upstream import reshapes
-from iree_reshape.ops.upstream.uniform import is_uniform, why_fill_stays
 from iree_reshape.support.errors import OpFailure
 
 _NOT_RAISED = Refusal("it does not say which dims it splits or merges; run canonicalize-reshapes first")
@@ -161,7 +161,7 @@ class BlockReader:
                     sizes.of(result)
         elif name == catalog.FILL and len(op.results) and sizes.element(op.result):
             sizes.shape(op.result)
-            if refusal := why_fill_stays(op):
+            if refusal := why_fill_is_kept(op):
                 self._refuse(op, refusal)
         elif name == catalog.ASSERT:
             sizes.last_assertion = position

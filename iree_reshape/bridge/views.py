@@ -10,9 +10,9 @@ from iree_reshape.core.size import Shape
 from iree_reshape.mlir.attributes import other_attributes, set_attributes
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import DYNAMIC, static_shape, tensor_type
-from iree_reshape.ops.builder import Builder
-from iree_reshape.ops.upstream import uniform
-from iree_reshape.ops.upstream.reshapes import (
+from iree_reshape.ops.building.builder import Builder
+from iree_reshape.ops.families import uniform
+from iree_reshape.ops.families.reshapes import (
     CAST,
     COLLAPSE,
     EXPAND,

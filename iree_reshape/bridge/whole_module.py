@@ -2,20 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, cast
+from typing import Protocol
 
 from iree_reshape.bridge.erase import erase_dead
 from iree_reshape.core.refusal import Stuck
-from iree_reshape.core.storage import Pins, WriteKind
+from iree_reshape.core.storage import Pins
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.types import is_plain_tensor
-from iree_reshape.mlir.values import defining_op
-from iree_reshape.ops.catalog import LOOPS
-from iree_reshape.ops.iree.barriers import add_use, comes_from_barrier, is_unguarded, pass_through_barrier
-from iree_reshape.ops.iree.devices import read_target
-from iree_reshape.ops.iree.globals import fold_global_unit_dims, stuck_globals
-from iree_reshape.ops.iree.hoisting import hoist_layouts, unhoisted_layouts
-from iree_reshape.ops.shape_tensors import scalarize_shapes, stuck_shapes
+from iree_reshape.ops.rewrites.globals import fold_global_unit_dims, stuck_globals
+from iree_reshape.ops.rewrites.hoisting import hoist_layouts, unhoisted_layouts
+from iree_reshape.ops.rewrites.shape_tensors import scalarize_shapes, stuck_shapes
 
 Ops = Sequence[ir.Operation]
 """Those of every block that the passes work in, in program order."""
@@ -47,56 +42,6 @@ class GlobalUnitDims:
 
     def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
         return stuck_globals(module, ops, pins, self.every)
-
-
-class ReadsBeforeWrites:
-    """IREE would read a buffer in or after the dispatch that overwrites it. A barrier keeps them apart.
-
-    Only for CPUs: with such a barrier, HIP's back end fails on some programs that it builds without.
-    """
-
-    def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
-        if not (pins.hazards or pins.late_reads) or read_target(module).cpu is None:
-            return 0
-        changed = 0
-        for write, reads in pins.late_reads:
-            if is_unguarded(write.source, write.op):
-                for value in dict.fromkeys(read.target for read in reads):
-                    if isinstance(value, ir.Value) and _is_made_before(value, write.op):
-                        changed += add_use(value, write.op)
-                changed += pass_through_barrier(cast(ir.Value, write.source), write.op)
-        for flow, kind in pins.hazards:
-            if kind is not WriteKind.STORE and is_unguarded(flow.source, flow.op):
-                # IREE computes a result in the caller's buffer only if nothing else uses that result.
-                guard = add_use if kind is WriteKind.EXTERNAL else pass_through_barrier
-                changed += guard(cast(ir.Value, flow.source), flow.op)
-        return changed
-
-    def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
-        return ()
-
-
-def _is_made_before(value: ir.Value, user: ir.Operation) -> bool:
-    op = defining_op(value)
-    return op is not None and op.block == user.block and op.is_before_in_block(user)
-
-
-class LoopStarts:
-    """IREE packs tensors of dynamic sizes into one buffer, and forgets the offset of one that starts a loop.
-
-    Behind a barrier it is a buffer of its own.
-    """
-
-    def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
-        starts = [(x, op) for op in ops if op.name in LOOPS for x in op.operands if is_plain_tensor(x.type)]
-        if not starts or read_target(module).cpu is None:
-            return 0
-        if all(x.has_static_shape for op in ops for x in op.results.types if isinstance(x, ir.ShapedType)):
-            return 0
-        return sum(pass_through_barrier(*start) for start in starts if not comes_from_barrier(start[0]))
-
-    def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
-        return ()
 
 
 class WeightLayouts:

@@ -12,8 +12,7 @@ from iree_reshape.core.graph import Element, Tensor
 from iree_reshape.core.refusal import UNDESCRIBED, Stuck
 from iree_reshape.core.size import Shape, Size
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.ops.catalog import COPIES, entry_name, in_initializer
-from iree_reshape.ops.iree.dispatches import (
+from iree_reshape.ops.analysis.dispatches import (
     COPIED,
     OPERATIONS,
     SCHEDULE,
@@ -22,7 +21,8 @@ from iree_reshape.ops.iree.dispatches import (
     noted,
     tensors_of,
 )
-from iree_reshape.ops.size_formulas import SizeFormulas, loop_bounds
+from iree_reshape.ops.analysis.size_formulas import SizeFormulas, loop_bounds
+from iree_reshape.ops.catalog import COPIES, entry_name, in_initializer
 from iree_reshape.planning.copies import Copy, find_copies
 from iree_reshape.support.diagnostics import Position
 from iree_reshape.support.formulas import Shapes, evaluate

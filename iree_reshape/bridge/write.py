@@ -12,9 +12,9 @@ from iree_reshape.mlir.attributes import other_attributes, set_attributes
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import element_type, tensor_type
 from iree_reshape.ops.attributes import CONTRACTION, is_derived
-from iree_reshape.ops.builder import Builder
+from iree_reshape.ops.building.builder import Builder
+from iree_reshape.ops.families.extract import replace_extract
 from iree_reshape.ops.family import creators, family_of
-from iree_reshape.ops.upstream.extract import replace_extract
 from iree_reshape.support.errors import OpFailure
 
 

@@ -5,6 +5,6 @@
 
 from iree_reshape.check.checker import Checker, evaluate
 from iree_reshape.check.failures import Undecidable, Violation
-from iree_reshape.check.judge import Verdict
+from iree_reshape.check.judging.judge import Verdict
 
 __all__ = ["Checker", "Undecidable", "Verdict", "Violation", "evaluate"]

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from iree_reshape.check.elements import show_shape
-from iree_reshape.check.inputs import bind_inputs, convert, parameter_types
-from iree_reshape.check.judge import Judge, Verdict, signature
-from iree_reshape.check.machine import Machine
-from iree_reshape.check.program import CALLS, Program, read_program
-from iree_reshape.check.subject import Subject
+from iree_reshape.check.arguments.given import bind_inputs, convert, parameter_types
+from iree_reshape.check.evaluator.machine import Machine
+from iree_reshape.check.judging.judge import Judge, Verdict, signature
+from iree_reshape.check.judging.subject import Subject
+from iree_reshape.check.snapshot.elements import show_shape
+from iree_reshape.check.snapshot.program import CALLS, Program, read_program
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.support.errors import UsageError
 from iree_reshape.support.formulas import Shapes

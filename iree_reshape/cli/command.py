@@ -34,7 +34,7 @@ limit = partial(click.option, type=click.IntRange(0, 2**32 - 1), metavar="N")
 )
 @flag("--list-passes", help="Show the passes and their options.")
 @path("--load-plugin", "plugins", multiple=True, help="Load passes, policies or ops from Python. Repeats.")
-@flag("--explain", help="Say why each reshape and copy stayed, the largest first.")
+@flag("--explain", help="Say why each reshape and copy was not removed, the largest first.")
 @flag("--stats", help="Print what each pass saved, in bytes moved and operations.")
 @path("--report", help="Write statistics, remarks, contractions and verdicts as JSON.")
 @path("--graph", help="Draw the dataflow before and after, as .dot or .svg.")
@@ -57,7 +57,7 @@ limit = partial(click.option, type=click.IntRange(0, 2**32 - 1), metavar="N")
     metavar="VALUE",
     help="An argument for checks and reports: 2x8xf32, @file.npy or 5. Repeats.",
 )
-@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Draw arguments from this seed.")
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="The seed of random arguments.")
 @flag("--emit-bytecode", help="Write bytecode, not text.")
 @flag("--split-input-file", help="Treat the parts between '// -----' lines as separate inputs.")
 @click.option(

@@ -115,7 +115,7 @@ def _profile(
 ) -> "Profile":
     from iree_reshape.comparing.table import random_inputs
     from iree_reshape.profiling.profile import profile
-    from iree_reshape.profiling.timing import Target
+    from iree_reshape.profiling.timing import TimedFunction
     from iree_reshape.running.cpus import check_cpu
     from iree_reshape.running.module import cores
 
@@ -127,7 +127,9 @@ def _profile(
     files += build.flags.parameter_files
     if built.manifest.cpu_features is not None:
         check_cpu(build.model.name, built.manifest, call.function, files)
-    target = Target(built.output, call.function, 1 if settings.device == "local-sync" else cores(), files)
+    target = TimedFunction(
+        built.output, call.function, 1 if settings.device == "local-sync" else cores(), files
+    )
     result = profile(target, built.manifest, call.arguments.values)
     say("\n".join([str(result), *random_inputs(call.arguments.drawn, random_parameters)]))
     return result

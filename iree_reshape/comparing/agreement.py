@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 import ml_dtypes
 import numpy as np
 
-from iree_reshape.check.elements import Array, show_shape, widen
-from iree_reshape.check.program import Program
+from iree_reshape.check.snapshot.elements import Array, show_shape, widen
+from iree_reshape.check.snapshot.program import Program
 from iree_reshape.ops.catalog import KEEPS_FLOATS_EXACT, QUANTIZES, ROUNDS_FLOATS
 
 # Rounding may take a float this many times over its tolerance, or tip this share of a tensor's integers.

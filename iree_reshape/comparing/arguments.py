@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from iree_reshape.check.arguments import SMALL_VALUES, ArgumentSource
+from iree_reshape.check.arguments.given import bind_inputs, parameter_types
+from iree_reshape.check.arguments.indices import IntegerRange
+from iree_reshape.check.arguments.source import SMALL_VALUES, ArgumentSource
 from iree_reshape.check.checker import find_function
-from iree_reshape.check.elements import ValueType
-from iree_reshape.check.indices import IntegerRange
-from iree_reshape.check.inputs import bind_inputs, parameter_types
-from iree_reshape.check.program import Program
+from iree_reshape.check.snapshot.elements import ValueType
+from iree_reshape.check.snapshot.program import Program
 from iree_reshape.comparing.buffers import PLACEHOLDER, to_value
 from iree_reshape.running.module import Value
 from iree_reshape.support.errors import UsageError

@@ -15,7 +15,7 @@ from iree_reshape.comparing.example_call import ExampleCall
 from iree_reshape.comparing.runner import Call, Job, Runner
 from iree_reshape.comparing.sources import SourceCall, source_argument
 from iree_reshape.comparing.verdict import Outputs, Referee, updates_arguments
-from iree_reshape.compiling.inputs import Input
+from iree_reshape.compiling.inputs import BuildInput
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.running.module import RunFailure, by_scope, cores
 from iree_reshape.support.errors import UsageError
@@ -55,7 +55,7 @@ class Comparison:
 
 
 class Comparer:
-    def __init__(self, model: Input, lowered: ir.Module, call: ExampleCall) -> None:
+    def __init__(self, model: BuildInput, lowered: ir.Module, call: ExampleCall) -> None:
         program, self._example, self._function, self._arguments = (
             call.program,
             call,

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from iree_reshape.check.program import read_program
+from iree_reshape.check.snapshot.program import read_program
 from iree_reshape.comparing.arguments import choose_function, draw_arguments
 from iree_reshape.comparing.parameters import draw_parameters, missing_parameters, needed_parameters
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.running.module import Buffer, by_scope
+from iree_reshape.running.module import HostTensor, by_scope
 from iree_reshape.support.formulas import Shapes
 
 
@@ -25,14 +25,15 @@ class ExampleCall:
         self.program = read_program(lowered)
         self.function = choose_function(self.program, function)
         self.arguments = draw_arguments(self.program, self.function, inputs, seed)
-        text = lowered.operation.get_asm(large_elements_limit=0, large_resource_limit=0, assume_verified=True)
-        self.needed_parameters = needed_parameters(text)
+        self.needed_parameters = needed_parameters(self.program)
         self._missing = missing_parameters(self.needed_parameters, by_scope(parameters))
         self._parameters, self._seed = parameters, seed
 
     @property
     def shapes(self) -> Shapes:
-        return {number: x.shape for number, x in enumerate(self.arguments.values) if isinstance(x, Buffer)}
+        return {
+            number: x.shape for number, x in enumerate(self.arguments.values) if isinstance(x, HostTensor)
+        }
 
     def parameters(self, built_with: Sequence[str], folder: Path) -> tuple[list[str], int]:
         """The files that a module needs besides those of its build, and how many random weights they hold."""

@@ -1,7 +1,6 @@
-"""Finds the parameters that a module needs, and draws those that no file holds."""
+"""Finds the parameters that a module needs, and makes random values for those that no file holds."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,13 +8,11 @@ from pathlib import Path
 import numpy as np
 from iree import runtime
 
-from iree_reshape.check.elements import Array, ValueType, parse_type
+from iree_reshape.check.snapshot.attributes import External
+from iree_reshape.check.snapshot.elements import Array, ValueType
+from iree_reshape.check.snapshot.program import Program
 from iree_reshape.comparing.buffers import to_bytes
-from iree_reshape.support.diagnostics import unescape
 from iree_reshape.support.errors import UsageError
-
-_STRING = r'"((?:[^"\\]|\\.)*)"'
-_PARAMETER = re.compile(rf"#\w+\.parameter\.named<(?:{_STRING}::)?{_STRING}[^>]*> : (tensor<\S*>)")
 
 Files = dict[str, list[str]]
 """By scope."""
@@ -23,9 +20,14 @@ Needed = Mapping[tuple[str, str], ValueType]
 """By scope and key."""
 
 
-def needed_parameters(text: str) -> Needed:
-    found = _PARAMETER.findall(text)
-    return {(unescape(scope), unescape(key)): parse_type(type_) for scope, key, type_ in found}
+def needed_parameters(program: Program) -> Needed:
+    functions = (*program.functions.values(), *program.initializers)
+    ops = (*program.globals.values(), *(op for function in functions for op in function.walk()))
+    return {
+        value.parameter: program.types[op.results[0]] if op.results else op.attributes["type"]
+        for op in ops
+        if isinstance(value := op.attributes.get("value"), External) and value.parameter
+    }
 
 
 def missing_parameters(needed: Needed, files: Files) -> Needed:
@@ -54,7 +56,7 @@ def draw_parameters(missing: Needed, seed: int, folder: Path) -> list[str]:
     )
     for (scope, key), type_ in missing.items():
         indices[scope].add_buffer(key, to_bytes(_draw(random, key, type_), type_))
-    files = {scope: folder / f"drawn{number}.irpa" for number, scope in enumerate(indices)}
+    files = {scope: folder / f"random{number}.irpa" for number, scope in enumerate(indices)}
     for scope, index in indices.items():
         index.create_archive_file(str(files[scope]))
     return [f"{scope}={file}" for scope, file in files.items()]

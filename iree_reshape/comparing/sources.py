@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from iree_reshape.frontends.imported import TensorInfo
-from iree_reshape.running.module import Buffer, Value
+from iree_reshape.running.module import HostTensor, Value
 
 
 class SourceCall(NamedTuple):
@@ -48,6 +48,6 @@ class SourceCall(NamedTuple):
 def source_argument(value: Value, info: TensorInfo, is_unused: bool) -> np.ndarray:
     if is_unused:
         return np.zeros([size if isinstance(size, int) else 1 for size in info.shape], info.dtype)
-    if isinstance(value, Buffer):
+    if isinstance(value, HostTensor):
         return value.data.view(info.dtype).reshape(value.shape)
     return np.asarray(value, info.dtype)

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from iree_reshape.check.elements import Array
-from iree_reshape.check.program import Program
+from iree_reshape.check.snapshot.elements import Array
+from iree_reshape.check.snapshot.program import Program
 from iree_reshape.comparing.agreement import Outcome, Tolerance, judge
 from iree_reshape.ops.catalog import ALIAS
 

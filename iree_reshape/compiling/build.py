@@ -11,13 +11,13 @@ from iree_reshape.bridge.workload import GivenShapes
 from iree_reshape.compiling.compiler import CompilerError, run_tool
 from iree_reshape.compiling.dispatches import other_copies, printing_flags, read_dispatches
 from iree_reshape.compiling.flags import Flags
-from iree_reshape.compiling.inputs import Input
+from iree_reshape.compiling.inputs import BuildInput
 from iree_reshape.compiling.manifest import Manifest, append_manifest
 from iree_reshape.compiling.signatures import signatures
 from iree_reshape.compiling.targets import cpu_features, with_target
 from iree_reshape.mlir.bindings import iree_version
-from iree_reshape.ops.iree.devices import runtime_driver
-from iree_reshape.ops.iree.weights import has_byte_weights
+from iree_reshape.ops.analysis.devices import runtime_driver
+from iree_reshape.ops.analysis.weights import has_byte_weights
 from iree_reshape.reading.releases import release_advice
 from iree_reshape.reading.source import STDIN, Source
 from iree_reshape.rewriting.listener import Listener
@@ -59,7 +59,7 @@ class Build:
 
     def __init__(
         self,
-        model: Input,
+        model: BuildInput,
         flags: Flags,
         folder: Path,
         options: Options = OPTIMIZE,

@@ -11,9 +11,9 @@ from iree_reshape.core.storage import Pins
 from iree_reshape.driver.remarks import Remark
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops import catalog
-from iree_reshape.ops.iree import dispatches, executables
-from iree_reshape.ops.size_formulas import SizeFormulas
-from iree_reshape.ops.sizes import Sizes
+from iree_reshape.ops.analysis import dispatches, executables
+from iree_reshape.ops.analysis.size_formulas import SizeFormulas
+from iree_reshape.ops.analysis.sizes import Sizes
 from iree_reshape.planning.copies import TO_DESTINATION
 from iree_reshape.reading.parse import parse
 from iree_reshape.reading.source import Source

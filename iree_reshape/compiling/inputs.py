@@ -21,7 +21,7 @@ _ONNX_START = b"\x08"
 
 
 @dataclass(frozen=True)
-class Input:
+class BuildInput:
     name: str
     """What the user calls it."""
     mlir: Source
@@ -49,7 +49,7 @@ def files_read(path: str) -> list[Path]:
     return files_of(Path(path))
 
 
-def read_input(path: str, folder: Path) -> Input:
+def read_input(path: str, folder: Path) -> BuildInput:
     """Reads a file, or standard input for `-`. A front end writes into `folder`."""
     if is_onnx_file(path):
         return onnx_input(Path(path), path, folder)
@@ -62,7 +62,7 @@ def read_input(path: str, folder: Path) -> Input:
     return input_of(Source.read(path), folder)
 
 
-def input_of(source: Source, folder: Path) -> Input:
+def input_of(source: Source, folder: Path) -> BuildInput:
     if source.data.startswith(_ONNX_START):
         (copy := folder / "input.onnx").write_bytes(source.data)
         return onnx_input(copy, source.name, folder)
@@ -70,21 +70,21 @@ def input_of(source: Source, folder: Path) -> Input:
 
     source.check_is_not_empty()
     check_is_mlir(source)
-    return Input(source.name, source)
+    return BuildInput(source.name, source)
 
 
-def onnx_input(model: "Path | ModelProto", name: str, folder: Path) -> Input:
+def onnx_input(model: "Path | ModelProto", name: str, folder: Path) -> BuildInput:
     from iree_reshape.frontends.onnx import explain_failure, import_onnx
 
     imported, original = import_onnx(model, folder), model if isinstance(model, Path) else None
-    return Input(name, Source.of_file(imported.path), imported, explain_failure, original)
+    return BuildInput(name, Source.of_file(imported.path), imported, explain_failure, original)
 
 
 def pytorch_input(
     model: object, name: str, folder: Path, example_inputs: object = None, dynamic_shapes: object = None
-) -> Input:
+) -> BuildInput:
     from iree_reshape.frontends.pytorch.failures import explain_failure
     from iree_reshape.frontends.pytorch.programs import import_pytorch
 
     imported = import_pytorch(model, example_inputs, dynamic_shapes, folder)
-    return Input(name, Source.of_file(imported.path), imported, explain_failure)
+    return BuildInput(name, Source.of_file(imported.path), imported, explain_failure)

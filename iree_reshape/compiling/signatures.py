@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from iree_reshape.compiling.flags import Flags
-from iree_reshape.compiling.inputs import Input
+from iree_reshape.compiling.inputs import BuildInput
 from iree_reshape.compiling.manifest import Port, Signature
 from iree_reshape.compiling.ports import signature_of
 from iree_reshape.frontends.imported import Imported
 from iree_reshape.mlir.bindings import iree_version
-from iree_reshape.ops.iree.abi import entry_points
+from iree_reshape.ops.analysis.abi import entry_points
 from iree_reshape.reading.parse import parse
 from iree_reshape.reading.source import Source
 from iree_reshape.support.errors import InputError
@@ -26,7 +26,7 @@ _FIRST_TO_KEEP_ARGUMENTS = (3, 14)
 _RESOURCES = b"\n{-#"
 
 
-def signatures(model: Input, flags: Flags) -> dict[str, Signature]:
+def signatures(model: BuildInput, flags: Flags) -> dict[str, Signature]:
     """Of those public functions that take and return only tensors and numbers."""
     found = _imported(model.imported) if model.imported else _parsed(model.mlir)
     if flags.phases[0] != "start":

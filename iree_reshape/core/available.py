@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from iree_reshape.core.facts import Facts
+from iree_reshape.core.facts import SizeFacts
 from iree_reshape.core.refusal import Handle
 from iree_reshape.core.size import Shape, Size
 
@@ -47,8 +47,8 @@ class TileCount(NamedTuple):
 
 
 class AvailableSizes:
-    def __init__(self, sources: Iterable[SizeSource] = (), facts: Facts | None = None) -> None:
-        self._facts = facts or Facts()
+    def __init__(self, sources: Iterable[SizeSource] = (), facts: SizeFacts | None = None) -> None:
+        self._facts = facts or SizeFacts()
         self._tile_counts: dict[TileCount, Size] = {}
         earliest: dict[tuple[Size, Preference], SizeSource] = {}
         for source in sources:

@@ -16,7 +16,7 @@ _ROUNDS = 4
 _MAX_TERMS = 16
 
 
-class Facts:
+class SizeFacts:
     def __init__(self) -> None:
         self.contradictory = False
         """The block asserts what can't be true, so running it is undefined."""

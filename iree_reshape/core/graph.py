@@ -294,7 +294,7 @@ class Node:
         sizes = self.extents(loop) + ([self.window_length(loop)] if self.window else [])
         return (described.low, described.high, described.stride) == (ZERO, ZERO, ONE) and len(set(sizes)) == 1
 
-    def why_stays(self) -> Refusal | None:
+    def why_kept(self) -> Refusal | None:
         """Why its work may not be folded into other ops."""
         return self.pinned or (Refusal("it is placed on a device by its attributes") if self.placed else None)
 

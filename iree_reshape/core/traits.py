@@ -42,7 +42,7 @@ def is_batch_loop(node: Node, loop: int) -> bool:
 
 def is_copy(node: Node) -> bool:
     """A copy that a rewrite may remove."""
-    return only_copies(node) and not node.why_stays()
+    return only_copies(node) and not node.why_kept()
 
 
 def only_copies(node: Node) -> bool:

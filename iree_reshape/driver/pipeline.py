@@ -9,7 +9,7 @@ from iree_reshape.bridge.workload import GivenShapes, KernelCall, Workload, meas
 from iree_reshape.core.refusal import Stuck
 from iree_reshape.driver.remarks import Remark, remark_of
 from iree_reshape.mlir.bindings import ir, mlir_diagnostics, nested_ops, verify
-from iree_reshape.ops.upstream import reshapes
+from iree_reshape.ops.families import reshapes
 from iree_reshape.passes.base import Pass
 from iree_reshape.support.diagnostics import Diagnostic, Position
 from iree_reshape.support.errors import InternalError, OpFailure, ReshapeError, UsageError

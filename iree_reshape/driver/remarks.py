@@ -40,7 +40,7 @@ class Remark:
         """Such as `is stopped by linalg.generic on line 7`."""
         place = self.blocker_position
         if not self.blocker:
-            return "stays"
+            return "is not rewritten"
         if not place:
             return f"is stopped by {self.blocker}"
         same_file = self.position and self.position.file == place.file
@@ -50,7 +50,7 @@ class Remark:
 
     @property
     def remedy(self) -> str:
-        return f"{self.lifted_by}=true lifts this" if self.lifted_by else ""
+        return f"{self.lifted_by}=true enables the rewrite" if self.lifted_by else ""
 
     @property
     def explanation(self) -> str:

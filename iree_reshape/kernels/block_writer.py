@@ -10,22 +10,22 @@ from iree_reshape.core.graph import Node, Reshape, SizeQuery, Tensor
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.size import Size
 from iree_reshape.kernels.dispatcher import Dispatcher
-from iree_reshape.kernels.emitting.executables import Signature
-from iree_reshape.kernels.formula.terms import Term, is_float
+from iree_reshape.kernels.emitting.executables import KernelSignature
+from iree_reshape.kernels.formula.terms import KernelTerm, is_float
 from iree_reshape.kernels.plan import Launch
 from iree_reshape.kernels.size_checks import SizeChecks
-from iree_reshape.kernels.weights import Weights
+from iree_reshape.kernels.weights import WeightPacker
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.types import element_type, tensor_type
-from iree_reshape.ops.builder import Builder
+from iree_reshape.ops.analysis.dispatches import note_sum, note_work
+from iree_reshape.ops.analysis.size_formulas import SizeFormulas
+from iree_reshape.ops.building.builder import Builder
 from iree_reshape.ops.catalog import ALLOCA, CONSTANT
-from iree_reshape.ops.iree.dispatches import note_sum, note_work
-from iree_reshape.ops.size_formulas import SizeFormulas
 from iree_reshape.support.errors import OpFailure
 
 
-class BlockWriter:
-    def __init__(self, dispatcher: Dispatcher, reader: BlockReader, weights: Weights) -> None:
+class LaunchWriter:
+    def __init__(self, dispatcher: Dispatcher, reader: BlockReader, weights: WeightPacker) -> None:
         self._dispatcher, self._graph, self._weights = dispatcher, reader.graph, weights
         self._build = Builder(reader.ops, reader.sizes, reader.graph.sizes)
         self._formulas = SizeFormulas(reader.sizes)
@@ -59,7 +59,7 @@ class BlockWriter:
 
     def _launch(self, launch: Launch) -> None:
         build, last, note = self._build, launch.formed.last, launch.formed.note
-        results = [launch.operands[x.number] for x in Signature.of(launch.kernels[0].group).results]
+        results = [launch.operands[x.number] for x in KernelSignature.of(launch.kernels[0].group).results]
         types = [x.value.type if x.node else tensor_type(x.shape, element_type(x.element)) for x in results]
         each_dims = [
             self._checks.dynamic_sizes(x.shape, type_) for x, type_ in zip(results, types, strict=True)
@@ -82,7 +82,7 @@ class BlockWriter:
         replaced = (*launch.formed.members, *sorted(launch.formed.absorbed, key=lambda x: x.position))
         location = _fused_location(replaced)
         for kernel in launch.kernels:
-            signature, operands, dims = Signature.of(kernel.group), [], []
+            signature, operands, dims = KernelSignature.of(kernel.group), [], []
             for buffer in signature.inputs:
                 tensor = launch.operands[buffer.number]
                 if buffer.packing:
@@ -113,8 +113,8 @@ class BlockWriter:
                 if reshape.position < last.position:
                     build.move_here(reshape.op)
 
-    def _scalar(self, value: ir.Value | Term) -> ir.Value:
-        if isinstance(value, Term):
+    def _scalar(self, value: ir.Value | KernelTerm) -> ir.Value:
+        if isinstance(value, KernelTerm):
             type_ = ir.Type.parse(value.type)
             number = (ir.FloatAttr if is_float(value.type) else ir.IntegerAttr).get(type_, value.data)
             return self._build.create(CONSTANT, type_, [], {"value": number}).result

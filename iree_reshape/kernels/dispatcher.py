@@ -10,9 +10,9 @@ from iree_reshape.kernels.emitting.executables import create_executable
 from iree_reshape.kernels.formula.group import Packing
 from iree_reshape.mlir.attributes import segment_sizes
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.ops.iree.constant_globals import module_of
-from iree_reshape.ops.iree.dispatches import PRODUCTS, SCHEDULE
-from iree_reshape.ops.iree.hoisting import first_function, symbol_names
+from iree_reshape.ops.analysis.constant_globals import module_of
+from iree_reshape.ops.analysis.dispatches import PRODUCTS, SCHEDULE
+from iree_reshape.ops.rewrites.hoisting import first_function, symbol_names
 from iree_reshape.targets.vector_units import VectorUnit
 
 

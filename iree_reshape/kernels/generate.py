@@ -13,25 +13,25 @@ from iree_reshape.bridge.module_reader import ModuleReader
 from iree_reshape.bridge.read import BlockReader
 from iree_reshape.core.graph import Operand, Tensor
 from iree_reshape.core.refusal import Stuck
-from iree_reshape.kernels.block_writer import BlockWriter
+from iree_reshape.kernels.block_writer import LaunchWriter
 from iree_reshape.kernels.dispatcher import Dispatcher
 from iree_reshape.kernels.grouping.bodies import Bodies
 from iree_reshape.kernels.grouping.groups import Grouping, only_read_by_kernels
 from iree_reshape.kernels.plan import Launch, plan_launches
 from iree_reshape.kernels.raising.factors import Raiser
 from iree_reshape.kernels.sharing import share_kernels
-from iree_reshape.kernels.weights import Weights
+from iree_reshape.kernels.weights import WeightPacker
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops import catalog
-from iree_reshape.ops.iree.online_attention import spell_out_online_attention
-from iree_reshape.ops.iree.quantization import spell_out_quantization
+from iree_reshape.ops.rewrites.online_attention import spell_out_online_attention
+from iree_reshape.ops.rewrites.quantization import spell_out_quantization
 from iree_reshape.targets.vector_units import VectorUnit
 
 
 class Generator:
     def __init__(self, source: ModuleReader, unit: VectorUnit, least_work: int) -> None:
         self._source, self._unit, self._least_work = source, unit, least_work
-        self._weights = Weights(source.module)
+        self._weights = WeightPacker(source.module)
         self._dispatcher = Dispatcher(source.module, unit)
 
     def run(self) -> int:
@@ -43,7 +43,7 @@ class Generator:
             if reader := self._reader(block):
                 launches = self._plan(reader)
                 if launches:
-                    BlockWriter(self._dispatcher, reader, self._weights).write(launches)
+                    LaunchWriter(self._dispatcher, reader, self._weights).write(launches)
                     self._source.note_change()
                 replaced += sum(len(launch.formed.members) for launch in launches)
         self._weights.erase_replaced()

@@ -11,7 +11,7 @@ from iree_reshape.kernels.choosing.choose import choose
 from iree_reshape.kernels.choosing.schedules import Kernel
 from iree_reshape.kernels.formula.group import Buffer, Group
 from iree_reshape.kernels.formula.index import Index, Role, linearize
-from iree_reshape.kernels.formula.terms import Term, find, rewrite
+from iree_reshape.kernels.formula.terms import KernelTerm, find, rewrite
 from iree_reshape.kernels.grouping.groups import Formed
 from iree_reshape.targets.vector_units import VectorUnit
 
@@ -67,7 +67,7 @@ def _numbered(
 ) -> Group:
     """With numbers in place of tensors, so that it equals the group of a like layer."""
 
-    def change(term: Term) -> Term:
+    def change(term: KernelTerm) -> KernelTerm:
         if term.op not in ("load", "store", "argument"):
             return term
         tensor, number = term.data, numbers.setdefault(term.data, len(numbers))

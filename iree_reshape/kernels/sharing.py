@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from iree_reshape.kernels.formula.group import Group
-from iree_reshape.kernels.formula.terms import Term, rewrite
+from iree_reshape.kernels.formula.terms import KernelTerm, rewrite
 from iree_reshape.kernels.grouping.groups import Formed
 
 _MAX_ARGUMENTS = 12
@@ -28,7 +28,9 @@ def share_kernels(groups: list[Formed]) -> None:
         if sum(varies) > _MAX_ARGUMENTS:
             continue
         for (formed, number), own in zip(places, constants, strict=True):
-            changes = {x: Term("argument", x.type, data=x) for x, y in zip(own, varies, strict=True) if y}
+            changes = {
+                x: KernelTerm("argument", x.type, data=x) for x, y in zip(own, varies, strict=True) if y
+            }
             formed.parts[number] = formed.parts[number].replacing(changes)
 
 
@@ -36,7 +38,7 @@ def _skeleton(group: Group) -> Hashable:
     """With numbers in place of its tensors, scalars and constants."""
     numbers: dict[Hashable, int] = {}
 
-    def change(term: Term) -> Term:
+    def change(term: KernelTerm) -> KernelTerm:
         if term.op not in ("load", "store", "argument", "constant"):
             return term
         return term.with_(data=numbers.setdefault(term if term.op == "constant" else term.data, len(numbers)))

@@ -12,7 +12,7 @@ from iree_reshape.mlir.attributes import i64
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import DYNAMIC, shaped_type
 from iree_reshape.ops import catalog
-from iree_reshape.ops.builder import Builder
+from iree_reshape.ops.building.builder import Builder
 
 _EQUAL, _AT_MOST, _UNSIGNED_LESS = 0, 3, 6
 

@@ -16,11 +16,11 @@ from iree_reshape.mlir.attributes import optional_attribute
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.constants import bits_of, numbers_of
 from iree_reshape.mlir.types import shaped_type
-from iree_reshape.mlir.values import defining_op
+from iree_reshape.mlir.values import create, defining_op
 from iree_reshape.ops import catalog
-from iree_reshape.ops.iree import weights
-from iree_reshape.ops.iree.globals import count_references
-from iree_reshape.ops.iree.hoisting import create, is_dense, new_global, new_initializer, new_names
+from iree_reshape.ops.analysis import weights
+from iree_reshape.ops.rewrites.globals import count_references
+from iree_reshape.ops.rewrites.hoisting import is_dense, new_global, new_initializer, new_names
 from iree_reshape.support.symbols import symbol_name
 
 _MAX_SCANNED_ELEMENTS = 1 << 24
@@ -30,7 +30,7 @@ Packer = Callable[[ir.Value, Packing, ir.Operation], ir.Value]
 """Packs a tensor with a kernel, before an op."""
 
 
-class Weights:
+class WeightPacker:
     def __init__(self, module: ir.Module) -> None:
         self._module, self._known = module, weights.Weights(module)
         self._packed: dict[object, tuple[str, dict[str, ir.Attribute]]] = {}

@@ -1,4 +1,6 @@
-"""Steps between values, ops and blocks."""
+"""Steps between values, ops and blocks, and the plain way to create an op."""
+
+from collections.abc import Mapping, Sequence
 
 from iree_reshape.mlir.bindings import ir
 
@@ -24,3 +26,19 @@ def reachable_blocks(region: ir.Region) -> list[ir.Block]:
         for successor in block.operations[len(block.operations) - 1].successors:
             reached += [successor] if successor not in reached else []
     return [block for block in blocks if block in reached]
+
+
+def create(
+    name: str,
+    before: ir.Operation,
+    attributes: Mapping[str, ir.Attribute],
+    type_: ir.Type | None = None,
+    operands: Sequence[ir.Value] = (),
+    regions: int = 0,
+    location: ir.Location | None = None,
+) -> ir.Operation:
+    results, where = [] if type_ is None else [type_], ir.InsertionPoint(before)
+    place = location or before.location
+    return ir.Operation.create(
+        name, results, list(operands), dict(attributes), regions=regions, loc=place, ip=where
+    )

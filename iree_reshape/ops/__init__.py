@@ -1,5 +1,5 @@
 """All that we know about particular ops. No other package of the rewriting code names one."""
 
-from iree_reshape.ops import iree, upstream
+from iree_reshape.ops import families
 
-__all__ = ["iree", "upstream"]
+__all__ = ["families"]

@@ -7,9 +7,9 @@ from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Inspection, Kind, Nest
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.ops.builder import Builder
+from iree_reshape.ops.analysis.sizes import Sizes
+from iree_reshape.ops.building.builder import Builder
 from iree_reshape.ops.catalog import FILL
-from iree_reshape.ops.sizes import Sizes
 
 
 class OpFamily:

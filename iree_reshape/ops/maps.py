@@ -21,8 +21,8 @@ _OPERATORS: dict[Operator, type[_Binary]] = {
 
 
 def read_map(map_: ir.AffineMap) -> list[Expr]:
-    """The results of a map that has no symbols."""
-    return list(map(_read, map_.results))
+    """Its symbols are numbered after its dims."""
+    return [_read(result, map_.n_dims) for result in map_.results]
 
 
 def plain_dims(map_: ir.AffineMap) -> Dims | None:
@@ -37,15 +37,15 @@ def maps_attribute(loop_count: int, results: Iterable[Sequence[Expr]]) -> ir.Att
     return ir.ArrayAttr.get([ir.AffineMapAttr.get(map_) for map_ in maps])
 
 
-def _read(expr: ir.AffineExpr) -> Expr:
+def _read(expr: ir.AffineExpr, dims: int) -> Expr:
     expr = downcast(expr)
-    if isinstance(expr, ir.AffineDimExpr):
-        return expr.position
+    if isinstance(expr, ir.AffineDimExpr | ir.AffineSymbolExpr):
+        return expr.position + dims * isinstance(expr, ir.AffineSymbolExpr)
     if isinstance(expr, ir.AffineConstantExpr):
         return Size(expr.value)
     assert isinstance(expr, ir.AffineBinaryExpr)
     operator = next(operator for operator, kind in _OPERATORS.items() if isinstance(expr, kind))
-    return Binary(operator, _read(expr.lhs), _read(expr.rhs))
+    return Binary(operator, _read(expr.lhs, dims), _read(expr.rhs, dims))
 
 
 def _affine(expr: Expr) -> ir.AffineExpr:

@@ -7,7 +7,7 @@ from typing import ClassVar
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Stuck
-from iree_reshape.ops.iree.attention import note_zeroed_rows
+from iree_reshape.ops.families.attention import note_zeroed_rows
 from iree_reshape.passes.graph_pass import GraphPass, Stage
 from iree_reshape.planning.layouts.attention import (
     cut_large_attention,

@@ -9,8 +9,8 @@ from iree_reshape.bridge.module_reader import ModuleReader
 from iree_reshape.core.refusal import Stuck
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.packages import HAS_IREE
-from iree_reshape.ops.iree.devices import read_target, runtime_driver
-from iree_reshape.ops.iree.dispatches import Sum, sum_of
+from iree_reshape.ops.analysis.devices import read_target, runtime_driver
+from iree_reshape.ops.analysis.dispatches import ByteSum, sum_of
 from iree_reshape.passes.base import Pass, option
 from iree_reshape.passes.decompose_attention import DecomposeAttention
 from iree_reshape.support.errors import UsageError, did_you_mean
@@ -54,7 +54,7 @@ class GenerateKernels(Pass):
 
     def left_out(self, module: ir.Module) -> str:
         sums = Counter(sum_of(op.operation) for block in computing_blocks(module) for op in block.operations)
-        exact, moved = sums[Sum.EXACT], sums[Sum.MOVED_SCALES]
+        exact, moved = sums[ByteSum.EXACT], sums[ByteSum.MOVED_SCALES]
         return (
             self.not_judged
             + f"; the integer sums of {exact + moved} are exact for every byte" * bool(exact + moved)

@@ -13,8 +13,8 @@ from iree_reshape.core.graph import Graph
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.ops.iree.devices import read_target
-from iree_reshape.ops.iree.weights import Weights
+from iree_reshape.ops.analysis.devices import read_target
+from iree_reshape.ops.analysis.weights import Weights
 from iree_reshape.passes.base import Pass
 from iree_reshape.support.errors import OpFailure
 from iree_reshape.targets.backends import Target

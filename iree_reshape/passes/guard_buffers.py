@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from iree_reshape.bridge.whole_module import LoopStarts, ReadsBeforeWrites
+from iree_reshape.bridge.guards import LoopStarts, ReadsBeforeWrites
 from iree_reshape.core.refusal import Stuck
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.passes.graph_pass import GraphPass, Stage

@@ -8,7 +8,7 @@ from iree_reshape.core.contraction import Contraction
 from iree_reshape.mlir.attributes import i64_list, optional_attribute
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.attributes import CONTRACTION
-from iree_reshape.ops.upstream.linalg import infer_contraction
+from iree_reshape.ops.families.linalg import infer_contraction
 from iree_reshape.passes.base import Pass, option
 from iree_reshape.support.errors import UsageError
 

@@ -10,8 +10,8 @@ from iree_reshape.core.graph import Graph
 from iree_reshape.core.policy import Move
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.ops.iree.devices import read_target
-from iree_reshape.ops.iree.dispatches import is_kernel_call
+from iree_reshape.ops.analysis.devices import read_target
+from iree_reshape.ops.analysis.dispatches import is_kernel_call
 from iree_reshape.passes.base import Pass, option
 from iree_reshape.passes.generate_kernels import GenerateKernels
 from iree_reshape.passes.graph_pass import GraphPass, Stage

@@ -45,7 +45,7 @@ def find_copies(graph: Graph) -> Iterator[Copy]:
         if (kind := _kind(node)) and (uses := readers(node.results[0])):
             moved = node.inputs[0].view if kind in ("insert", "pack") else node.results[0].view
             reader, refusal = _why_kept(node, kind, uses)
-            stuck = Stuck(node.op, reader.op if reader else node.op, node.why_stays() or refusal)
+            stuck = Stuck(node.op, reader.op if reader else node.op, node.why_kept() or refusal)
             yield Copy(kind, moved, refusal is _IN_PLACE, stuck)
     seen = set()
     for edge in sorted(graph.operands(), key=_separates, reverse=True):

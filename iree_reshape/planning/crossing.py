@@ -40,7 +40,7 @@ def cross_with_transposes(graph: Graph) -> None:
 def _can_join(tensor: Operand | Tensor) -> bool:
     node = tensor.node
     return bool(
-        node and node.traits.transposable and not node.why_stays() and len(tensor.dims) == len(node.loops)
+        node and node.traits.transposable and not node.why_kept() and len(tensor.dims) == len(node.loops)
     )
 
 

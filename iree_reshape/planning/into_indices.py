@@ -72,7 +72,7 @@ def _why_not_into_indices(scatter: Node, transpose: Node) -> Refusal | None:
     if _loops(scatter, "slice") and len(batch) == len(updates.dims):
         return Refusal("the transpose moves the last dim, so the indices would outgrow the updates")
     if any(not x.node or x.node.kind is not Kind.SCATTER or x.number != 0 for x in readers(updates.source)):
-        return Refusal("the transpose has another user, so its copy would stay")
+        return Refusal("the transpose has another user, so its copy would remain")
     if indices.source.element.kind == "signed":
         return Refusal("its indices are signed or unsigned integers, which arith can't compute")
     old = tuple(loop for loop in batch if loop in _loops(scatter, "batch"))

@@ -47,18 +47,18 @@ def _fold_each(graph: Graph, nodes: list[Node], may_copy: bool) -> Iterator[Stuc
         first, outcome, blocker = node.inputs[0].source.node, None, node
         if first and {first.traits.kind, node.traits.kind} == set(PACKS):
             blocker = first
-            outcome = _why_stays(first) or _why_stays(node) or _fold_pair(graph, first, node, may_copy)
+            outcome = _why_kept(first) or _why_kept(node) or _fold_pair(graph, first, node, may_copy)
         if may_copy and not isinstance(outcome, View) and _moves_nothing(node):
-            blocker, outcome = node, _why_stays(node) or node.inputs[0].view
+            blocker, outcome = node, _why_kept(node) or node.inputs[0].view
         if isinstance(outcome, View):
             replace_uses(graph, node.results[0], outcome)
         elif outcome:
             yield Stuck(node.op, blocker.op, outcome)
 
 
-def _why_stays(node: Node) -> Refusal | None:
+def _why_kept(node: Node) -> Refusal | None:
     source = node.inputs[0]
-    return node.why_stays() or why_not_reassociable(source.source.shape, source.shape)
+    return node.why_kept() or why_not_reassociable(source.source.shape, source.shape)
 
 
 def _fold_pair(graph: Graph, first: Node, second: Node, may_copy: bool) -> View | Refusal | None:

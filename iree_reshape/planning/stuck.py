@@ -47,9 +47,9 @@ def reshape_at(edge: Operand, expand: bool = True) -> Handle:
     return next((reshape for reshape in chain if reshape.expands == expand), chain[0]).op
 
 
-def why_layout_stays(graph: Graph, node: Node, harmless: Refusal | None = None) -> Refusal | None:
+def why_layout_is_fixed(graph: Graph, node: Node, harmless: Refusal | None = None) -> Refusal | None:
     """What keeps any op from taking its tensors in another layout. A `harmless` guard on one does not."""
-    if refusal := node.why_stays():
+    if refusal := node.why_kept():
         return refusal
     sizes = [size for tensor in node.tensors() for size in tensor.shape]
     if any(size.static == 0 for size in sizes):

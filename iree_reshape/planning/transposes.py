@@ -101,7 +101,7 @@ def pinned_transposes(graph: Graph) -> Iterator[Stuck]:
     return (
         Stuck(node.op, node.op, why)
         for node in graph.nodes
-        if node.traits.copies and (why := node.why_stays())
+        if node.traits.copies and (why := node.why_kept())
     )
 
 

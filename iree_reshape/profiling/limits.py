@@ -9,8 +9,8 @@ import numpy as np
 
 from iree_reshape.compiling.build import Build
 from iree_reshape.compiling.flags import Flags
-from iree_reshape.compiling.inputs import Input
-from iree_reshape.profiling.timing import Target, time_dispatches
+from iree_reshape.compiling.inputs import BuildInput
+from iree_reshape.profiling.timing import TimedFunction, time_dispatches
 from iree_reshape.reading.source import Source
 
 MEMORY = "memory"
@@ -33,10 +33,12 @@ def measure_limits(products: Collection[str], threads: int) -> dict[str, float]:
     source = Source.of("".join(probe.text for probe in probes.values()).encode())
     limits = {}
     with tempfile.TemporaryDirectory(prefix="iree-reshape-") as scratch:
-        module = Build(Input("probes", source), Flags(()), Path(scratch)).run().output
+        module = Build(BuildInput("probes", source), Flags(()), Path(scratch)).run().output
         assert module, "only a proof can withhold it"
         for name, probe in probes.items():
-            spans = time_dispatches(Target(module, name, threads), probe.arguments, _SECONDS_TO_TIME).spans
+            spans = time_dispatches(
+                TimedFunction(module, name, threads), probe.arguments, _SECONDS_TO_TIME
+            ).spans
             limits[name] = probe.work / sum(span.end - span.start for span in spans)
     return limits
 

@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 from iree_reshape.compiling.manifest import Dispatch, Manifest
 from iree_reshape.profiling.limits import MEMORY, measure_limits
-from iree_reshape.profiling.timing import Span, Target, time_dispatches
+from iree_reshape.profiling.timing import Span, TimedFunction, time_dispatches
 from iree_reshape.reporting.dataflow import Timed
-from iree_reshape.running.module import Buffer, Value
+from iree_reshape.running.module import HostTensor, Value
 from iree_reshape.support.diagnostics import Position
 from iree_reshape.support.files import check_writable, writing
 from iree_reshape.support.formulas import Shapes, evaluate
@@ -96,14 +96,14 @@ class Profile:
             file.write(json.dumps({"traceEvents": events}).encode())
 
 
-def profile(target: Target, manifest: Manifest, arguments: Sequence[Value]) -> Profile:
+def profile(target: TimedFunction, manifest: Manifest, arguments: Sequence[Value]) -> Profile:
     seconds, unprofiled_seconds, spans = time_dispatches(target, arguments)
     sites: dict[str, list[Dispatch]] = defaultdict(list)
     for dispatch in manifest.dispatches:
         sites[dispatch.name].append(dispatch)
     calls, times = Counter(span.name for span in spans), own_seconds(spans)
     limits = measure_limits({"f32", *(x.products for name in calls for x in sites[name])}, target.threads)
-    shapes = {number: x.shape for number, x in enumerate(arguments) if isinstance(x, Buffer)}
+    shapes = {number: x.shape for number, x in enumerate(arguments) if isinstance(x, HostTensor)}
     rows = []
     for name, count in calls.items():
         called = [x for x in sites[name] if x.function == target.function] or sites[name]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from iree_reshape.running.module import Buffer, Value, runtime_tool
+from iree_reshape.running.module import HostTensor, Value, runtime_tool
 from iree_reshape.support.elements import ELEMENTS
 from iree_reshape.support.errors import UsageError
 
@@ -34,7 +34,7 @@ class Timeline(NamedTuple):
     spans: list[Span]
 
 
-class Target(NamedTuple):
+class TimedFunction(NamedTuple):
     """A function to time."""
 
     module: Path
@@ -44,7 +44,7 @@ class Target(NamedTuple):
 
 
 def time_dispatches(
-    target: Target, arguments: Sequence[Value | str], seconds: float = _SECONDS_TO_TIME
+    target: TimedFunction, arguments: Sequence[Value | str], seconds: float = _SECONDS_TO_TIME
 ) -> Timeline:
     """An argument may be spelled as for iree-run-module."""
     if not runtime_tool("iree-profile").is_file():
@@ -95,7 +95,7 @@ def _recorded(words: Sequence[str], calls: int, file: Path) -> tuple[list[float]
     )
 
 
-def _flags(target: Target) -> list[str]:
+def _flags(target: TimedFunction) -> list[str]:
     return [
         f"--module={target.module}",
         f"--function={target.function}",
@@ -108,7 +108,7 @@ def _flags(target: Target) -> list[str]:
 
 def _spelled(arguments: Sequence[Value | str], folder: Path) -> Iterator[str]:
     for number, value in enumerate(arguments):
-        if isinstance(value, Buffer):
+        if isinstance(value, HostTensor):
             value.data.tofile(file := folder / f"{number}.bin")
             type_ = "x".join([*map(str, value.shape), _MLIR_NAMES[value.element]])
             value = f"{type_}=@{file}" if value.data.size else type_

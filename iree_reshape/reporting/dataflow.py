@@ -10,9 +10,9 @@ from iree_reshape.driver.remarks import Remark, by_op
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.types import shaped_type
 from iree_reshape.ops import catalog
-from iree_reshape.ops.iree.dispatches import is_kernel_call, kernel_name
-from iree_reshape.ops.upstream import reshapes
-from iree_reshape.ops.upstream.generic import GENERIC
+from iree_reshape.ops.analysis.dispatches import is_kernel_call, kernel_name
+from iree_reshape.ops.families import reshapes
+from iree_reshape.ops.families.generic import GENERIC
 from iree_reshape.support.diagnostics import Position
 from iree_reshape.support.errors import UsageError, did_you_mean
 from iree_reshape.support.symbols import symbol_name
@@ -34,7 +34,7 @@ class Timed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Node:
+class Box:
     kind: Literal["input", "op", "reshape"]
     title: str
     detail: str = ""
@@ -47,21 +47,21 @@ class Node:
 
 
 @dataclass
-class Dataflow:
+class Drawing:
     """An edge is (producer, consumer, shape), by index into `nodes`."""
 
     function: str
-    nodes: list[Node] = field(default_factory=list)
+    nodes: list[Box] = field(default_factory=list)
     edges: list[tuple[int, int, str]] = field(default_factory=list)
     centre: frozenset[int] = frozenset()
     """The nodes that --around asked for."""
 
-    def add(self, node: Node) -> int:
+    def add(self, node: Box) -> int:
         self.nodes.append(node)
         return len(self.nodes) - 1
 
 
-def read_dataflow(module: ir.Module, function: str | None, remarks: Iterable[Remark] = ()) -> list[Dataflow]:
+def read_dataflow(module: ir.Module, function: str | None, remarks: Iterable[Remark] = ()) -> list[Drawing]:
     """Every function, or else `function` and those it calls: an exported model's `@main` is a wrapper."""
     functions = [op for op in nested_ops(module.operation) if op.name in catalog.FUNCTIONS]
     if function:
@@ -71,9 +71,9 @@ def read_dataflow(module: ir.Module, function: str | None, remarks: Iterable[Rem
     return [flow for flow in flows if flow.nodes]
 
 
-def add_times(flows: Sequence[Dataflow], times: Sequence[Timed]) -> None:
+def add_times(flows: Sequence[Drawing], times: Sequence[Timed]) -> None:
     """Each goes to the op of its kernel, or else to the next op at its position."""
-    waiting: dict[tuple[str | None, Position | None], list[tuple[Dataflow, int]]] = defaultdict(list)
+    waiting: dict[tuple[str | None, Position | None], list[tuple[Drawing, int]]] = defaultdict(list)
     for flow in flows:
         for index, node in enumerate(flow.nodes):
             if node.kind == "op":
@@ -104,8 +104,8 @@ def _callee(call: ir.Operation) -> str:
     return symbol_name(call.attributes["callee"])
 
 
-def _read_function(function: ir.Operation, remark_on: Callable[[ir.Operation], Remark | None]) -> Dataflow:
-    flow = Dataflow(_name(function))
+def _read_function(function: ir.Operation, remark_on: Callable[[ir.Operation], Remark | None]) -> Drawing:
+    flow = Drawing(_name(function))
     op_nodes: dict[ir.Operation, int] = {}
     node_of: dict[ir.Value, int] = {}
     stands_for: dict[ir.Value, ir.Value] = {}
@@ -126,10 +126,10 @@ def _read_function(function: ir.Operation, remark_on: Callable[[ir.Operation], R
             kind: Literal["op", "reshape"] = "reshape" if op.name in reshapes.COUNTED else "op"
             kernel = kernel_name(op) if is_kernel_call(op) else None
             places = Position.of(op.location), tuple(Position.all_in(op.location))
-            node = op_nodes[op] = flow.add(Node(kind, op.name, _detail(op), remark_on(op), *places, kernel))
+            node = op_nodes[op] = flow.add(Box(kind, op.name, _detail(op), remark_on(op), *places, kernel))
         for value in inputs:
             if value not in node_of and (title := _input_title(value)):
-                node_of[value] = flow.add(Node("input", title))
+                node_of[value] = flow.add(Box("input", title))
             if value in node_of:
                 flow.edges.append((node_of[value], node, _shape(value)))
         node_of |= dict.fromkeys(outputs, node)

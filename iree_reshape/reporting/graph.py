@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import graphviz
 
-from iree_reshape.reporting.dataflow import Dataflow, Node
+from iree_reshape.reporting.dataflow import Box, Drawing
 from iree_reshape.reporting.units import in_bytes, in_milliseconds
 from iree_reshape.support.diagnostics import Diagnostic
 from iree_reshape.support.errors import UsageError
@@ -25,7 +25,7 @@ _STYLES = {
 _CENTRE = {"color": "black", "penwidth": "3"}
 
 
-def write_graph(path: str, before: Sequence[Dataflow], after: Sequence[Dataflow]) -> list[Diagnostic]:
+def write_graph(path: str, before: Sequence[Drawing], after: Sequence[Drawing]) -> list[Diagnostic]:
     """Returns its warnings."""
     graph = graphviz.Digraph(
         "dataflow",
@@ -45,7 +45,7 @@ def write_graph(path: str, before: Sequence[Dataflow], after: Sequence[Dataflow]
     return [Diagnostic("warning", message)] if most > MAX_NODES else []
 
 
-def _draw_side(graph: graphviz.Digraph, side: str, flows: Sequence[Dataflow]) -> None:
+def _draw_side(graph: graphviz.Digraph, side: str, flows: Sequence[Drawing]) -> None:
     room = MAX_NODES
     largest = max((x.time.share for flow in flows for x in flow.nodes if x.time), default=0) or 1
     for number, flow in enumerate(flows):
@@ -66,7 +66,7 @@ def _draw_side(graph: graphviz.Digraph, side: str, flows: Sequence[Dataflow]) ->
                     cluster.edge(f"{prefix}_{producer}", f"{prefix}_{consumer}", _plain(f" {shape}"))
 
 
-def _label(node: Node) -> str:
+def _label(node: Box) -> str:
     lines = [node.title, node.detail]
     if node.time:
         lines.append(f"{in_milliseconds(node.time.seconds)} ms, {node.time.share:.1%}")

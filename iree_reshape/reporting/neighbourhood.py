@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePath
 
 from iree_reshape.driver.remarks import Remark
-from iree_reshape.reporting.dataflow import Dataflow, Node
+from iree_reshape.reporting.dataflow import Box, Drawing
 from iree_reshape.reporting.explaining import ranked_groups
 from iree_reshape.support.errors import UsageError
 
@@ -15,8 +15,8 @@ MAX_NEARBY = 40
 
 _PLACE = re.compile(r"(?:(?P<file>.+?):)??(?P<line>\d{1,18})(?::\d+)?:?")
 
-Flows = Sequence[Dataflow]
-Test = Callable[[Node], bool]
+Flows = Sequence[Drawing]
+Test = Callable[[Box], bool]
 
 
 def read_place(around: str) -> re.Match[str]:
@@ -27,7 +27,7 @@ def read_place(around: str) -> re.Match[str]:
 
 def neighbourhoods(
     before: Flows, after: Flows, around: str, depth: int, remarks: Sequence[Sequence[Remark]]
-) -> tuple[list[Dataflow], list[Dataflow]]:
+) -> tuple[list[Drawing], list[Drawing]]:
     """`remarks` has those of each pass. A line that several layers share is drawn for the first of them."""
     place = read_place(around)
     if place["file"] == "remark":
@@ -53,7 +53,7 @@ def _on_line(file: str | None, line: int) -> list[Test]:
     """The ops of that line itself, or else those of what it calls."""
     ending = PurePath(file or "").parts
 
-    def has_line(node: Node, callers: bool) -> bool:
+    def has_line(node: Box, callers: bool) -> bool:
         positions = node.frames if callers else filter(None, [node.position])
         names = (PurePath(position.file).parts for position in positions if position.line == line)
         # The ops of stdin or of a split file don't know its name.
@@ -63,13 +63,13 @@ def _on_line(file: str | None, line: int) -> list[Test]:
 
 
 def _like(flows: Flows) -> list[Test]:
-    def at_place_of(other: Node) -> Test:
+    def at_place_of(other: Box) -> Test:
         return lambda node: node.position == other.position
 
     return [at_place_of(node) for flow in flows for node in flow.nodes if node.position]
 
 
-def _near(flows: Flows, tests: Iterable[Test], depth: int) -> list[Dataflow]:
+def _near(flows: Flows, tests: Iterable[Test], depth: int) -> list[Drawing]:
     """Around the first node that passes the first test that any passes."""
     for test in tests:
         for flow in flows:
@@ -78,7 +78,7 @@ def _near(flows: Flows, tests: Iterable[Test], depth: int) -> list[Dataflow]:
     return []
 
 
-def _cut(flow: Dataflow, chosen: Sequence[int], depth: int) -> Dataflow:
+def _cut(flow: Drawing, chosen: Sequence[int], depth: int) -> Drawing:
     """The nodes come nearest first. Steps from one chosen node to another don't count."""
     neighbours, on_line = defaultdict(list), set(chosen)
     for producer, consumer, _ in flow.edges:
@@ -95,4 +95,4 @@ def _cut(flow: Dataflow, chosen: Sequence[int], depth: int) -> Dataflow:
     kept = {old: new for new, old in enumerate(sorted(steps, key=steps.__getitem__)[:MAX_NEARBY])}
     edges = [(kept[a], kept[b], shape) for a, b, shape in flow.edges if a in kept and b in kept]
     centre = frozenset(kept[index] for index in kept if not steps[index])
-    return Dataflow(flow.function, [flow.nodes[index] for index in kept], edges, centre)
+    return Drawing(flow.function, [flow.nodes[index] for index in kept], edges, centre)

@@ -9,7 +9,7 @@ from iree_reshape.bridge.workload import Workload
 from iree_reshape.driver.pipeline import PassResult
 from iree_reshape.driver.remarks import Remark, group_by_cause
 from iree_reshape.mlir.bindings import ir, iree_version, nested_ops
-from iree_reshape.ops.upstream.linalg import infer_contraction
+from iree_reshape.ops.families.linalg import infer_contraction
 from iree_reshape.reading.source import Source
 from iree_reshape.support.diagnostics import Position
 from iree_reshape.support.files import writing

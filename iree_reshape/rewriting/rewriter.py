@@ -26,7 +26,7 @@ from iree_reshape.support.errors import InputError
 
 if TYPE_CHECKING:
     from iree_reshape.check import Verdict
-    from iree_reshape.reporting.dataflow import Dataflow
+    from iree_reshape.reporting.dataflow import Drawing
 
 _SMALL_INPUT_BYTES = 8 << 20
 
@@ -46,8 +46,8 @@ class Part:
     verdicts: dict[str, list["Verdict"]] = field(default_factory=dict)  # By their field in the report.
     held_for_verifying: dict[Diagnostic, bool] = field(default_factory=dict)  # Whether it must be expected.
     report: dict[str, Any] = field(default_factory=dict)
-    before: list["Dataflow"] = field(default_factory=list)
-    after: list["Dataflow"] = field(default_factory=list)
+    before: list["Drawing"] = field(default_factory=list)
+    after: list["Drawing"] = field(default_factory=list)
 
     @property
     def outcomes(self) -> set[str]:

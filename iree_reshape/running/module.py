@@ -19,7 +19,7 @@ _MAX_WORKERS = 64
 _flags_lock = threading.Lock()
 
 
-class Buffer(NamedTuple):
+class HostTensor(NamedTuple):
     """A tensor, as the runtime holds it."""
 
     shape: tuple[int, ...]
@@ -29,7 +29,7 @@ class Buffer(NamedTuple):
     """Its bytes."""
 
 
-Value = Buffer | int | float
+Value = HostTensor | int | float
 
 
 class RunFailure(Exception):
@@ -102,7 +102,7 @@ class Module:
         """The arguments of a call. If it will only read them, they may share the memory of `values`."""
         arguments = runtime.VmVariantList(len(values))
         for value in values:
-            if isinstance(value, Buffer):
+            if isinstance(value, HostTensor):
                 element = int(getattr(runtime.HalElementType, value.element))
                 arguments.push_ref(
                     runtime.HalBufferView(self._buffer(value.data, only_read), value.shape, element)
@@ -128,7 +128,7 @@ class Module:
                 if (view := values.get_as_object(number, runtime.HalBufferView)) is None:
                     raise RunFailure(f"value {number} is neither a tensor nor a number")
                 element = runtime.HalElementType(int(view.element_type)).name
-                value = Buffer(tuple(view.shape), element, self._bytes(view))
+                value = HostTensor(tuple(view.shape), element, self._bytes(view))
             found.append(value)
         return found
 

@@ -13,12 +13,14 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: math.pow, ast.USub: operator.neg,
     ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le,
     ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Not: operator.not_, ast.And: all, ast.Or: any,
+    ast.MatMult: lambda left, right: (left + right - 1) // right,
 }  # fmt: skip
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": min, "max": max, "abs": abs, "float": float, "round": round,
     "floor": math.floor, "ceil": math.ceil, "trunc": math.trunc, "sqrt": math.sqrt,
 }  # fmt: skip
-Formula = Callable[[Mapping[str, int]], Any]
+Formula = Callable[[Mapping[str, Any]], Any]
+"""The sizes may be anything that has arithmetic operators."""
 Shapes = Mapping[int, Sequence[int]]
 """Those of a function's arguments, by their numbers."""
 UNKNOWN = "unknown"
@@ -31,6 +33,12 @@ def is_formula(text: str) -> bool:
     except (SyntaxError, KeyError):
         return False
     return True
+
+
+def from_affine(results: str) -> list[str]:
+    """The results of an affine map, as MLIR prints them. `@` stands for `ceildiv`, and binds as tightly."""
+    python = results.replace("floordiv", "//").replace("mod", "%").replace("ceildiv", "@")
+    return python.split(", ") if python else []
 
 
 def input_size(number: int, dim: int) -> str:

@@ -126,7 +126,9 @@ def test_pass_explains_itself() -> None:
             return [Stuck(function, function, Refusal("it is too long", "divisor"))]
 
     (remark,) = rewrite_text(ROW_SUMS, Idle()).remarks
-    assert remark.message == "func.func stays: it is too long; divisor=true lifts this [tag]"
+    assert (
+        remark.message == "func.func is not rewritten: it is too long; divisor=true enables the rewrite [tag]"
+    )
 
 
 def test_failing_pass_keeps_its_cause() -> None:

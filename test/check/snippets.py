@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 
 from iree_reshape.check import Checker, evaluate
-from iree_reshape.check.inputs import parameter_types
-from iree_reshape.check.program import read_program
-from iree_reshape.check.subject import Subject
-from iree_reshape.check.trials import find_trials
+from iree_reshape.check.arguments.given import parameter_types
+from iree_reshape.check.arguments.trials import find_trials
+from iree_reshape.check.judging.subject import Subject
+from iree_reshape.check.snapshot.program import read_program
 from iree_reshape.mlir.bindings import ir
 
 

@@ -6,9 +6,9 @@ import pytest
 from snippets import accepts_every_style, floats, function, judge, parse, replaced
 
 from iree_reshape.check import Checker
-from iree_reshape.check.arguments import STYLES, ArgumentSource
-from iree_reshape.check.inputs import bind_inputs, parameter_types
-from iree_reshape.check.program import read_program
+from iree_reshape.check.arguments.given import bind_inputs, parameter_types
+from iree_reshape.check.arguments.source import STYLES, ArgumentSource
+from iree_reshape.check.snapshot.program import read_program
 from iree_reshape.support.errors import UsageError
 
 T = "tensor<?xf32>"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from snippets import function, generic, judge, replaced
 
-from iree_reshape.check import trials
+from iree_reshape.check.arguments import trials
 
 PAIRS = Path(__file__).with_name("data")
 SEEDS = range(5)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from snippets import floats, function, generic, run
 
-from iree_reshape.check.semantics import loops
+from iree_reshape.check.evaluator.semantics import loops
 
 
 @pytest.fixture(autouse=True, params=[loops.CHUNK_POINTS, 5], ids=["whole", "chunked"])

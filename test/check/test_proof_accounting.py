@@ -10,9 +10,9 @@ from programs.mutants import is_valid
 from snippets import parse
 
 from iree_reshape import ir
-from iree_reshape.check.program import read_program
 from iree_reshape.check.proof.interpreter import MEANINGS, OPAQUE, STRUCTURED
 from iree_reshape.check.proof.prover import prove
+from iree_reshape.check.snapshot.program import read_program
 from iree_reshape.mlir.bindings import nested_ops
 
 SCALAR_DIALECTS = ("arith.", "math.", "complex.", "tensor.bitcast")

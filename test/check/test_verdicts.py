@@ -5,7 +5,8 @@ import re
 import pytest
 from snippets import function, generic, judge, parse, replaced
 
-from iree_reshape.check import Checker, Verdict, machine
+from iree_reshape.check import Checker, Verdict
+from iree_reshape.check.evaluator import machine
 
 INDEXED = function(
     "%o: tensor<3x3xindex>",

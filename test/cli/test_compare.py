@@ -8,7 +8,7 @@ from shell import PLUGIN, ROOT, write
 from test_compile import compared
 
 from iree_reshape import ir
-from iree_reshape.check.program import read_program
+from iree_reshape.check.snapshot.program import read_program
 from iree_reshape.comparing.agreement import Tolerance, judge, tolerance_of
 from iree_reshape.comparing.verdict import Referee
 

@@ -25,7 +25,7 @@ def test_a_common_cause_is_shown_once_with_a_count() -> None:
     assert many.count("remark:") == 1
     assert "6 more with the same cause (lines 36, 53, 70, 87, 104, 121)" in many
     assert re.search(r"reshapes before +7\n +reshapes after +7\n", many)
-    assert f"7  linalg.generic: {REASON}; reductions=true lifts this" in many
+    assert f"7  linalg.generic: {REASON}; reductions=true enables the rewrite" in many
 
 
 def test_report() -> None:

@@ -7,7 +7,7 @@ sizes of its buffers as more arguments. An access that does not fit is sent to t
 import re
 from math import prod
 
-from iree_reshape.kernels.emitting.code import POINTER, Code, Value
+from iree_reshape.kernels.emitting.code import POINTER, Code, Register
 from iree_reshape.mlir.attributes import segment_sizes
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.values import body_of, defining_op
@@ -43,7 +43,7 @@ class _Before(Code):
     def value(self, value):
         is_vector = isinstance(value.type, ir.VectorType)
         element = value.type.element_type if is_vector else value.type
-        return Value(self, value, str(element), value.type.shape[0] if is_vector else 0)
+        return Register(self, value, str(element), value.type.shape[0] if is_vector else 0)
 
 
 def _bits(type_):

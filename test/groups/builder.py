@@ -6,7 +6,7 @@ import numpy as np
 from programs.builder import Builder
 from programs.values import Dim, Scalar, tensor_type
 
-from iree_reshape.check.elements import parse_element
+from iree_reshape.check.snapshot.elements import parse_element
 
 FLOATS = ("f32", "f16", "bf16", "f64")
 INTEGERS = ("i32", "i8", "i16", "i64")

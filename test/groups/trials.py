@@ -12,13 +12,13 @@ from programs.toolchain import BuildError, compile_phases, execute
 
 from groups.bounds import check_bounds
 from groups.cases import module_text
-from iree_reshape.check.attributes import External
-from iree_reshape.check.machine import Machine
-from iree_reshape.check.program import read_program
+from iree_reshape.check.evaluator.machine import Machine
+from iree_reshape.check.snapshot.attributes import External
+from iree_reshape.check.snapshot.program import read_program
 from iree_reshape.driver.pipeline import run_pass
 from iree_reshape.driver.registry import parse_pass
 from iree_reshape.mlir.bindings import nested_ops
-from iree_reshape.ops.iree.dispatches import SCHEDULE
+from iree_reshape.ops.analysis.dispatches import SCHEDULE
 
 _KEEP_F64 = "--iree-input-demote-f64-to-f32=false"
 # The checks of bounds take registers, and so stack.

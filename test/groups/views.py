@@ -7,7 +7,7 @@ from programs.reshapes import collapse, expand
 from programs.values import Dim, commas, count, merged, operand_list, tensor_type
 
 from groups.builder import FLOATS, draw
-from iree_reshape.check.elements import parse_element
+from iree_reshape.check.snapshot.elements import parse_element
 
 _MAX_RANK = 6
 

@@ -2,7 +2,7 @@
 // RUN: %opt %s --split-input-file --pass='fold-transposes{into-indices}' --check --explain --verify-diagnostics | filecheck %s --check-prefixes=CHECK,INDICES
 // RUN: %opt %s --split-input-file --pass=fold-transposes --explain 2>&1 | filecheck %s --check-prefix=HINT
 
-// HINT: a scatter has no maps to fold a transpose into; into-indices=true lifts this
+// HINT: a scatter has no maps to fold a transpose into; into-indices=true enables the rewrite
 
 func.func @paged_cache(%u: tensor<2x4x?x6xf32>, %i: tensor<?x1xi32>, %o: tensor<?x2x6xf32>) -> tensor<?x2x6xf32> {
   %c2 = arith.constant 2 : index

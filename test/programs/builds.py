@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from iree_reshape.check.elements import parse_element
-from iree_reshape.check.machine import Machine
-from iree_reshape.check.program import read_program
+from iree_reshape.check.evaluator.machine import Machine
+from iree_reshape.check.snapshot.elements import parse_element
+from iree_reshape.check.snapshot.program import read_program
 from iree_reshape.driver.pipeline import run_and_explain
 from iree_reshape.driver.registry import parse_pass
 from iree_reshape.support.errors import InternalError

@@ -7,9 +7,9 @@ from collections import Counter
 from random import Random
 
 from iree_reshape.check import Checker
-from iree_reshape.check.program import read_program
 from iree_reshape.check.proof.prover import prove
 from iree_reshape.check.proof.verdicts import Prover
+from iree_reshape.check.snapshot.program import read_program
 from iree_reshape.driver.pipeline import run_pass
 from iree_reshape.driver.registry import parse_pass
 from programs.generate import from_seed, network

@@ -11,7 +11,7 @@ import iree.runtime as rt
 import numpy as np
 from iree.compiler import _mlir_libs
 
-from iree_reshape.check.elements import parse_element
+from iree_reshape.check.snapshot.elements import parse_element
 
 # The native binary: its console script takes ten times as long to start.
 IREE_COMPILE = Path(_mlir_libs.__file__).with_name("iree-compile")

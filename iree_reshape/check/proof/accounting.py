@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from iree_reshape.check.attributes import External
 from iree_reshape.check.failures import Undecidable
-from iree_reshape.check.program import Op
+from iree_reshape.check.snapshot.attributes import External
+from iree_reshape.check.snapshot.program import Op
 
 # The first only tells the operands apart, and the others are notes of our own passes.
 _DERIVED = ("operandSegmentSizes", "iree_reshape.")

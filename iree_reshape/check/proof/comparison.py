@@ -8,7 +8,7 @@ from iree_reshape.check.proof.conditions import PADDING, at_least, equal, negati
 from iree_reshape.check.proof.facts import Facts, Premises, given
 from iree_reshape.check.proof.numbers import are_equal_everywhere
 from iree_reshape.check.proof.scalars import COMMUTATIVE
-from iree_reshape.check.proof.terms import INDEX_KINDS, Kind, Term
+from iree_reshape.check.proof.terms import INDEX_KINDS, Form, Term
 
 
 @dataclass(frozen=True)
@@ -23,17 +23,17 @@ class Mismatch:
         first, second = _describe(self.original), _describe(self.rewritten)
         if first != second:
             return f"one has {first} where the other has {second}"
-        if self.original.kind is Kind.READ:
+        if self.original.kind is Form.READ:
             return f"they may read {first} at different places"
         return f"they differ in {first}"
 
 
 def _describe(term: Term) -> str:
-    if term.kind is Kind.READ:
+    if term.kind is Form.READ:
         return term.label.source.name
-    if term.kind is Kind.APPLY:
+    if term.kind is Form.APPLY:
         return term.label.name
-    if term.kind is Kind.UNDEFINED:
+    if term.kind is Form.UNDEFINED:
         return "an uninitialized element"
     return "a constant" if not term.args and not term.unknowns else "an integer"
 
@@ -51,7 +51,7 @@ def _distance(left: Term, right: Term) -> int:
     return 0 if left is right else 1 + 2 * ((left.sources ^ right.sources) & ~PADDING).bit_count()
 
 
-class Comparer:
+class TermComparer:
     def __init__(self, facts: Facts, max_steps: int) -> None:
         self.facts, self._max_steps = facts, max_steps
         self._results: dict[tuple[Term, Term, Premises, bool], Mismatch | None] = {}
@@ -60,7 +60,7 @@ class Comparer:
         self, original: Term, rewritten: Term, premises: Premises, is_output: bool = False
     ) -> Mismatch | None:
         """None if they are equal. In an output, anything may replace an uninitialized element."""
-        if original is rewritten or (is_output and original.kind is Kind.UNDEFINED):
+        if original is rewritten or (is_output and original.kind is Form.UNDEFINED):
             return None
         key = (original, rewritten, premises, is_output)
         if key not in self._results:
@@ -71,23 +71,23 @@ class Comparer:
 
     def _compare(self, left: Term, right: Term, premises: Premises, is_output: bool) -> Mismatch | None:
         # A chain of like cases has too many paths to follow each with its premises.
-        if left.kind is right.kind is Kind.CASE and left.args[0] is right.args[0]:
+        if left.kind is right.kind is Form.CASE and left.args[0] is right.args[0]:
             pairs = zip(left.args[1:], right.args[1:], strict=True)
             if not any(self.mismatch(x, y, premises, is_output) for x, y in pairs):
                 return None
         if not (left.is_index and right.is_index):
-            if left.kind is Kind.CASE:
+            if left.kind is Form.CASE:
                 found = (self.mismatch(x, right, p, is_output) for x, p in self.branches(left, premises))
                 return next(filter(None, found), None)
-            if right.kind is Kind.CASE:
+            if right.kind is Form.CASE:
                 found = (self.mismatch(left, x, p, is_output) for x, p in self.branches(right, premises))
                 return next(filter(None, found), None)
-        if left.kind is Kind.EITHER or right.kind is Kind.EITHER:
-            forms = [term.args if term.kind is Kind.EITHER else (term,) for term in (left, right)]
+        if left.kind is Form.EITHER or right.kind is Form.EITHER:
+            forms = [term.args if term.kind is Form.EITHER else (term,) for term in (left, right)]
             return self._any_of(([(x, y)] for x in forms[0] for y in forms[1]), premises)
-        if left.kind is right.kind is Kind.APPLY and left.label == right.label:
+        if left.kind is right.kind is Form.APPLY and left.label == right.label:
             return self._any_of(pairings(left, right), premises)
-        if left.kind is right.kind is Kind.READ and left.label == right.label:
+        if left.kind is right.kind is Form.READ and left.label == right.label:
             if not self._any_of(iter([list(zip(left.args, right.args, strict=True))]), premises):
                 return None
         elif (left.kind in INDEX_KINDS or right.kind in INDEX_KINDS) and self.facts.show(

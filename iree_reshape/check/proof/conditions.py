@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import gcd
 
 from iree_reshape.check.proof.indices import exact_quotient, never_negative, without_remainders
-from iree_reshape.check.proof.terms import Kind, Term, integer, make, polynomial, remembered
+from iree_reshape.check.proof.terms import Form, Term, integer, make, polynomial, remembered
 
 PADDING = 1
 """The label of a case whose second branch only fills up a tile. It is also its bit among the sources."""
@@ -22,7 +22,7 @@ def case(test: Term, then: Term, otherwise: Term, label: int = 0) -> Term:
     if test.products[-1][1] < 0 and not label:  # So that a test and its opposite are one term.
         test, then, otherwise = -test - 1, otherwise, then
     bounds = (min(then.low, otherwise.low), max(then.high, otherwise.high))
-    return make(Kind.CASE, label, (test, then, otherwise), bounds, sources=label)
+    return make(Form.CASE, label, (test, then, otherwise), bounds, sources=label)
 
 
 @remembered
@@ -31,13 +31,13 @@ def _plain_test(test: Term) -> Term:
     moving = [count for factors, count in test.products if factors]
     if (common := gcd(*moving)) > 1:
         test = polynomial({factors: count // common for factors, count in test.products})
-    for factor in test.args if test.kind is Kind.SUM else ():
+    for factor in test.args if test.kind is Form.SUM else ():
         if factor.low > 0 and (smaller := exact_quotient(test, factor)):
             return _plain_test(smaller)
     varying = [(factors, count) for factors, count in test.products if any(x.variables for x in factors)]
     if len(varying) == 1 and len(varying[0][0]) == 1 and abs(varying[0][1]) == 1:
         (inner,), sign = varying[0]
-        if inner.kind is Kind.FLOOR:
+        if inner.kind is Form.FLOOR:
             (value, divisor), rest = inner.args, test - inner * sign
             return _plain_test(value + rest * divisor if sign > 0 else (rest + 1) * divisor - 1 - value)
     return test
@@ -65,7 +65,7 @@ def not_empty(shape: Iterable[Term]) -> Term:
 
 @remembered
 def choose(condition: Term, then: Term, otherwise: Term, label: int = 0) -> Term:
-    if condition.kind is not Kind.CASE:
+    if condition.kind is not Form.CASE:
         return case(condition - 1, then, otherwise)
     test, *branches = condition.args
     first, second = (choose(branch, then, otherwise, label) for branch in branches)
@@ -89,7 +89,7 @@ def implication(premise: Term, conclusion: Term) -> Term:
 
 def conjuncts(condition: Term) -> Iterator[Term]:
     """Conditions that together say the same. All but the last are single comparisons."""
-    while condition.kind is Kind.CASE and 0 in (condition.args[1].number, condition.args[2].number):
+    while condition.kind is Form.CASE and 0 in (condition.args[1].number, condition.args[2].number):
         test, then, otherwise = condition.args
         yield at_least(test, 0) if otherwise.number == 0 else at_least(-1, test)
         condition = then if otherwise.number == 0 else otherwise
@@ -99,7 +99,7 @@ def conjuncts(condition: Term) -> Iterator[Term]:
 
 def test_of(comparison: Term) -> Term | None:
     """The p of a condition that says no more than p >= 0."""
-    if comparison.kind is not Kind.CASE:
+    if comparison.kind is not Form.CASE:
         return None
     test, then, otherwise = comparison.args
     return {(1, 0): test, (0, 1): -test - 1}.get((then.number, otherwise.number))  # type: ignore[arg-type]

@@ -10,13 +10,12 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import NamedTuple
 
-from iree_reshape.check.program import Op
 from iree_reshape.check.proof.conditions import PADDING, at_least
 from iree_reshape.check.proof.digits import digits_of, estimate, extents
 from iree_reshape.check.proof.indices import IsNatural, delinearize, linearize, strides
 from iree_reshape.check.proof.tensors import substitute
 from iree_reshape.check.proof.terms import (
-    Kind,
+    Form,
     Term,
     by_age,
     collect,
@@ -25,6 +24,7 @@ from iree_reshape.check.proof.terms import (
     subterms,
     variable,
 )
+from iree_reshape.check.snapshot.program import Op
 
 
 class Series(NamedTuple):
@@ -36,7 +36,7 @@ class Series(NamedTuple):
     @staticmethod
     def over(loops: Sequence[Term], terms: Iterable[Term]) -> "Series":
         """The iterations of `loops`, in row-major order."""
-        loops = [loop for loop in loops if loop.kind is Kind.VARIABLE]
+        loops = [loop for loop in loops if loop.kind is Form.VARIABLE]
         empty = Series(product(extents(loops)), ())
         values = dict(zip(loops, delinearize(empty.step, extents(loops)), strict=True))
         return Series(empty.length, tuple(substitute(term, values) for term in terms))
@@ -57,7 +57,7 @@ class Series(NamedTuple):
         if len(digits) < 2:
             return self
         terms = self.substituted({self.step: linearize(digits, extents(digits))}).terms
-        reads = [term for term in subterms(terms) if term.kind is Kind.READ]
+        reads = [term for term in subterms(terms) if term.kind is Form.READ]
         reads.sort(key=lambda term: (not term.label.source.bit, term.label.source.bit))
         rows = [strides(term.args[0]) for term in reads]
         digits.sort(key=lambda digit: [-abs(estimate(row.get((digit,), integer(0)))) for row in rows])
@@ -133,7 +133,7 @@ def padding_tests(terms: Iterable[Term]) -> tuple[Term, ...]:
 
 
 def _padding_test(term: Term) -> tuple[Term, ...]:
-    return term.args[:1] if term.kind is Kind.CASE and term.label == PADDING else ()
+    return term.args[:1] if term.kind is Form.CASE and term.label == PADDING else ()
 
 
 def _tile(test: Term, indices: Sequence[Term]) -> tuple[list[Term], Term] | None:

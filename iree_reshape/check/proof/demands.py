@@ -9,17 +9,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from iree_reshape.check.elements import ValueType
 from iree_reshape.check.failures import Undecidable
-from iree_reshape.check.program import Op, Program
 from iree_reshape.check.proof.facts import Facts
 from iree_reshape.check.proof.interpreter import Interpreter
 from iree_reshape.check.proof.prover import new_shared, step_limit, with_deep_stack
 from iree_reshape.check.proof.runs import run_function, variable_globals
-from iree_reshape.check.proof.sizes import Sizes
+from iree_reshape.check.proof.sizes import SizeSymbols
 from iree_reshape.check.proof.solver import Solver
-from iree_reshape.check.proof.tensors import Tensor
+from iree_reshape.check.proof.tensors import TermTensor
 from iree_reshape.check.proof.terms import Term, by_age, integer, product, subterms, term_table
+from iree_reshape.check.snapshot.elements import ValueType
+from iree_reshape.check.snapshot.program import Op, Program
 
 _MAX_SHAPE_LENGTH = 8
 
@@ -47,7 +47,7 @@ def demands_of(program: Program, name: str, types: Sequence[ValueType]) -> Deman
     def read() -> Demands:
         limit = step_limit(program)
         with term_table(limit):
-            run, sizes = _Observer(program, limit), Sizes()
+            run, sizes = _Observer(program, limit), SizeSymbols()
             with suppress(Undecidable, OverflowError, RecursionError):  # The facts so far still help.
                 run_function(run, name, types, sizes, variable_globals(program))
             return run.demands(types)
@@ -64,7 +64,9 @@ class _Observer(Interpreter):
 
     def run_op(self, op: Op) -> None:
         super().run_op(op)
-        tensors = [x for value in (*op.operands, *op.results) if isinstance(x := self.values[value], Tensor)]
+        tensors = [
+            x for value in (*op.operands, *op.results) if isinstance(x := self.values[value], TermTensor)
+        ]
         self._sizes.update((x, None) for tensor in tensors for x in tensor.shape if x.number is None)
         if op.name in ("iree_linalg_ext.scatter", "iree_linalg_ext.gather"):
             scatters, depth = op.name.endswith("scatter"), len(op.attributes["dimension_map"])
@@ -99,7 +101,7 @@ def _unknowns(
     read = set(subterms(facts.closed))
     for number, (argument, type_) in enumerate(zip(arguments, types, strict=False)):
         is_integer = type_.holds("int") and type_.element.bits > 1
-        if not isinstance(argument, Tensor):
+        if not isinstance(argument, TermTensor):
             yield from [((number, "element", 0), argument)] * is_integer
             continue
         yield from (((number, "dim", dim), x) for dim, x in enumerate(argument.shape) if x.number is None)

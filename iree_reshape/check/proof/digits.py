@@ -18,7 +18,7 @@ from iree_reshape.check.proof.indices import (
 )
 from iree_reshape.check.proof.tensors import indices_of, substitute
 from iree_reshape.check.proof.terms import (
-    Kind,
+    Form,
     Term,
     by_age,
     collect,
@@ -34,18 +34,18 @@ _TYPICAL_SIZE = 1009
 @remembered
 def estimate(size: Term) -> int:
     """Orders strides, and so only steers guesses."""
-    if size.kind is not Kind.SUM:
+    if size.kind is not Form.SUM:
         return _TYPICAL_SIZE
     return sum(count * prod(map(estimate, factors)) for factors, count in size.products)
 
 
 def _division(term: Term) -> list[tuple[Term, Term]]:
     """If it divides a variable: that variable, with the divisor."""
-    if term.kind is Kind.FLOOR or term.kind is Kind.MOD:
+    if term.kind is Form.FLOOR or term.kind is Form.MOD:
         value, divisor = term.args
-        if value.kind is Kind.FLOOR:
+        if value.kind is Form.FLOOR:
             value, divisor = value.args[0], value.args[1] * divisor
-        if value.kind is Kind.VARIABLE and not divisor.variables:
+        if value.kind is Form.VARIABLE and not divisor.variables:
             return [(value, divisor)]
     return []
 
@@ -98,7 +98,7 @@ def _solve_linear(
         part = product(moving)
         if part.variables <= known.keys():
             wanted -= substitute(part, known) * stride
-        elif part.kind is Kind.VARIABLE:
+        elif part.kind is Form.VARIABLE:
             unsolved[part] = stride
         else:
             return {}
@@ -112,6 +112,6 @@ def _solve_linear(
 
 def are_valid(values: Mapping[Term, Term]) -> Term:
     """The condition for substituting them: no divisor is below 1, and each is in its variable's range."""
-    divisions = (term for term in subterms(values.values()) if term.kind in (Kind.FLOOR, Kind.MOD))
+    divisions = (term for term in subterms(values.values()) if term.kind in (Form.FLOOR, Form.MOD))
     divisors = [division.args[1] for division in by_age(divisions)]
     return all_of([not_empty(divisors), within([*values.values()], extents(values))])

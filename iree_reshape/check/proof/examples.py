@@ -11,26 +11,26 @@ from typing import Any
 
 import numpy as np
 
-from iree_reshape.check.comparison import differing, vanishes
-from iree_reshape.check.elements import Element, ValueType
+from iree_reshape.check.arguments.given import Given
+from iree_reshape.check.evaluator.machine import Machine
 from iree_reshape.check.failures import Undecidable, Violation
-from iree_reshape.check.inputs import Given
-from iree_reshape.check.machine import Machine
-from iree_reshape.check.program import Op, Program
+from iree_reshape.check.judging.comparison import differing, vanishes
 from iree_reshape.check.proof.comparison import Mismatch
 from iree_reshape.check.proof.conditions import all_of, equal, negation
 from iree_reshape.check.proof.facts import Facts
 from iree_reshape.check.proof.interpreter import Value
 from iree_reshape.check.proof.sources import constant, value_of
-from iree_reshape.check.proof.tensors import Tensor
-from iree_reshape.check.proof.terms import Kind, Term
+from iree_reshape.check.proof.tensors import TermTensor
+from iree_reshape.check.proof.terms import Form, Term
+from iree_reshape.check.snapshot.elements import ElementType, ValueType
+from iree_reshape.check.snapshot.program import Op, Program
 
 
 def where_they_differ(mismatch: Mismatch) -> list[Term]:
     left, right = mismatch.original, mismatch.rewritten
     if left.is_index and right.is_index:
         return [*mismatch.premises, negation(equal(left, right))]
-    if left.kind is right.kind is Kind.READ and left.label == right.label:
+    if left.kind is right.kind is Form.READ and left.label == right.label:
         return [*mismatch.premises, negation(all_of(map(equal, left.args, right.args)))]
     return [*mismatch.premises]
 
@@ -43,7 +43,7 @@ class Example:
         self._values: dict[Term, Any] = dict(model)
         self._readable = 0
         for argument in filter(None, arguments):
-            self._readable |= (argument.term if isinstance(argument, Tensor) else argument).sources
+            self._readable |= (argument.term if isinstance(argument, TermTensor) else argument).sources
 
     @staticmethod
     def where(
@@ -52,7 +52,7 @@ class Example:
         sizes = [
             x
             for each in filter(None, arguments)
-            for x in (each.shape if isinstance(each, Tensor) else [each])
+            for x in (each.shape if isinstance(each, TermTensor) else [each])
         ]
         model = facts.solver.example([*conditions, *facts.closed], [*sizes, *more])
         return None if model is None else Example(model, arguments)
@@ -70,7 +70,7 @@ class Example:
                 given[number] = Given((), _held(self.value(argument), type_.element))
         return given
 
-    def difference(self, old: Term, new: Term, element: Element) -> tuple[Any, Any] | None:
+    def difference(self, old: Term, new: Term, element: ElementType) -> tuple[Any, Any] | None:
         try:
             with np.errstate(all="ignore"):
                 first, second = (_held(self.value(term), element.unrounded) for term in (old, new))
@@ -87,18 +87,18 @@ class Example:
         return self._values[term]
 
     def _compute(self, term: Term) -> Any:
-        if term.kind is Kind.CASE:
+        if term.kind is Form.CASE:
             return self.value(term.args[1 if self.value(term.args[0]) >= 0 else 2])
         args = [self.value(arg) for arg in term.args]
-        if term.kind is Kind.SUM:
+        if term.kind is Form.SUM:
             return sum(count * prod(map(self.value, factors)) for factors, count in term.products)
-        if term.kind in (Kind.FLOOR, Kind.MOD) and args[1] > 0:
-            return divmod(args[0], args[1])[term.kind is Kind.MOD]
-        if term.kind is Kind.CONSTANT:
+        if term.kind in (Form.FLOOR, Form.MOD) and args[1] > 0:
+            return divmod(args[0], args[1])[term.kind is Form.MOD]
+        if term.kind is Form.CONSTANT:
             return value_of(term)
-        if term.kind is Kind.READ and term.label.source.table is not None:
+        if term.kind is Form.READ and term.label.source.table is not None:
             return _plain(term.label.source.table.take(args[0], mode="clip"), term.label.element)
-        if term.kind is Kind.READ and term.label.source.bit & self._readable:
+        if term.kind is Form.READ and term.label.source.bit & self._readable:
             random = np.random.default_rng(
                 [self._draw, zlib.crc32(f"{term.label.source.name}{args}".encode())]
             )
@@ -106,7 +106,7 @@ class Example:
             return _plain(
                 random.integers(-99, 99) if is_integer else random.uniform(-1, 2), term.label.element
             )
-        if term.kind is Kind.APPLY:
+        if term.kind is Form.APPLY:
             return self._run(term.label, args)
         raise Undecidable("it has no value")
 
@@ -120,10 +120,10 @@ class Example:
         return _plain(machine.values[last], operation.result.unrounded)
 
 
-def _held(value: Any, element: Element) -> Any:
+def _held(value: Any, element: ElementType) -> Any:
     """As the evaluator holds it."""
     return element.cast(np.uint64(value % 2**64) if isinstance(value, int) else value)
 
 
-def _plain(value: Any, element: Element) -> Any:
+def _plain(value: Any, element: ElementType) -> Any:
     return constant(value, element).number if element.kind == "int" else element.cast(value)

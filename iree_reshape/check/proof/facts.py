@@ -9,7 +9,7 @@ from iree_reshape.check.proof.indices import linearize, never_negative
 from iree_reshape.check.proof.solver import Solver
 from iree_reshape.check.proof.sources import Output
 from iree_reshape.check.proof.tensors import substitute
-from iree_reshape.check.proof.terms import Kind, Term, by_age, integer, subterms
+from iree_reshape.check.proof.terms import Form, Term, by_age, integer, subterms
 
 Premises = frozenset[Term]
 
@@ -52,7 +52,7 @@ class Facts:
         digits = {index: digits_of(index, [fact]) for index in fact.variables}
         fact = substitute(fact, {index: linearize(new, extents(new)) for index, new in digits.items()})
         for term in subterms([fact]):
-            if term.kind is Kind.READ:
+            if term.kind is Form.READ:
                 self._about[term.label].append((term, fact))
 
     def show(self, goal: Term, premises: Premises) -> bool:
@@ -85,7 +85,7 @@ class Facts:
     def _instances(self, conditions: Iterable[Term]) -> Iterator[Term]:
         """The facts about data, at the elements that `conditions` read."""
         for term in subterms(each for each in conditions if not each.is_index):
-            for known, fact in self._about.get(term.label, ()) if term.kind is Kind.READ else ():
+            for known, fact in self._about.get(term.label, ()) if term.kind is Form.READ else ():
                 solved = solutions(list(zip(known.args, term.args, strict=True)))[0]
                 values = {index: solved.get(index, integer(0)) for index in by_age(fact.variables)}
                 yield implication(are_valid(values), substitute(fact, values))

@@ -10,7 +10,7 @@ from math import gcd, inf, isinf
 
 from iree_reshape.check.proof.terms import (
     Bound,
-    Kind,
+    Form,
     Product,
     Term,
     integer,
@@ -51,13 +51,13 @@ def floor(value: Term, divisor: Term) -> Term:
     for groups, _, _, smaller in _regroupings(rest, divisor):
         return quotient + floor(groups, smaller)
     offset = dict(rest.products).get((), 0)
-    if (inner := rest - offset).kind is Kind.FLOOR:
+    if (inner := rest - offset).kind is Form.FLOOR:
         return quotient + floor(inner.args[0] + inner.args[1] * offset, inner.args[1] * divisor)
-    if rest.kind is Kind.MOD and (count := exact_quotient(rest.args[1], divisor)):
+    if rest.kind is Form.MOD and (count := exact_quotient(rest.args[1], divisor)):
         return quotient + mod(floor(rest.args[0], divisor), count)
     divisors = (max(divisor.low, 1), divisor.high)
     ends = [_floor_bound(end, by) for end in (rest.low, rest.high) for by in divisors]
-    return quotient + make(Kind.FLOOR, None, (rest, divisor), (min(ends), max(ends)))
+    return quotient + make(Form.FLOOR, None, (rest, divisor), (min(ends), max(ends)))
 
 
 def _floor_bound(end: Bound, divisor: Bound) -> Bound:
@@ -80,7 +80,7 @@ def mod(value: Term, divisor: Term) -> Term:
     for inner, scale in _remainders_in(rest):
         if exact_quotient(scale * inner.args[1], divisor):
             return mod(rest + scale * (inner.args[0] - inner), divisor)
-    return make(Kind.MOD, None, (rest, divisor), (0, divisor.high - 1))
+    return make(Form.MOD, None, (rest, divisor), (0, divisor.high - 1))
 
 
 @remembered
@@ -104,14 +104,14 @@ def join_digits(value: Term) -> Term:
 @remembered
 def _weight(value: Term) -> int:
     """The number of divisions."""
-    inner = sum(map(_weight, value.args)) if value.kind in (Kind.SUM, Kind.FLOOR, Kind.MOD) else 0
-    return inner + (value.kind in (Kind.FLOOR, Kind.MOD))
+    inner = sum(map(_weight, value.args)) if value.kind in (Form.SUM, Form.FLOOR, Form.MOD) else 0
+    return inner + (value.kind in (Form.FLOOR, Form.MOD))
 
 
 def _remainders_in(value: Term) -> Iterator[tuple[Term, Term]]:
     """Each remainder that is a factor of `value`, with what it is multiplied by."""
-    for inner in value.args if value.kind is Kind.SUM else (value,):
-        if inner.kind is Kind.MOD:
+    for inner in value.args if value.kind is Form.SUM else (value,):
+        if inner.kind is Form.MOD:
             yield inner, _split_by_product(value, (inner,), 1)[0]
 
 
@@ -215,13 +215,13 @@ def never_negative(value: Term) -> bool:
 @remembered
 def _extreme(value: Term, highest: bool) -> Term | None:
     """A bound in terms of the sizes, such as `n * 8 - 1` for `i * 8 + j`."""
-    if not value.variables and value.kind not in (Kind.SUM, Kind.MOD):
+    if not value.variables and value.kind not in (Form.SUM, Form.MOD):
         return value
-    if value.kind is Kind.VARIABLE or value.kind is Kind.MOD:
+    if value.kind is Form.VARIABLE or value.kind is Form.MOD:
         return value.args[-1] - 1 if highest else integer(0)
-    if value.kind is Kind.FLOOR and not value.args[1].variables and (end := _extreme(value.args[0], highest)):
+    if value.kind is Form.FLOOR and not value.args[1].variables and (end := _extreme(value.args[0], highest)):
         return floor(end, value.args[1])
-    if value.kind is not Kind.SUM:
+    if value.kind is not Form.SUM:
         limit = value.high if highest else value.low
         return None if abs(limit) == inf else integer(int(limit))
     total = integer(0)

@@ -9,20 +9,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from iree_reshape.check.elements import Element, ValueType
 from iree_reshape.check.failures import Undecidable
-from iree_reshape.check.program import Block, Op, Program
 from iree_reshape.check.proof.accounting import Reading, frozen, is_hint, remaining_attributes, significant
-from iree_reshape.check.proof.comparison import Comparer
+from iree_reshape.check.proof.comparison import TermComparer
 from iree_reshape.check.proof.conditions import all_of, at_least, choose, equal, implication, negation
 from iree_reshape.check.proof.cuts import Cut, Series
 from iree_reshape.check.proof.facts import Facts, Premises, given
 from iree_reshape.check.proof.scalars import BOOLEAN, INDEX, select
 from iree_reshape.check.proof.scopes import Scope
 from iree_reshape.check.proof.sources import Output, Sources, read
-from iree_reshape.check.proof.tensors import Shape, Tensor, as_tensor
+from iree_reshape.check.proof.tensors import Shape, TermTensor, as_tensor
 from iree_reshape.check.proof.terms import Term, by_age, integer
-from iree_reshape.check.proof.twins import Result, Twins
+from iree_reshape.check.proof.twins import CutResult, Twins
+from iree_reshape.check.snapshot.elements import ElementType, ValueType
+from iree_reshape.check.snapshot.program import Block, Op, Program
 
 Value = Any  # A Term or a Tensor. A handle is a Term that stands for its identity.
 Meaning = Callable[["Interpreter", Op, list[Value]], Sequence[Value]]
@@ -66,7 +66,7 @@ class Shared:
 
     facts: Facts
     sources: Sources
-    comparer: Comparer
+    comparer: TermComparer
     twins: Twins
     max_ops: int
     precedents: set[Hashable] = field(default_factory=set)
@@ -77,13 +77,15 @@ class Effect(NamedTuple):
 
     op: Op
     key: Hashable
-    values: list[Tensor]  # Whether it runs, and its operands.
+    values: list[TermTensor]  # Whether it runs, and its operands.
 
 
 @dataclass
 class State:
     globals: dict[str, Value] = field(default_factory=dict)
-    buffers: dict[Tensor, Tensor] = field(default_factory=dict)  # Arguments, and what was written to them.
+    buffers: dict[TermTensor, TermTensor] = field(
+        default_factory=dict
+    )  # Arguments, and what was written to them.
 
 
 class Interpreter:
@@ -247,7 +249,7 @@ class Interpreter:
         finally:
             self.scope = outer
 
-    def carried(self, number: int, element: Element, address: Term | int = 0) -> Term:
+    def carried(self, number: int, element: ElementType, address: Term | int = 0) -> Term:
         """What the innermost loop holds at some step."""
         scope = self.scope
         source = self.shared.sources.named("a carried value", (scope.depth, number), scope.carried_bit)
@@ -307,12 +309,12 @@ class Interpreter:
             if size is not other:
                 self.require(equal(size, other), "meet sizes that disagree")
 
-    def with_shape(self, tensor: Tensor, shape: Sequence[Term]) -> Tensor:
+    def with_shape(self, tensor: TermTensor, shape: Sequence[Term]) -> TermTensor:
         """The same tensor, with other terms for its sizes."""
         if tuple(shape) == tensor.shape:
             return tensor
         self.require_shape(tensor.shape, shape)
-        resized = Tensor.of(shape, tensor.element, tensor.at)
+        resized = TermTensor.of(shape, tensor.element, tensor.at)
         resized.op = tensor.op
         return resized
 
@@ -325,10 +327,10 @@ class Interpreter:
             self.require(at_least(size, 0), "get a negative size")
         return shape
 
-    def element(self, value: int) -> Element:
+    def element(self, value: int) -> ElementType:
         return self.types[value].element
 
-    def cut(self, cut: Cut) -> Result:
+    def cut(self, cut: Cut) -> CutResult:
         twins, visible = self.shared.twins, self.scope.visible_bits
         if cut.may_fail:  # Its twin must run whenever it does.
             cut = replace(cut, series=(*cut.series, Series.over([], [self.condition])))
@@ -354,10 +356,10 @@ def _select(condition: Term, first: Value, second: Value, type_: ValueType) -> V
         return first
     if isinstance(first, Term) and isinstance(second, Term):
         return select(condition, first, second, type_.element)
-    are_tensors = isinstance(first, Tensor) and isinstance(second, Tensor)
+    are_tensors = isinstance(first, TermTensor) and isinstance(second, TermTensor)
     if not are_tensors or (first.element, len(first.shape)) != (second.element, len(second.shape)):
         raise Undecidable(f"unsupported choice between values of type {type_.text}")
     shape = [choose(condition, *sizes) for sizes in zip(first.shape, second.shape, strict=True)]
-    return Tensor.of(
+    return TermTensor.of(
         shape, first.element, lambda at: select(condition, first.at(at), second.at(at), first.element)
     )

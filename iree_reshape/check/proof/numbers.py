@@ -5,9 +5,9 @@ from math import prod
 
 import numpy as np
 
-from iree_reshape.check.elements import Array
 from iree_reshape.check.proof.sources import value_of
-from iree_reshape.check.proof.terms import INDEX_KINDS, Kind, Term, by_age, subterms
+from iree_reshape.check.proof.terms import INDEX_KINDS, Form, Term, by_age, subterms
+from iree_reshape.check.snapshot.elements import Array
 
 _MAX_POINTS = 2**22
 _MAX_INDEX = 2**62  # NumPy's integers wrap, and those of terms don't.
@@ -23,29 +23,29 @@ def evaluate(term: Term, values: Mapping[Term, Array]) -> Array:
         return known[term]
 
     def compute(term: Term) -> Array:
-        if term.kind is Kind.CONSTANT:
+        if term.kind is Form.CONSTANT:
             return value_of(term)
-        if term.kind is Kind.SUM:
+        if term.kind is Form.SUM:
             return sum(count * prod(map(value, factors)) for factors, count in term.products)
         args = [value(arg) for arg in term.args]
-        if term.kind is Kind.READ:
+        if term.kind is Form.READ:
             found, element = term.label.source.table.take(args[0], mode="clip"), term.label.element
             return found.astype(np.int64) if element.kind == "int" else found
-        if term.kind is Kind.CASE:
+        if term.kind is Form.CASE:
             return np.where(args[0] >= 0, args[1], args[2])
         divisor = np.maximum(args[1], 1)
-        return args[0] // divisor if term.kind is Kind.FLOOR else args[0] % divisor
+        return args[0] // divisor if term.kind is Form.FLOOR else args[0] % divisor
 
     return value(term)
 
 
 def _is_closed(term: Term) -> bool:
     return all(
-        (each.kind is Kind.READ and each.label.source.table is not None)
-        or each.kind is Kind.CONSTANT
+        (each.kind is Form.READ and each.label.source.table is not None)
+        or each.kind is Form.CONSTANT
         or (
             each.kind in INDEX_KINDS
-            and each.kind is not Kind.SYMBOL
+            and each.kind is not Form.SYMBOL
             and max(-each.low, each.high) < _MAX_INDEX
         )
         for each in subterms([term])

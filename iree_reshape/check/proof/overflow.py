@@ -9,7 +9,7 @@ from math import prod
 from typing import NamedTuple
 
 from iree_reshape.check.proof.indices import mod
-from iree_reshape.check.proof.terms import Bound, Kind, Term, integer, remembered
+from iree_reshape.check.proof.terms import Bound, Form, Term, integer, remembered
 
 DATA = "data"
 """Ends the name of a symbol that is no size, such as an i64 argument."""
@@ -33,9 +33,9 @@ def fits(value: Term, bits: int = 64, data_is_small: bool = False) -> bool:
     if bits < 64:
         half = 0 if bits == 1 else 2 ** (bits - 1)
         return -half <= value.low and value.high < max(half, 2)
-    if value.kind in (Kind.READ, Kind.APPLY, Kind.SYMBOL) or -_LIMIT <= value.low <= value.high < _LIMIT:
+    if value.kind in (Form.READ, Form.APPLY, Form.SYMBOL) or -_LIMIT <= value.low <= value.high < _LIMIT:
         return True
-    if value.kind is Kind.CASE:
+    if value.kind is Form.CASE:
         return _branches_fit(value, data_is_small)
     return _magnitude(value, data_is_small).bound < _LIMIT
 
@@ -55,19 +55,19 @@ def _magnitude(term: Term, data_is_small: bool) -> _Magnitude:
     known, kind = _Magnitude(max(-term.low, term.high)), term.kind
     if known.bound <= _SIZE or term.number is not None:
         return known
-    if kind is Kind.SUM:
+    if kind is Form.SUM:
         parts = [_product([_magnitude(x, data_is_small) for x in each], n) for each, n in term.products]
         estimate = _Magnitude(sum(part.bound for part in parts), any(part.has_size for part in parts))
-    elif kind is Kind.FLOOR:
+    elif kind is Form.FLOOR:
         bound, has_size = _magnitude(term.args[0], data_is_small)
         estimate = _Magnitude(bound // max(term.args[1].low, 1) + 1, has_size)
-    elif kind is Kind.CASE:
+    elif kind is Form.CASE:
         estimate = max(_magnitude(branch, data_is_small) for branch in term.args[1:])
-    elif kind in (Kind.VARIABLE, Kind.MOD):  # It is below its extent, or its divisor.
+    elif kind in (Form.VARIABLE, Form.MOD):  # It is below its extent, or its divisor.
         estimate = _magnitude(term.args[-1], data_is_small)
-    elif kind is Kind.SYMBOL and term.scopes and known.bound < _LIMIT:  # The position of a static loop.
+    elif kind is Form.SYMBOL and term.scopes and known.bound < _LIMIT:  # The position of a static loop.
         estimate = known
-    elif data_is_small or (kind is Kind.SYMBOL and term.label[0][-1] != DATA):
+    elif data_is_small or (kind is Form.SYMBOL and term.label[0][-1] != DATA):
         estimate = _Magnitude(max(_SIZE, term.low), has_size=True)
     else:
         estimate = _Magnitude(_LIMIT)

@@ -8,22 +8,22 @@ from itertools import zip_longest
 from threading import Thread, stack_size
 from typing import TypeVar
 
+from iree_reshape.check.arguments.given import Given, parameter_types
+from iree_reshape.check.evaluator.outputs import Place
 from iree_reshape.check.failures import Undecidable
-from iree_reshape.check.inputs import Given, parameter_types
-from iree_reshape.check.outputs import Place
-from iree_reshape.check.program import Op, Program
-from iree_reshape.check.proof.comparison import Comparer, Mismatch
+from iree_reshape.check.proof.comparison import Mismatch, TermComparer
 from iree_reshape.check.proof.conditions import negation, not_empty
 from iree_reshape.check.proof.examples import Example, where_they_differ
 from iree_reshape.check.proof.facts import Facts, given
 from iree_reshape.check.proof.interpreter import Interpreter, MayFail, Shared, Unprecedented
-from iree_reshape.check.proof.runs import Run, run_function, surroundings, variable_globals
-from iree_reshape.check.proof.sizes import Sizes
+from iree_reshape.check.proof.runs import SymbolicRun, run_function, surroundings, variable_globals
+from iree_reshape.check.proof.sizes import SizeSymbols
 from iree_reshape.check.proof.solver import Solver
 from iree_reshape.check.proof.sources import Sources
-from iree_reshape.check.proof.tensors import Tensor, indices_of
+from iree_reshape.check.proof.tensors import TermTensor, indices_of
 from iree_reshape.check.proof.terms import Term, term_table
 from iree_reshape.check.proof.twins import Entry, Twins, have_equal_lengths
+from iree_reshape.check.snapshot.program import Op, Program
 from iree_reshape.support.diagnostics import Position
 
 _MAX_RERUNS = 3
@@ -71,7 +71,7 @@ def step_limit(*programs: Program) -> int:
 
 def new_shared(solver: Solver, limit: int) -> Shared:
     facts, sources = Facts(solver), Sources()
-    comparer = Comparer(facts, limit)
+    comparer = TermComparer(facts, limit)
     return Shared(facts, sources, comparer, Twins(comparer, sources), limit)
 
 
@@ -99,7 +99,7 @@ class _Proof:
     def __init__(self, original: Program, rewritten: Program, name: str, limit: int) -> None:
         self.original, self.rewritten, self.name, self.limit = original, rewritten, name, limit
         self.types = parameter_types(original, original.functions[name])
-        self.sizes, self.solver = Sizes(), Solver(limit // _STEPS_PER_QUESTION)
+        self.sizes, self.solver = SizeSymbols(), Solver(limit // _STEPS_PER_QUESTION)
         self.variable_globals = variable_globals(original) | variable_globals(rewritten)
         self._run_original()
         # Terms are simplified as they are made, so better symbols for the sizes take another run.
@@ -113,7 +113,7 @@ class _Proof:
         self.facts = self.shared.facts
         self.expected = self._run(self.original, is_original=True)
 
-    def _run(self, program: Program, is_original: bool) -> Run:
+    def _run(self, program: Program, is_original: bool) -> SymbolicRun:
         run = Interpreter(program, self.shared, is_original)
         return run_function(run, self.name, self.types, self.sizes, self.variable_globals)
 
@@ -137,7 +137,7 @@ class _Proof:
                 return doubt
         return self._compare_effects(actual)
 
-    def _compare_effects(self, actual: Run) -> Doubt | None:
+    def _compare_effects(self, actual: SymbolicRun) -> Doubt | None:
         for old, new in zip_longest(self.expected.effects, actual.effects):
             if not (old and new):
                 return Doubt(f"only one of the programs runs {_show((old or new).op)}")
@@ -151,7 +151,7 @@ class _Proof:
                     )
         return None
 
-    def _compare(self, place: Place, old: Tensor, new: Tensor) -> Doubt | None:
+    def _compare(self, place: Place, old: TermTensor, new: TermTensor) -> Doubt | None:
         if (old.element, len(old.shape)) != (new.element, len(new.shape)):
             return Doubt(f"{place} changed its type")
         comparer, nothing = self.shared.comparer, frozenset[Term]()
@@ -191,7 +191,7 @@ class _Proof:
                 first, sources = entry, sources | entry.cut.sources
         return first
 
-    def _confirmed(self, doubt: Doubt, place: Place, old: Tensor, new: Term, mismatch: Mismatch) -> Doubt:
+    def _confirmed(self, doubt: Doubt, place: Place, old: TermTensor, new: Term, mismatch: Mismatch) -> Doubt:
         """Evaluates one element, if the original is known to accept the arguments."""
         entries = self.shared.twins.entries.values()
         if not self.facts.are_all_about_sizes or any(x.cut.may_fail or not x.cut.any_order for x in entries):

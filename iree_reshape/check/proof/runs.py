@@ -6,29 +6,29 @@ from math import inf
 
 import numpy as np
 
-from iree_reshape.check.dataflow import returned_values
-from iree_reshape.check.elements import ValueType
+from iree_reshape.check.evaluator.outputs import Place
 from iree_reshape.check.failures import Undecidable
-from iree_reshape.check.outputs import Place
-from iree_reshape.check.program import Op, Program
 from iree_reshape.check.proof import semantics
 from iree_reshape.check.proof.accounting import significant
 from iree_reshape.check.proof.conditions import all_of, at_least
 from iree_reshape.check.proof.interpreter import Effect, Interpreter, Value
 from iree_reshape.check.proof.overflow import DATA
 from iree_reshape.check.proof.scalars import INDEX
-from iree_reshape.check.proof.sizes import Sizes
+from iree_reshape.check.proof.sizes import SizeSymbols
 from iree_reshape.check.proof.sources import Output, constant, read, value_range
-from iree_reshape.check.proof.tensors import Tensor, as_tensor
+from iree_reshape.check.proof.tensors import TermTensor, as_tensor
 from iree_reshape.check.proof.terms import integer
+from iree_reshape.check.snapshot.dataflow import returned_values
+from iree_reshape.check.snapshot.elements import ValueType
+from iree_reshape.check.snapshot.program import Op, Program
 
 _OF_EVERY_GLOBAL = ("sym_name", "sym_visibility", "type", "value", "is_mutable")
 
 
 @dataclass
-class Run:
+class SymbolicRun:
     arguments: list[Value]
-    outputs: dict[Place, Tensor]  # A scalar is a tensor of rank 0 here.
+    outputs: dict[Place, TermTensor]  # A scalar is a tensor of rank 0 here.
     effects: list[Effect]
 
 
@@ -52,8 +52,8 @@ def variable_globals(program: Program) -> set[str]:
 
 
 def run_function(
-    run: Interpreter, name: str, types: Sequence[ValueType], sizes: Sizes, variable: set[str]
-) -> Run:
+    run: Interpreter, name: str, types: Sequence[ValueType], sizes: SizeSymbols, variable: set[str]
+) -> SymbolicRun:
     """`types` are those of the arguments, and `variable` the globals that either program may change."""
     program, outputs = run.program, {}
     run.state.globals = {symbol: _initial_value(run, symbol, op) for symbol, op in program.globals.items()}
@@ -80,14 +80,14 @@ def run_function(
     for symbol, op in watched.items():
         outputs[Place("global", symbol)] = _contents(op, run.state.globals[symbol])
     for number, argument in enumerate(arguments):
-        if isinstance(argument, Tensor):
+        if isinstance(argument, TermTensor):
             outputs[Place("argument", number)] = run.state.buffers.pop(argument, argument)
     if run.state.buffers:
         raise Undecidable("unsupported hal.tensor.alias of a buffer that is no argument")
-    return Run(arguments, outputs, run.effects)
+    return SymbolicRun(arguments, outputs, run.effects)
 
 
-def _anything(run: Interpreter, sizes: Sizes, name: str, type_: ValueType) -> Value:
+def _anything(run: Interpreter, sizes: SizeSymbols, name: str, type_: ValueType) -> Value:
     if type_.is_handle:
         return run.unknown(name, type_)
     element = type_.element
@@ -99,7 +99,7 @@ def _anything(run: Interpreter, sizes: Sizes, name: str, type_: ValueType) -> Va
         return value
     dynamic = (sizes.named((name, number), 0, inf) for number in range(len(type_.shape or ())))
     output = Output(run.shared.sources.named(name), element)
-    tensor = Tensor.flat(run.new_shape(type_.shape, dynamic), element, lambda at: read(output, at))
+    tensor = TermTensor.flat(run.new_shape(type_.shape, dynamic), element, lambda at: read(output, at))
     return tensor.term if type_.shape is None else tensor
 
 
@@ -115,12 +115,12 @@ def _initial_value(run: Interpreter, name: str, declared: Op) -> Value:
             return semantics.scalars.constant_value(run, declared.attributes["value"], type_)
         zero = constant(np.zeros((), type_.element.dtype), type_.element)
         shape = tuple(integer(size or 0) for size in type_.shape or ())
-        return zero if type_.shape is None else Tensor(shape, type_.element, zero)
+        return zero if type_.shape is None else TermTensor(shape, type_.element, zero)
     except Undecidable as reason:
         return reason
 
 
-def _contents(declared: Op, value: Value) -> Tensor:
+def _contents(declared: Op, value: Value) -> TermTensor:
     """Nothing outside a module sees the unit dims of a private global."""
     if isinstance(value, Undecidable):
         raise value

@@ -5,19 +5,19 @@ from collections.abc import Callable
 from math import prod
 from typing import Any, NamedTuple, cast
 
-from iree_reshape.check.elements import Element, parse_element
 from iree_reshape.check.proof.conditions import all_of, at_least, case, choose, equal, negation
 from iree_reshape.check.proof.indices import IsNatural, floor, join_digits, mod, never_negative
 from iree_reshape.check.proof.overflow import fits, in_range, wrapped
 from iree_reshape.check.proof.sources import constant, value_of, value_range
-from iree_reshape.check.proof.terms import Kind, Term, by_age, integer, make, remembered
+from iree_reshape.check.proof.terms import Form, Term, by_age, integer, make, remembered
+from iree_reshape.check.snapshot.elements import ElementType, parse_element
 
 _COMBINERS = "addf mulf maximumf minimumf maxnumf minnumf addi muli andi ori xori maxsi minsi maxui minui"
 COMMUTATIVE = {*(f"arith.{name}" for name in _COMBINERS.split()), "complex.add", "complex.mul"}
 """These may also fold a reduction in any order."""
 
-BOOLEAN = cast(Element, parse_element("i1"))
-INDEX = cast(Element, parse_element("index"))
+BOOLEAN = cast(ElementType, parse_element("i1"))
+INDEX = cast(ElementType, parse_element("index"))
 
 _ODD = ("arith.mulf", "arith.extf", "arith.truncf")  # Negating an operand negates the result exactly.
 _FIRST_UNSIGNED_PREDICATE = 6
@@ -27,8 +27,8 @@ _MAX_FACTORS = 64
 
 class Operation(NamedTuple):
     name: str
-    operands: tuple[Element, ...]
-    result: Element
+    operands: tuple[ElementType, ...]
+    result: ElementType
     attributes: tuple[tuple[str, Any], ...] = ()
 
     @property
@@ -39,23 +39,23 @@ class Operation(NamedTuple):
         return self.name
 
 
-def arithmetic(name: str, element: Element, *operands: Term) -> Term:
+def arithmetic(name: str, element: ElementType, *operands: Term) -> Term:
     """An op whose operands and result have one type."""
     return apply(Operation(name, (element,) * len(operands), element), operands)
 
 
-def select(condition: Term, then: Term, otherwise: Term, element: Element) -> Term:
+def select(condition: Term, then: Term, otherwise: Term, element: ElementType) -> Term:
     return apply(
         Operation("arith.select", (BOOLEAN, element, element), element), (condition, then, otherwise)
     )
 
 
-def low_bit(value: Term, element: Element) -> Term:
+def low_bit(value: Term, element: ElementType) -> Term:
     """What IREE reads of an integer mask."""
     return value if element.bits == 1 else apply(Operation("arith.trunci", (element,), BOOLEAN), (value,))
 
 
-def convert_float(value: Term, source: Element, target: Element) -> Term:
+def convert_float(value: Term, source: ElementType, target: ElementType) -> Term:
     name = "arith.extf" if source.bits < target.bits else "arith.truncf"
     return value if source == target else apply(Operation(name, (source,), target), (value,))
 
@@ -67,7 +67,7 @@ def apply(operation: Operation, operands: tuple[Term, ...]) -> Term:
     if simpler := simpler or (None if operation.flags else _simplified(operation, operands)):
         return simpler
     operands = by_age(operands) if operation.name in COMMUTATIVE else operands
-    return make(Kind.APPLY, operation, operands, value_range(operation.result))
+    return make(Form.APPLY, operation, operands, value_range(operation.result))
 
 
 def _simplified(operation: Operation, operands: tuple[Term, ...]) -> Term | None:
@@ -83,7 +83,7 @@ def _simplified(operation: Operation, operands: tuple[Term, ...]) -> Term | None
     if name == "arith.subf":
         negated = arithmetic("arith.negf", operation.result, operands[1])
         return apply(operation._replace(name="arith.addf"), (operands[0], negated))
-    if name == "arith.extf" and operands[0].kind is Kind.CONSTANT:
+    if name == "arith.extf" and operands[0].kind is Form.CONSTANT:
         return constant(float(value_of(operands[0])), operation.result)
     if name == "arith.negf" and _is_negation(operands[0]):
         return operands[0].args[0]
@@ -96,11 +96,11 @@ def _simplified(operation: Operation, operands: tuple[Term, ...]) -> Term | None
 
 
 def _is_one(term: Term) -> bool:
-    return term.kind is Kind.CONSTANT and value_of(term) == 1
+    return term.kind is Form.CONSTANT and value_of(term) == 1
 
 
 def _is_negation(term: Term) -> bool:
-    is_plain = term.kind is Kind.APPLY and term.label.name == "arith.negf" and not term.label.flags
+    is_plain = term.kind is Form.APPLY and term.label.name == "arith.negf" and not term.label.flags
     return is_plain and term.label.result.bits >= 16
 
 

@@ -10,12 +10,12 @@ from itertools import count
 from iree_reshape.check.proof.conditions import at_least, conjuncts, test_of
 from iree_reshape.check.proof.indices import never_negative, without_remainders
 from iree_reshape.check.proof.tensors import substitute
-from iree_reshape.check.proof.terms import Bound, Kind, Term, by_age, integer, product, symbol
+from iree_reshape.check.proof.terms import Bound, Form, Term, by_age, integer, product, symbol
 
 _MAX_STEPS = 1000
 
 
-class Sizes:
+class SizeSymbols:
     """The dynamic sizes and the integer arguments of a function."""
 
     def __init__(self) -> None:
@@ -48,11 +48,11 @@ class Sizes:
         zero = without_remainders(test)
         choices = []
         for factors, sign in zero.products:
-            if len(factors) == 1 and factors[0].kind is Kind.SYMBOL and abs(sign) == 1:
+            if len(factors) == 1 and factors[0].kind is Form.SYMBOL and abs(sign) == 1:
                 (old,) = factors
                 rest = old - zero * sign
                 inner = {x for each, _ in rest.products for x in each if old in x.unknowns}
-                if all(x.kind is Kind.FLOOR for x in inner):
+                if all(x.kind is Form.FLOOR for x in inner):
                     choices.append((never_negative(rest), old.serial, old, rest, by_age(inner)))
         if not choices:
             return None
@@ -76,6 +76,6 @@ def _tightened(test: Term) -> dict[Term, Term] | None:
             low, high = (max(low, -offset), high) if sign > 0 else (low, min(high, offset))
         elif sign > 0 > offset and all(factor.low >= 0 for factor in factors):
             low = max(low, 1)
-        if old.kind is Kind.SYMBOL and abs(sign) == 1 and (low, high) != (old.low, old.high) and low <= high:
+        if old.kind is Form.SYMBOL and abs(sign) == 1 and (low, high) != (old.low, old.high) and low <= high:
             return {old: symbol(old.label[0], low, high)}
     return None

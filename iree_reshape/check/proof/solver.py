@@ -6,7 +6,7 @@ from math import isinf
 from typing import Any
 
 from iree_reshape.check.failures import Undecidable
-from iree_reshape.check.proof.terms import Kind, Term, by_age, subterms
+from iree_reshape.check.proof.terms import Form, Term, by_age, subterms
 
 # z3 counts its steps alike on every machine. The time limit is for those that it does not count.
 _STEPS_PER_QUESTION = 2_000_000
@@ -49,7 +49,7 @@ class Solver:
         """Values of the unknowns under which the conditions hold, with small symbols if possible."""
         solver = self.holding(conditions, wanted)
         unknowns = by_age({each for term in (*conditions, *wanted) for each in term.unknowns})
-        symbols = [self.translate(each) for each in unknowns if each.kind is Kind.SYMBOL]
+        symbols = [self.translate(each) for each in unknowns if each.kind is Form.SYMBOL]
         for limit in (*_SMALL_SIZES, None):
             bounds = [self._z3.And(-limit <= each, each <= limit) for each in symbols] if limit else []
             answer = solver.check(*bounds)
@@ -76,16 +76,16 @@ class Solver:
         solver.set(rlimit=_STEPS_PER_QUESTION, timeout=_MILLISECONDS_PER_QUESTION)
         for term in by_age(subterms([*conditions, *others])):
             value = self.translate(term)
-            if term.kind is Kind.VARIABLE:
+            if term.kind is Form.VARIABLE:
                 solver.add(value >= 0, value < self.translate(term.extent))
-            elif term.kind in (Kind.SYMBOL, Kind.READ, Kind.APPLY, Kind.UNDEFINED):
+            elif term.kind in (Form.SYMBOL, Form.READ, Form.APPLY, Form.UNDEFINED):
                 solver.add(*([] if isinf(term.low) else [value >= term.low]))
                 solver.add(*([] if isinf(term.high) else [value <= term.high]))
         solver.add(*(self._truth(condition) for condition in by_age(conditions)))
         return solver
 
     def _truth(self, condition: Term) -> Any:
-        if condition.kind is not Kind.CASE:
+        if condition.kind is not Form.CASE:
             return self.translate(condition) >= 1
         return self._z3.simplify(self.translate(condition) >= 1, push_ite_arith=True, ite_extra_rules=True)
 
@@ -97,18 +97,18 @@ class Solver:
     def _expression(self, term: Term, args: list[Any]) -> Any:
         """A value of any type is an integer here, and a read or a scalar op an unknown function."""
         z3, sort = self._z3, self._z3.IntSort(self._context)
-        if term.kind is Kind.SUM:
+        if term.kind is Form.SUM:
             total = z3.IntVal(0, self._context)
             for factors, count in term.products:
                 total += z3.Product([z3.IntVal(count, self._context), *map(self.translate, factors)])
             return total
-        if term.kind is Kind.FLOOR:
+        if term.kind is Form.FLOOR:
             return args[0] / args[1]
-        if term.kind is Kind.MOD:
+        if term.kind is Form.MOD:
             return args[0] % args[1]
-        if term.kind is Kind.CASE:
+        if term.kind is Form.CASE:
             return z3.If(args[0] >= 0, args[1], args[2])
-        if term.kind is Kind.VARIABLE or not args:
+        if term.kind is Form.VARIABLE or not args:
             return z3.Const(f"t{term.serial}", sort)
         key = (term.kind, term.label, len(args))
         if key not in self._functions:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
-from iree_reshape.check.elements import Element
-from iree_reshape.check.program import Op
 from iree_reshape.check.proof.conditions import case
 from iree_reshape.check.proof.indices import delinearize, floor, join_digits, linearize, mod
 from iree_reshape.check.proof.scalars import apply
 from iree_reshape.check.proof.sources import read
-from iree_reshape.check.proof.terms import Kind, Term, bottom_up, integer, make, product, variable
+from iree_reshape.check.proof.terms import Form, Term, bottom_up, integer, make, product, variable
+from iree_reshape.check.snapshot.elements import ElementType
+from iree_reshape.check.snapshot.program import Op
 
 Shape = tuple[Term, ...]
 
@@ -24,20 +24,20 @@ def indices_of(shape: Sequence[Term], name: Hashable = "d") -> list[Term]:
 
 
 @dataclass(eq=False)
-class Tensor:
+class TermTensor:
     shape: Shape
-    element: Element
+    element: ElementType
     term: Term  # At `indices_of(shape)`. It means nothing outside the shape.
     op: Op | None = None  # The one that made it, for messages.
 
     @staticmethod
-    def of(shape: Sequence[Term], element: Element, at: Callable[[list[Term]], Term]) -> "Tensor":
-        return Tensor(tuple(shape), element, at(indices_of(shape)))
+    def of(shape: Sequence[Term], element: ElementType, at: Callable[[list[Term]], Term]) -> "TermTensor":
+        return TermTensor(tuple(shape), element, at(indices_of(shape)))
 
     @staticmethod
-    def flat(shape: Sequence[Term], element: Element, at: Callable[[Term], Term]) -> "Tensor":
+    def flat(shape: Sequence[Term], element: ElementType, at: Callable[[Term], Term]) -> "TermTensor":
         """From its elements by their row-major address."""
-        return Tensor.of(shape, element, lambda indices: at(linearize(indices, shape)))
+        return TermTensor.of(shape, element, lambda indices: at(linearize(indices, shape)))
 
     @property
     def count(self) -> Term:
@@ -49,13 +49,13 @@ class Tensor:
     def at_address(self, address: Term) -> Term:
         return self.at(delinearize(address, self.shape))
 
-    def reshaped(self, shape: Sequence[Term]) -> "Tensor":
-        return self if tuple(shape) == self.shape else Tensor.flat(shape, self.element, self.at_address)
+    def reshaped(self, shape: Sequence[Term]) -> "TermTensor":
+        return self if tuple(shape) == self.shape else TermTensor.flat(shape, self.element, self.at_address)
 
 
-def as_tensor(value: Tensor | Term, element: Element) -> Tensor:
+def as_tensor(value: TermTensor | Term, element: ElementType) -> TermTensor:
     """A scalar gets rank 0."""
-    return value if isinstance(value, Tensor) else Tensor((), element, value)
+    return value if isinstance(value, TermTensor) else TermTensor((), element, value)
 
 
 def substitute(term: Term, values: Mapping[Term, Term]) -> Term:
@@ -73,17 +73,17 @@ def substitute(term: Term, values: Mapping[Term, Term]) -> Term:
 
 def _rebuilt(term: Term, args: tuple[Term, ...]) -> Term:
     kind = term.kind
-    if kind is Kind.VARIABLE:
+    if kind is Form.VARIABLE:
         return term
-    if kind is Kind.APPLY:
+    if kind is Form.APPLY:
         return apply(term.label, args)
-    if kind is Kind.READ:
+    if kind is Form.READ:
         return read(term.label, *args)
-    if kind is Kind.CASE:
+    if kind is Form.CASE:
         return case(args[0], args[1], args[2], term.label)
-    if kind is Kind.FLOOR or kind is Kind.MOD:
-        return (floor if kind is Kind.FLOOR else mod)(*args)
-    if kind is Kind.EITHER:
+    if kind is Form.FLOOR or kind is Form.MOD:
+        return (floor if kind is Form.FLOOR else mod)(*args)
+    if kind is Form.EITHER:
         return make(kind, None, args)
     new, total = dict(zip(term.args, args, strict=True)), integer(0)
     for factors, count in term.products:

@@ -22,7 +22,7 @@ _T = TypeVar("_T")
 _MAX_PRODUCTS = 10_000
 
 
-class Kind(Enum):
+class Form(Enum):
     SUM = auto()  # The label pairs products with their coefficients. An integer constant is a sum too.
     VARIABLE = auto()  # An index, from 0 to below its one argument.
     SYMBOL = auto()  # A dynamic size, an integer argument, or the position of an scf.for.
@@ -36,7 +36,7 @@ class Kind(Enum):
     UNDEFINED = auto()  # What tensor.empty holds.
 
 
-INDEX_KINDS = (Kind.SUM, Kind.VARIABLE, Kind.SYMBOL, Kind.FLOOR, Kind.MOD, Kind.CASE)
+INDEX_KINDS = (Form.SUM, Form.VARIABLE, Form.SYMBOL, Form.FLOOR, Form.MOD, Form.CASE)
 
 
 class Term:
@@ -53,7 +53,7 @@ class Term:
         "unknowns",
     )
 
-    def __init__(self, kind: Kind, label: Any, args: tuple["Term", ...], low: Bound, high: Bound) -> None:
+    def __init__(self, kind: Form, label: Any, args: tuple["Term", ...], low: Bound, high: Bound) -> None:
         self.kind, self.label, self.args, self.serial = kind, label, args, len(_terms)
         self.low, self.high = low, high
         self.is_index: bool = kind in INDEX_KINDS and all(arg.is_index for arg in args)  # It reads no data.
@@ -65,7 +65,7 @@ class Term:
                 self.unknowns = _shared(self.unknowns | arg.unknowns)
             self.sources |= arg.sources
             self.scopes |= arg.scopes
-        if kind is Kind.VARIABLE or kind is Kind.SYMBOL:
+        if kind is Form.VARIABLE or kind is Form.SYMBOL:
             self.unknowns |= {self}
 
     @property
@@ -74,16 +74,16 @@ class Term:
 
     @property
     def extent(self) -> "Term":
-        assert self.kind is Kind.VARIABLE
+        assert self.kind is Form.VARIABLE
         return self.args[0]
 
     @property
     def products(self) -> tuple[tuple[Product, int], ...]:
-        return self.label if self.kind is Kind.SUM else (((self,), 1),)
+        return self.label if self.kind is Form.SUM else (((self,), 1),)
 
     @property
     def number(self) -> int | None:
-        return int(self.low) if self.kind is Kind.SUM and not self.args else None
+        return int(self.low) if self.kind is Form.SUM and not self.args else None
 
     def __add__(self, other: "Term | int") -> "Term":
         return _add(self, integer(other))
@@ -103,7 +103,7 @@ class Term:
     __radd__, __rmul__ = __add__, __mul__
 
     def __repr__(self) -> str:
-        if self.kind is Kind.SUM:
+        if self.kind is Form.SUM:
             parts = ("*".join([str(count), *map(repr, factors)]) for factors, count in self.products)
             return f"({' + '.join(parts) or 0})"
         return f"{self.label or self.kind.name.lower()}{list(self.args) or ''}"
@@ -143,11 +143,11 @@ def _shared(unknowns: frozenset[Term]) -> frozenset[Term]:
 
 @remembered
 def _variables_among(unknowns: frozenset[Term]) -> frozenset[Term]:
-    return frozenset(each for each in unknowns if each.kind is Kind.VARIABLE)
+    return frozenset(each for each in unknowns if each.kind is Form.VARIABLE)
 
 
 def make(
-    kind: Kind,
+    kind: Form,
     label: Hashable = None,
     args: tuple[Term, ...] = (),
     bounds: tuple[Bound, Bound] = (-inf, inf),
@@ -178,13 +178,13 @@ def _number(value: int) -> Term:
 def variable(name: Hashable, extent: Term) -> Term:
     if extent.number == 1:
         return integer(0)
-    return make(Kind.VARIABLE, name, (extent,), (0, max(extent.high - 1, 0)))
+    return make(Form.VARIABLE, name, (extent,), (0, max(extent.high - 1, 0)))
 
 
 def symbol(name: Hashable, low: Bound = -inf, high: Bound = inf, scopes: int = 0) -> Term:
     if low == high:
         return integer(int(low))
-    return make(Kind.SYMBOL, (name, low, high), (), (low, high), scopes=scopes)
+    return make(Form.SYMBOL, (name, low, high), (), (low, high), scopes=scopes)
 
 
 def by_age(terms: Iterable[Term]) -> tuple[Term, ...]:
@@ -204,7 +204,7 @@ def polynomial(coefficients: Mapping[Product, int]) -> Term:
             ends = [_times(a, b) for a in (min(ends), max(ends)) for b in (factor.low, factor.high)]
         low, high = low + min(ends), high + max(ends)
     args = tuple(dict.fromkeys(factor for factors, _ in products for factor in factors))
-    return make(Kind.SUM, tuple(products), args, (low, high))
+    return make(Form.SUM, tuple(products), args, (low, high))
 
 
 def _times(left: Bound, right: Bound) -> Bound:

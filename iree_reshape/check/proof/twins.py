@@ -11,16 +11,16 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from iree_reshape.check.elements import Element
-from iree_reshape.check.proof.comparison import Comparer, Mismatch, pairings
+from iree_reshape.check.proof.comparison import Mismatch, TermComparer, pairings
 from iree_reshape.check.proof.conditions import PADDING, all_of, at_least, choose, equal, not_empty, within
 from iree_reshape.check.proof.cuts import Cut, padding_tests
 from iree_reshape.check.proof.digits import are_valid, extents, solutions
 from iree_reshape.check.proof.facts import Premises, given
 from iree_reshape.check.proof.indices import delinearize, linearize
-from iree_reshape.check.proof.sources import Output, Source, Sources, constant, read
+from iree_reshape.check.proof.sources import DataSource, Output, Sources, constant, read
 from iree_reshape.check.proof.tensors import substitute
-from iree_reshape.check.proof.terms import INDEX_KINDS, Kind, Term, integer
+from iree_reshape.check.proof.terms import INDEX_KINDS, Form, Term, integer
+from iree_reshape.check.snapshot.elements import ElementType
 
 _MAX_CANDIDATES = 16
 _MAX_EQUATIONS = 24
@@ -29,24 +29,24 @@ _MAX_GUESSES = 4
 _ZERO_IF_ALL_ARE = ("mulf", "muli", "negf", "extf", "extui", "truncf", "trunci", "sitofp", "uitofp")
 
 
-class Choice(NamedTuple):
+class TwinChoice(NamedTuple):
     """Where `condition` holds, a cut point's result is that of `source` at `address`."""
 
     condition: Term
-    source: Source
+    source: DataSource
     address: Term
 
 
-class Result(NamedTuple):
+class CutResult(NamedTuple):
     """The first choice that applies counts, and the last always does.
 
     An mmt4d over 20 rows in tiles of 16 has two: the original's matmul where `16 * tile + row < 20`, and
     otherwise a source of its own, for the padding.
     """
 
-    choices: list[Choice]
+    choices: list[TwinChoice]
 
-    def read(self, element: Element, key: Any = None, *position: Term) -> Term:
+    def read(self, element: ElementType, key: Any = None, *position: Term) -> Term:
         """`key` picks one of several results, and `position` an element along the series."""
         values = [
             read(Output(source, element, key), address, *position) for _, source, address in self.choices
@@ -62,19 +62,19 @@ class Entry:
     """A cut point that is its own source."""
 
     cut: Cut
-    source: Source
+    source: DataSource
     is_original: bool
     nearest: "Entry | None" = None
     mismatch: Mismatch | None = None  # With that one. None if their series may differ in length.
 
 
 class Twins:
-    def __init__(self, comparer: Comparer, sources: Sources) -> None:
+    def __init__(self, comparer: TermComparer, sources: Sources) -> None:
         self._comparer, self._facts, self._sources = comparer, comparer.facts, sources
         self.entries: dict[int, Entry] = {}  # By the source's bit.
         self._readers: dict[tuple[Hashable, int], list[Entry]] = defaultdict(list)  # Of a source, by number.
 
-    def result(self, cut: Cut, premises: Premises, scopes: int, is_original: bool) -> Result:
+    def result(self, cut: Cut, premises: Premises, scopes: int, is_original: bool) -> CutResult:
         """`scopes` are the bits of the loops around the op, on which its result may depend."""
         is_natural = partial(self._facts.is_natural, premises=premises)
         cut = cut.in_digits(is_natural)
@@ -84,14 +84,14 @@ class Twins:
         if inside:
             choices = [choice._replace(condition=all_of([*inside, choice.condition])) for choice in choices]
             choices += self._choices(cut, premises, scopes, is_original)
-        return Result(choices)
+        return CutResult(choices)
 
-    def _choices(self, cut: Cut, premises: Premises, scopes: int, is_original: bool) -> list[Choice]:
+    def _choices(self, cut: Cut, premises: Premises, scopes: int, is_original: bool) -> list[TwinChoice]:
         premises = given(premises, not_empty(extents(cut.indices)))
         entry, choices = Entry(cut, self._sources.new(f"the result of {cut.op.name}"), is_original), []
         for twin in self._candidates(cut):
             outcome = self._match(twin, cut, premises)
-            if isinstance(outcome, Choice):
+            if isinstance(outcome, TwinChoice):
                 choices.append(outcome)
                 if outcome.condition.number == 1:
                     return choices
@@ -104,7 +104,7 @@ class Twins:
             for number in (0, *_numbers(cut.sources)):
                 self._readers[cut.key, number].append(entry)
         address = cut.in_op_indices(linearize(cut.indices, extents(cut.indices)))
-        return [*choices, Choice(integer(1), entry.source, address)]
+        return [*choices, TwinChoice(integer(1), entry.source, address)]
 
     def _candidates(self, cut: Cut) -> list[Entry]:
         """A rewrite reads no source that the original doesn't, but a slice may make it read fewer."""
@@ -113,10 +113,10 @@ class Twins:
         found.sort(key=lambda entry: (entry.cut.sources.bit_count(), entry.cut.series != cut.series))
         return found[:_MAX_CANDIDATES]
 
-    def _match(self, twin: Entry, cut: Cut, premises: Premises) -> Choice | Mismatch | None:
+    def _match(self, twin: Entry, cut: Cut, premises: Premises) -> TwinChoice | Mismatch | None:
         if not self._facts.show(have_equal_lengths(twin.cut, cut), premises):
             return None
-        outcome: Choice | Mismatch | None = None
+        outcome: TwinChoice | Mismatch | None = None
         for old, new in _orders(twin.cut, cut):
             for values in _guesses(old, new):
                 values = {index: values.get(index, integer(0)) for index in twin.cut.indices}
@@ -129,9 +129,9 @@ class Twins:
                     continue
                 address = cut.in_op_indices(linearize([*values.values()], extents(values)))
                 if self._facts.show(condition, premises):
-                    return Choice(integer(1), twin.source, address)
-                if not isinstance(outcome, Choice):
-                    outcome = Choice(cut.in_op_indices(condition), twin.source, address)
+                    return TwinChoice(integer(1), twin.source, address)
+                if not isinstance(outcome, TwinChoice):
+                    outcome = TwinChoice(cut.in_op_indices(condition), twin.source, address)
         return outcome
 
     def _mismatch(self, old: Cut, new: Cut, values: dict[Term, Term], premises: Premises) -> Mismatch | None:
@@ -158,14 +158,14 @@ class Twins:
         return cut
 
     def _is_zero(self, term: Term, premises: Premises) -> bool:
-        if term.kind is Kind.CASE:
+        if term.kind is Form.CASE:
             return all(self._is_zero(*branch) for branch in self._comparer.branches(term, premises))
-        if term.kind is Kind.APPLY:
+        if term.kind is Form.APPLY:
             is_product = term.label.name.removeprefix("arith.") in _ZERO_IF_ALL_ARE
             is_product = is_product and term.label.result.has(0)
             return is_product and all(self._is_zero(arg, premises) for arg in term.args)
-        if term.kind in (Kind.READ, Kind.CONSTANT):
-            element = term.label.element if term.kind is Kind.READ else term.label[0]
+        if term.kind in (Form.READ, Form.CONSTANT):
+            element = term.label.element if term.kind is Form.READ else term.label[0]
             return element.has(0) and not self._comparer.mismatch(constant(0, element), term, premises)
         return term.number == 0
 
@@ -220,7 +220,7 @@ def _counterparts(old: Cut, new: Cut) -> Iterator[tuple[Term, Term]]:
     for left, right in islice(pairs, _MAX_PAIRS):
         if (
             left.kind in INDEX_KINDS
-            and left.kind is not Kind.CASE
+            and left.kind is not Form.CASE
             and not left.unknowns.isdisjoint(old.indices)
         ):
             yield left, right
@@ -231,18 +231,18 @@ def _counterparts(old: Cut, new: Cut) -> Iterator[tuple[Term, Term]]:
 
 
 def _paired_operands(left: Term, right: Term) -> list[tuple[Term, Term]]:
-    if left.kind in (Kind.CASE, Kind.EITHER):
+    if left.kind in (Form.CASE, Form.EITHER):
         return [(branch, right) for branch in left.args[-2:]]
-    if right.kind in (Kind.CASE, Kind.EITHER):
+    if right.kind in (Form.CASE, Form.EITHER):
         return [(left, branch) for branch in right.args[-2:]]
-    if left.kind is Kind.SUM or right.kind is Kind.SUM:  # An address that holds data.
+    if left.kind is Form.SUM or right.kind is Form.SUM:  # An address that holds data.
         olds, news = (
-            [x for x in (term.args if term.kind is Kind.SUM else [term]) if not x.is_index]
+            [x for x in (term.args if term.kind is Form.SUM else [term]) if not x.is_index]
             for term in (left, right)
         )
         return [(x, y) for x in olds for y in news]
     if left.kind is not right.kind or left.label != right.label:
         return []
-    if left.kind is Kind.APPLY:
+    if left.kind is Form.APPLY:
         return [pair for pairs in pairings(left, right) for pair in pairs]
     return list(zip(left.args, right.args, strict=True))

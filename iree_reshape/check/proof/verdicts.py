@@ -7,11 +7,11 @@ from dataclasses import replace
 from math import prod
 
 from iree_reshape.check.checker import Checker
-from iree_reshape.check.judge import Judge, Verdict, show_sizes
-from iree_reshape.check.machine import WORK_PER_OP
-from iree_reshape.check.program import Program
+from iree_reshape.check.evaluator.machine import WORK_PER_OP
+from iree_reshape.check.judging.judge import Judge, Verdict, show_sizes
+from iree_reshape.check.judging.subject import Subject
 from iree_reshape.check.proof.prover import prove
-from iree_reshape.check.subject import Subject
+from iree_reshape.check.snapshot.program import Program
 from iree_reshape.support.errors import InternalError
 
 # Far less than --check allows, as a failed proof of a large model should not take minutes more.

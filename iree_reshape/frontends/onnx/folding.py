@@ -11,7 +11,7 @@ import numpy as np
 from iree_reshape.frontends.onnx.sizes import Dynamic
 
 if TYPE_CHECKING:
-    from iree_reshape.frontends.onnx.graph import Tensor
+    from iree_reshape.frontends.onnx.graph import Value
 
 # Larger constants are weights, which keep their types and are IREE's to fold.
 _MAX_ELEMENTS = 1024
@@ -72,7 +72,7 @@ _ON_VALUES: dict[str, Callable[..., Any]] = _MOVES | {
 }  # fmt: skip
 
 
-def known_sizes(tensor: "Tensor") -> np.ndarray:
+def known_sizes(tensor: "Value") -> np.ndarray:
     """Each element as an int, a `Dynamic` or None."""
     if tensor.value is not None:
         return tensor.value.astype(object)
@@ -80,9 +80,7 @@ def known_sizes(tensor: "Tensor") -> np.ndarray:
     return np.full(shape, None) if tensor.sizes is None else tensor.sizes
 
 
-def fold(
-    op_type: str, inputs: Sequence["Tensor | None"], attributes: dict[str, Any], result: "Tensor"
-) -> None:
+def fold(op_type: str, inputs: Sequence["Value | None"], attributes: dict[str, Any], result: "Value") -> None:
     """Sets the result's `value` or `sizes`, if anything is known of it."""
     shape, operands = [dim for dim in result.shape if isinstance(dim, int)], [x for x in inputs if x]
     if not result.is_static or math.prod(shape) > _MAX_ELEMENTS:
@@ -108,17 +106,17 @@ def fold(
         result.value, result.sizes = result.sizes.astype(np.int64).astype(result.dtype), None
 
 
-def _may_hold_sizes(tensor: "Tensor") -> bool:
+def _may_hold_sizes(tensor: "Value") -> bool:
     is_short = tensor.is_static and math.prod(map(tensor.static_size, range(tensor.rank))) <= _MAX_SIZES
     return is_short and tensor.dtype.name in ("int64", "int32", "bool")
 
 
 def moved_elements(
     op_type: str,
-    inputs: Sequence["Tensor | None"],
+    inputs: Sequence["Value | None"],
     attributes: dict[str, Any],
-    result: "Tensor",
-    constant: Callable[[Any], "Tensor"],
+    result: "Value",
+    constant: Callable[[Any], "Value"],
 ) -> np.ndarray | None:
     """The scalars of a short tensor, if the op only moves known ones. IREE would do that on the device."""
     if op_type not in _MOVES or result.value is not None or not _may_hold_sizes(result):

@@ -25,12 +25,12 @@ LOWERINGS: dict[str, Callable[..., Any]] = {}
 """By op type, with the domain in front if it has one. Inputs are parameters; attributes are keyword-only."""
 
 
-def _operator(op_type: str, reflected: bool = False) -> Callable[..., "Tensor"]:
+def _operator(op_type: str, reflected: bool = False) -> Callable[..., "Value"]:
     return lambda *operands: getattr(op, op_type)(*(operands[::-1] if reflected else operands))
 
 
 @dataclass(eq=False)
-class Tensor:
+class Value:
     dtype: np.dtype
     shape: tuple[Dim, ...]
     value: np.ndarray | None = None
@@ -38,7 +38,7 @@ class Tensor:
     sizes: np.ndarray | None = None
     """What is known of the elements of a shape: each is a `Dim` or None."""
     elements: np.ndarray | None = None
-    """Of a shape that was only put together and rearranged: the scalar `Tensor` that each is."""
+    """Of a shape that was only put together and rearranged: the scalar `Value` that each is."""
 
     __add__, __radd__ = _operator("Add"), _operator("Add", True)
     __sub__, __rsub__ = _operator("Sub"), _operator("Sub", True)
@@ -73,29 +73,29 @@ class Tensor:
             raise Unsupported(f"dim {axis} of an input must have a static size")
         return size
 
-    def size(self, axis: int) -> "Tensor":
+    def size(self, axis: int) -> "Value":
         if isinstance(size := self.shape[self.axis(axis)], int):
             return constant(size)
-        result = Tensor(np.dtype(np.int64), (), sizes=np.array(size, object))
+        result = Value(np.dtype(np.int64), (), sizes=np.array(size, object))
         return add_node("torch.prim.NumToTensor.Scalar", [Scalar.size_of(self, axis)], [result])[0]
 
-    def dims(self, start: int = 0, end: int | None = None) -> list["Tensor"]:
+    def dims(self, start: int = 0, end: int | None = None) -> list["Value"]:
         return [self.size(axis) for axis in range(self.rank)[start:end]]
 
-    def to(self, dtype: Any) -> "Tensor":
+    def to(self, dtype: Any) -> "Value":
         return op.Cast(self, to=np.dtype(dtype))
 
-    def reshape(self, *sizes: "Tensor | int") -> "Tensor":
+    def reshape(self, *sizes: "Value | int") -> "Value":
         return op.Reshape(self, sizes, allowzero=1, may_infer=False)
 
-    def along(self, axis: int, rank: int) -> "Tensor":
+    def along(self, axis: int, rank: int) -> "Value":
         """A vector or a scalar, made to broadcast along that axis of a tensor of that rank."""
         return op.Unsqueeze(self, range(1, rank - axis % rank)) if self.rank else self
 
-    def slice(self, axis: int, start: "Tensor | int", end: "Tensor | int", step: int = 1) -> "Tensor":
+    def slice(self, axis: int, start: "Value | int", end: "Value | int", step: int = 1) -> "Value":
         return op.Slice(self, [start], [end], [axis], [step])
 
-    def at(self, index: "Tensor | int", axis: int = 0) -> "Tensor":
+    def at(self, index: "Value | int", axis: int = 0) -> "Value":
         return op.Gather(self, as_tensor(index), axis=axis)
 
     def known(self, what: str) -> Any:
@@ -105,7 +105,7 @@ class Tensor:
         return self.value.tolist()
 
 
-class Scalar(Tensor):
+class Scalar(Value):
     """A `!torch.int` or a `!torch.bool`, as loops and assertions take them."""
 
     @staticmethod
@@ -113,37 +113,37 @@ class Scalar(Tensor):
         return Scalar(np.asarray(value).dtype, (), np.asarray(value))
 
     @staticmethod
-    def size_of(x: Tensor, axis: int) -> Tensor:
+    def size_of(x: Value, axis: int) -> Value:
         return Scalar.from_op("size.int", int, x, Scalar.of(x.axis(axis)))
 
     @staticmethod
-    def from_op(name: str, dtype: type, *operands: Tensor) -> Tensor:
+    def from_op(name: str, dtype: type, *operands: Value) -> Value:
         return add_node(f"torch.aten.{name}", operands, [Scalar(np.dtype(dtype), ())])[0]
 
 
 @dataclass
-class Block:
-    arguments: list[Tensor] = field(default_factory=list)
-    nodes: list["Node"] = field(default_factory=list)
-    results: list[Tensor] = field(default_factory=list)
+class OnnxBlock:
+    arguments: list[Value] = field(default_factory=list)
+    nodes: list["OnnxNode"] = field(default_factory=list)
+    results: list[Value] = field(default_factory=list)
 
 
 @dataclass
-class Node:
+class OnnxNode:
     op_type: str
     """ONNX's, or the full name of an op of the torch dialect."""
-    inputs: Sequence[Tensor | None]
-    outputs: list[Tensor]
+    inputs: Sequence[Value | None]
+    outputs: list[Value]
     attributes: dict[str, Any]
     label: str
-    blocks: Sequence[Block] = ()
+    blocks: Sequence[OnnxBlock] = ()
 
 
 @dataclass(frozen=True)
 class Site:
     """Where new nodes go, and the model's node that they stand for."""
 
-    block: Block
+    block: OnnxBlock
     label: str = ""
     outputs: int = 0
     stated_shape: tuple[Dim, ...] | None = None
@@ -157,39 +157,39 @@ site: ContextVar[Site] = ContextVar("site")
 
 @contextmanager
 def at_site(**changes: Any) -> Iterator[None]:
-    token = site.set(replace(site.get(Site(Block())), **changes))
+    token = site.set(replace(site.get(Site(OnnxBlock())), **changes))
     try:
         yield
     finally:
         site.reset(token)
 
 
-def constant(value: Any, dtype: Any = None) -> Tensor:
+def constant(value: Any, dtype: Any = None) -> Value:
     with np.errstate(all="ignore"):
         array = np.asarray(value) if dtype is None else np.asarray(value).astype(dtype)
-    return Tensor(array.dtype, array.shape, array)
+    return Value(array.dtype, array.shape, array)
 
 
-def as_tensor(value: Any) -> Tensor:
+def as_tensor(value: Any) -> Value:
     """A list is a vector, whose elements may be scalar tensors."""
-    if isinstance(value, Tensor):
+    if isinstance(value, Value):
         return value
     if not isinstance(value, list | tuple | range):
         return constant(value)
-    if not any(isinstance(element, Tensor) for element in value):
+    if not any(isinstance(element, Value) for element in value):
         return constant(value, np.float32 if value and isinstance(value[0], float) else np.int64)
     return op.Concat(*(op.Unsqueeze(as_tensor(element), [0]) for element in value), axis=0)
 
 
 def add_node(
     op_type: str,
-    inputs: Sequence[Tensor | None],
-    outputs: list[Tensor],
-    blocks: Sequence[Block] = (),
+    inputs: Sequence[Value | None],
+    outputs: list[Value],
+    blocks: Sequence[OnnxBlock] = (),
     **attributes: Any,
-) -> list[Tensor]:
+) -> list[Value]:
     here = site.get()
-    here.block.nodes.append(Node(op_type, inputs, outputs, attributes, here.label, blocks))
+    here.block.nodes.append(OnnxNode(op_type, inputs, outputs, attributes, here.label, blocks))
     return outputs
 
 
@@ -205,7 +205,7 @@ def emit(
     for dtype, inferred in infer(op_type, operands, attributes):
         if (shape := inferred if result_shape is None else result_shape) is None:
             raise Unsupported("the rank of its result is not known before the model runs")
-        results.append(Tensor(dtype, tuple(Dynamic.unknown() if dim is None else dim for dim in shape)))
+        results.append(Value(dtype, tuple(Dynamic.unknown() if dim is None else dim for dim in shape)))
     for result in results:
         fold(op_type, operands, attributes, result)
     if (elements := moved_elements(op_type, operands, attributes, results[0], constant)) is not None:
@@ -217,8 +217,8 @@ def emit(
     return results[0] if len(results) == 1 else tuple(results)
 
 
-def typed_as(x: Tensor, like: Tensor) -> Tensor:
-    return add_node("torch.tensor_static_info_cast", [x], [Tensor(like.dtype, like.shape)])[0]
+def typed_as(x: Value, like: Value) -> Value:
+    return add_node("torch.tensor_static_info_cast", [x], [Value(like.dtype, like.shape)])[0]
 
 
 def stated_shape(reason: str) -> tuple[int, ...]:
@@ -229,11 +229,11 @@ def stated_shape(reason: str) -> tuple[int, ...]:
     return tuple(dim for dim in shape if isinstance(dim, int))
 
 
-def product(sizes: Sequence[Any]) -> Tensor:
+def product(sizes: Sequence[Any]) -> Value:
     return math.prod(sizes[1:], start=as_tensor(sizes[0])) if sizes else constant(1)
 
 
-def arange(count: "Tensor | int", dtype: Any = np.int64) -> Tensor:
+def arange(count: "Value | int", dtype: Any = np.int64) -> Value:
     return op.Range(0, as_tensor(count), 1).to(dtype)
 
 
@@ -272,7 +272,7 @@ class _Ops:
     def __getattr__(self, op_type: str) -> Callable[..., Any]:
         def call(*inputs: Any, **attributes: Any) -> Any:
             # A plain number takes the type of the tensors beside it.
-            tensors = [x for x in inputs[op_type == "Where" :] if isinstance(x, Tensor)]
+            tensors = [x for x in inputs[op_type == "Where" :] if isinstance(x, Value)]
             number = partial(constant, dtype=tensors[0].dtype if tensors else None)
             operands = [
                 x if x is None else (number if type(x) in (int, float) else as_tensor)(x) for x in inputs

@@ -12,7 +12,7 @@ from onnx import helper, numpy_helper
 from iree_reshape.frontends.onnx.sizes import Dim, Dynamic
 
 if TYPE_CHECKING:
-    from iree_reshape.frontends.onnx.graph import Tensor
+    from iree_reshape.frontends.onnx.graph import Value
 
 _schema = cache(onnx.defs.get_schema)
 
@@ -22,7 +22,7 @@ class Unsupported(Exception):
 
 
 def infer(
-    op_type: str, inputs: Sequence["Tensor | None"], attributes: dict[str, Any]
+    op_type: str, inputs: Sequence["Value | None"], attributes: dict[str, Any]
 ) -> list[tuple[np.dtype, list[Dim | None] | None]]:
     """The element type and the shape of each result that is not optional."""
     schema, types, values, dims = _schema(op_type), {}, {}, dict[str, Dim]()
@@ -52,7 +52,7 @@ def infer(
     return results
 
 
-def describe(tensor: "Tensor | None") -> str:
+def describe(tensor: "Value | None") -> str:
     if tensor is None:
         return "none"
     return f"{tensor.dtype}[{', '.join(str(dim) if isinstance(dim, int) else '?' for dim in tensor.shape)}]"

@@ -12,7 +12,7 @@ import onnx
 from onnx import AttributeProto, helper
 
 from iree_reshape.frontends.imported import TensorInfo
-from iree_reshape.frontends.onnx.graph import LOWERINGS, Block, Tensor, Unsupported, at_site, lower, site
+from iree_reshape.frontends.onnx.graph import LOWERINGS, OnnxBlock, Unsupported, Value, at_site, lower, site
 from iree_reshape.frontends.onnx.inference import code_of, describe, dtype_of
 from iree_reshape.frontends.onnx.loading import ModelFile
 from iree_reshape.frontends.onnx.lowerings.element_types import is_narrow, weight
@@ -20,12 +20,12 @@ from iree_reshape.frontends.onnx.sizes import Dim, Dynamic
 from iree_reshape.frontends.onnx.upgrading import lower_at_opset
 
 Values = ChainMap[str, Any]
-"""By name. Each is a `Tensor`, a list of them for a sequence, or None for an optional that is absent."""
+"""By name. Each is a `Value`, a list of them for a sequence, or None for an optional that is absent."""
 
 
 @dataclass
-class Program:
-    body: Block
+class Translation:
+    body: OnnxBlock
     inputs: tuple[TensorInfo, ...]
     outputs: tuple[TensorInfo, ...]
 
@@ -44,7 +44,7 @@ class _StaleShapes(Exception):
     """The file states a shape that its inputs contradict, as it does if only those were made dynamic."""
 
 
-def translate(model: Path | onnx.ModelProto) -> Program:
+def translate(model: Path | onnx.ModelProto) -> Translation:
     file = ModelFile(model)
     try:
         return _Translator(file, trusts_shapes=True).translate()
@@ -57,34 +57,34 @@ class _Translator:
         self._file, self._trusts_shapes = file, trusts_shapes
         self._functions = {(f.domain, f.name, f.overload): f for f in file.proto.functions}
 
-    def translate(self) -> Program:
+    def translate(self) -> Translation:
         graph = self._file.proto.graph
         weights = _initializers(graph)
         inputs = {value.name: self._argument(value) for value in graph.input if value.name not in weights}
-        body = Block(list(inputs.values()))
+        body = OnnxBlock(list(inputs.values()))
         with at_site(block=body, input_sizes=frozenset(d for x in inputs.values() for d in x.shape)):
             scope = _Scope(_opsets(self._file.proto.opset_import) or {"": 1}, {})
             body.results = self._graph(graph, scope, ChainMap(), *body.arguments)
         if not body.results:
             raise self._file.error("the model has no outputs")
         outputs = zip((value.name for value in graph.output), body.results, strict=True)
-        return Program(body, self._describe("input", inputs.items()), self._describe("output", outputs))
+        return Translation(body, self._describe("input", inputs.items()), self._describe("output", outputs))
 
-    def _argument(self, value: onnx.ValueInfoProto) -> Tensor:
+    def _argument(self, value: onnx.ValueInfoProto) -> Value:
         try:
             if not value.type.HasField("tensor_type"):
                 raise Unsupported("only tensors are supported")
             if (shape := _shape_of(value)) is None:
                 raise Unsupported("the file must state its rank, though its sizes may be dynamic")
-            return Tensor(dtype_of(value.type.tensor_type.elem_type), shape)
+            return Value(dtype_of(value.type.tensor_type.elem_type), shape)
         except Unsupported as reason:
             raise self._file.error(f"cannot take the input {value.name!r}: {reason}") from None
 
     def _describe(self, role: str, values: Iterable[tuple[str, Any]]) -> tuple[TensorInfo, ...]:
         infos = []
         for name, value in values:
-            if not isinstance(value, Tensor) or is_narrow(value.dtype):
-                kind = f"a tensor of {value.dtype}" if isinstance(value, Tensor) else "no tensor"
+            if not isinstance(value, Value) or is_narrow(value.dtype):
+                kind = f"a tensor of {value.dtype}" if isinstance(value, Value) else "no tensor"
                 raise self._file.error(f"the {role} {name!r} is {kind}, which is not supported")
             shape = tuple(dim if isinstance(dim, int) else dim.name for dim in value.shape)
             infos.append(TensorInfo(str(name), shape, value.dtype))
@@ -150,7 +150,7 @@ class _Translator:
         for name, result, shape in zip(node.output, results, shapes, strict=False):
             if name:
                 values[name] = result
-            if shape is not None and isinstance(result, Tensor):
+            if shape is not None and isinstance(result, Value):
                 refined = _refine(result.shape, shape, _has_untracked_shape(node, inputs))
                 result.shape = refined if result in new else result.shape
 
@@ -240,7 +240,7 @@ def _function_body(
 
 
 def _type_proto(value: Any) -> onnx.TypeProto:
-    if not isinstance(value, Tensor):
+    if not isinstance(value, Value):
         return onnx.TypeProto()
     shape = [dim if isinstance(dim, int) else None for dim in value.shape]
     return helper.make_tensor_type_proto(code_of(value.dtype), shape)

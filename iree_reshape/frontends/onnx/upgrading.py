@@ -6,7 +6,7 @@ it needs the whole model in 2 GB, and it changes what Resize and Upsample comput
 
 from typing import Any
 
-from iree_reshape.frontends.onnx.graph import Tensor, Unsupported, lower, op
+from iree_reshape.frontends.onnx.graph import Unsupported, Value, lower, op
 
 _RENAMED = {"paddings": "pads"}
 # Hints to runtimes of the time.
@@ -50,12 +50,12 @@ def lower_at_opset(op_type: str, opset: int, inputs: list[Any], attributes: dict
     return lower(op_type, inputs, attributes)
 
 
-def _batched_scan(lengths: Tensor | None, *inputs: Tensor, directions: Any = (), **attributes: Any) -> Any:
+def _batched_scan(lengths: Value | None, *inputs: Value, directions: Any = (), **attributes: Any) -> Any:
     """Every tensor has a batch dim in front, so it is a scan of scans."""
     if lengths:
         raise Unsupported("its sequence_lens are not supported")
 
-    def of_one(*rows: Tensor) -> list[Tensor]:
+    def of_one(*rows: Value) -> list[Value]:
         return list(op.Scan(*rows, scan_input_directions=directions, **attributes))
 
     return op.Scan(*inputs, body=of_one, num_scan_inputs=len(inputs))

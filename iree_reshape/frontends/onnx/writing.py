@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from iree_reshape.frontends.imported import Imported
-from iree_reshape.frontends.onnx.graph import Block, Node, Scalar, Tensor
+from iree_reshape.frontends.onnx.graph import OnnxBlock, OnnxNode, Scalar, Value
 from iree_reshape.frontends.onnx.lowerings.element_types import stored_as
-from iree_reshape.frontends.onnx.translating import Program
+from iree_reshape.frontends.onnx.translating import Translation
 from iree_reshape.mlir.bindings import ir
 
 # IREE only checks that this is no older than its own lowering of each op.
@@ -19,7 +19,7 @@ _TERMINATORS = {"torch.operator": "torch.operator_terminator", "torch.prim.Loop"
 _FLOATS = {"float16": "f16", "bfloat16": "bf16", "float32": "f32", "float64": "f64"}
 
 
-def write_module(program: Program, path: Path) -> Imported:
+def write_module(program: Translation, path: Path) -> Imported:
     with ir.Context(), ir.Location.unknown():
         writer, module = _Writer(), ir.Module.create()
         writer.write_main(program.body, module)
@@ -29,7 +29,7 @@ def write_module(program: Program, path: Path) -> Imported:
     return Imported(path, "main", program.inputs, program.outputs, flags)
 
 
-def _drop_unused(block: Block, used: set[Tensor]) -> None:
+def _drop_unused(block: OnnxBlock, used: set[Value]) -> None:
     """A lowering gives all of its op's outputs, wanted or not."""
     used.update(block.results)
     kept = []
@@ -45,10 +45,10 @@ def _drop_unused(block: Block, used: set[Tensor]) -> None:
 class _Writer:
     def __init__(self) -> None:
         self.has_f64 = False
-        self._values: ChainMap[Tensor, ir.Value] = ChainMap()
+        self._values: ChainMap[Value, ir.Value] = ChainMap()
         self._resources = 0
 
-    def write_main(self, body: Block, module: ir.Module) -> None:
+    def write_main(self, body: OnnxBlock, module: ir.Module) -> None:
         _drop_unused(body, set())
         signature = ir.FunctionType.get(
             list(map(self._type, body.arguments)), list(map(self._type, body.results))
@@ -63,7 +63,7 @@ class _Writer:
         )
         self._write_block(body, main.regions[0], "func.return")
 
-    def _write_block(self, block: Block, region: ir.Region, terminator: str) -> None:
+    def _write_block(self, block: OnnxBlock, region: ir.Region, terminator: str) -> None:
         written = ir.Block.create_at_start(region, list(map(self._type, block.arguments)))
         self._values = self._values.new_child(dict(zip(block.arguments, written.arguments, strict=True)))
         with ir.InsertionPoint(written):
@@ -74,7 +74,7 @@ class _Writer:
             ir.Operation.create(terminator, operands=list(map(self._value, block.results)))
         self._values = self._values.parents
 
-    def _write_node(self, node: Node) -> None:
+    def _write_node(self, node: OnnxNode) -> None:
         name, attributes = node.op_type, node.attributes
         if not name.startswith("torch."):
             name = "torch.operator"
@@ -92,7 +92,7 @@ class _Writer:
             self._write_block(block, region, _TERMINATORS[name])
         self._values.update(zip(node.outputs, written.results, strict=True))
 
-    def _value(self, tensor: Tensor | None) -> ir.Value:
+    def _value(self, tensor: Value | None) -> ir.Value:
         """Writes a constant where it is first used."""
         if tensor is None:
             return ir.Operation.create("torch.constant.none", [ir.Type.parse("!torch.none")]).result
@@ -101,9 +101,11 @@ class _Writer:
             if isinstance(tensor, Scalar):
                 kind, width = ("bool", 1) if tensor.dtype == bool else ("int", 64)
                 value = ir.IntegerAttr.get(ir.IntegerType.get_signless(width), int(tensor.value))
-                self._write_node(Node(f"torch.constant.{kind}", [], [tensor], {"value": value}, ""))
+                self._write_node(OnnxNode(f"torch.constant.{kind}", [], [tensor], {"value": value}, ""))
             else:
-                self._write_node(Node("Constant", [], [tensor], {"value": self._elements(tensor.value)}, ""))
+                self._write_node(
+                    OnnxNode("Constant", [], [tensor], {"value": self._elements(tensor.value)}, "")
+                )
         return self._values[tensor]
 
     def _elements(self, array: np.ndarray) -> ir.Attribute:
@@ -120,7 +122,7 @@ class _Writer:
         self._resources += 1
         return ir.DenseResourceElementsAttr.get_from_buffer(data, f"weight_{self._resources}", tensor_type, 8)
 
-    def _type(self, tensor: Tensor) -> ir.Type:
+    def _type(self, tensor: Value) -> ir.Type:
         if isinstance(tensor, Scalar):
             return ir.Type.parse("!torch.bool" if tensor.dtype == bool else "!torch.int")
         self.has_f64 |= tensor.dtype == np.float64
@@ -128,7 +130,7 @@ class _Writer:
         return ir.Type.parse(f"!torch.vtensor<[{sizes}],{_element_type(tensor)}>")
 
 
-def _element_type(tensor: Tensor | np.ndarray) -> str:
+def _element_type(tensor: Value | np.ndarray) -> str:
     stored = stored_as(tensor.dtype)
     if stored.kind in "iu":
         # IREE folds a tensor with no elements to a signed one, and then rejects it.

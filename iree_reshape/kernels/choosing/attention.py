@@ -6,11 +6,11 @@ from typing import NamedTuple
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.kernels.choosing import costs
 from iree_reshape.kernels.choosing.costs import ceil_div, even_step
-from iree_reshape.kernels.choosing.schedules import Attention, Kernel
+from iree_reshape.kernels.choosing.schedules import AttentionSchedule, Kernel
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import Role, Variable
-from iree_reshape.kernels.formula.terms import Term, apply, find, walk
+from iree_reshape.kernels.formula.terms import KernelTerm, apply, find, walk
 from iree_reshape.targets.vector_units import VectorUnit
 
 FEW_QUERIES = Refusal("it has too few queries to fill a vector, so its scores are smaller than its keys")
@@ -24,26 +24,26 @@ _BLOCK_KEYS, _BLOCK_KEYS_IF_MASKED, _FEWEST_BLOCK_KEYS = 96, 48, 16
 class Parts(NamedTuple):
     """The terms of `softmax(score) * value`, where the score is made from `dot = sum(query * key)`."""
 
-    attention: Term
-    dot: Term
-    query: Term
-    key: Term
+    attention: KernelTerm
+    dot: KernelTerm
+    query: KernelTerm
+    key: KernelTerm
 
     @property
-    def score(self) -> Term:
+    def score(self) -> KernelTerm:
         return self.attention.operands[0]
 
     @property
-    def value(self) -> Term:
+    def value(self) -> KernelTerm:
         return self.attention.operands[1]
 
-    def beside_dot(self) -> list[Term]:
+    def beside_dot(self) -> list[KernelTerm]:
         """What else goes into a score and differs from key to key: masks and biases."""
         path = [term for term in walk(self.score) if self.dot in walk(term) and term is not self.dot]
         others = (x for term in path for x in term.operands if x is not self.dot and x not in path)
         return list(dict.fromkeys(x for x in others if _has_role(x, Role.KEY)))
 
-    def staged(self, queries: Variable) -> list[Term]:
+    def staged(self, queries: Variable) -> list[KernelTerm]:
         """Those that are copied to scratch memory, with the queries along the lanes."""
         return [x for x in self.beside_dot() if queries in x.loops and x.type in ("f32", "i1")][:_MAX_STAGED]
 
@@ -55,7 +55,7 @@ class Parts(NamedTuple):
         return [x for x in group.loops_of(Role.PARALLEL) if x in self.score.loops and x not in shared]
 
 
-def _has_role(term: Term, role: Role) -> bool:
+def _has_role(term: KernelTerm, role: Role) -> bool:
     return any(loop.role is role for loop in term.loops)
 
 
@@ -121,7 +121,7 @@ def attention_kernel(group: Group, unit: VectorUnit) -> Kernel:
     block = even_step(keys.static or limit // multiple * multiple, limit, multiple)
     task = group.typical(group.loops_of(Role.KEY)) * (_head_size(group, parts) or 1) * vectors / 2
     return Kernel(
-        group, Attention(queries, lanes, vectors, sums, block, skips, costs.tasks_per_workgroup(task))
+        group, AttentionSchedule(queries, lanes, vectors, sums, block, skips, costs.tasks_per_workgroup(task))
     )
 
 
@@ -136,7 +136,7 @@ def _with_scale_on_query(group: Group) -> Group:
     return group.replacing({parts.dot: dot})
 
 
-def _masks_win(score: Term, dot: Term) -> bool:
+def _masks_win(score: KernelTerm, dot: KernelTerm) -> bool:
     """Whether a score that is hugely negative for a dot product of 0 is so for any moderate one."""
     if score is dot or not find("reduce", score):
         return True

@@ -7,11 +7,11 @@ from functools import lru_cache
 from iree_reshape.core.nest import Dims
 from iree_reshape.kernels.choosing.attention import attention_kernel
 from iree_reshape.kernels.choosing.rows import row_kernel
-from iree_reshape.kernels.choosing.schedules import Kernel, TopK
+from iree_reshape.kernels.choosing.schedules import Kernel, TopKSchedule
 from iree_reshape.kernels.choosing.tiles import tile_kernels
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import ONE, Index, Role, Variable
-from iree_reshape.kernels.formula.terms import Term
+from iree_reshape.kernels.formula.terms import KernelTerm
 from iree_reshape.targets.vector_units import VectorUnit
 
 Orders = tuple[tuple[int, Dims], ...]
@@ -28,7 +28,7 @@ def choose(group: Group, unit: VectorUnit, orders: Orders | None = None) -> tupl
     if group.kind in ("attention", "top-k"):
         group = _with_a_loop(_with_a_loop(group, Role.KEY), Role.REDUCTION).laid_out({})
         is_top_k = group.kind == "top-k"
-        return Kernel(group, TopK(unit.register_bytes // 4)) if is_top_k else attention_kernel(
+        return Kernel(group, TopKSchedule(unit.register_bytes // 4)) if is_top_k else attention_kernel(
             group, unit
         ), ()
     return min(_candidates(_with_a_loop(group, Role.PARALLEL), unit, orders), key=lambda x: x[0])[1:]
@@ -64,12 +64,12 @@ def _candidates(
             yield from ((cycles + later, kernel, orders) for cycles, kernel in found)
 
 
-def _summed_last(order: Dims, store: Term) -> Dims:
+def _summed_last(order: Dims, store: KernelTerm) -> Dims:
     summed = store.data.summed_dims
     return (*(dim for dim in order if dim not in summed), *summed)
 
 
-def _order(group: Group, store: Term, along: Variable) -> Dims:
+def _order(group: Group, store: KernelTerm, along: Variable) -> Dims:
     """As the largest input lies, then the dims that it lacks, then the one along the lanes.
 
     So the first convolution puts its channels last, and all that follow keep them there.

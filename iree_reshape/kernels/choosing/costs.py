@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import Variable
-from iree_reshape.kernels.formula.terms import BITS, Term, walk
+from iree_reshape.kernels.formula.terms import BITS, KernelTerm, walk
 from iree_reshape.targets.vector_units import VectorUnit
 
 LATENCY = 4
@@ -17,27 +17,27 @@ _SLOW_OPS = {"divf": 4, "sqrt": 5, "rsqrt": 9, "exp": 6, "erf": 12, "tanh": 12, 
 _FREE_OPS = ("constant", "argument", "reduce", "attention")
 
 
-def leaves_first(*roots: Term) -> Iterator[Term]:
+def leaves_first(*roots: KernelTerm) -> Iterator[KernelTerm]:
     """As `walk`, less the loads inside pads: a pad is one access."""
     found = walk(*roots)
     padded = {term.operands[0] for term in found if term.op == "pad"}
     return (term for term in found if term not in padded and term.op not in _FREE_OPS)
 
 
-def is_access(term: Term) -> bool:
+def is_access(term: KernelTerm) -> bool:
     return term.op in ("load", "pad", "store")
 
 
-def address_of(access: Term) -> Term:
+def address_of(access: KernelTerm) -> KernelTerm:
     return access.operands[0] if access.op == "pad" else access
 
 
-def is_masked(access: Term, along: Variable) -> bool:
+def is_masked(access: KernelTerm, along: Variable) -> bool:
     """Some lanes of a vector may lie in the padding."""
     return access.op == "pad" and any(along in index.loops for index in access.indices)
 
 
-def cycles(term: Term, along: Variable, lanes: int, unit: VectorUnit) -> float:
+def cycles(term: KernelTerm, along: Variable, lanes: int, unit: VectorUnit) -> float:
     """For one vector of `term`, given its operands."""
     if not is_access(term):
         return _SLOW_OPS.get(term.op, 0.5) * (2 if BITS[term.type] == 64 and along in term.loops else 1)
@@ -52,12 +52,12 @@ def cycles(term: Term, along: Variable, lanes: int, unit: VectorUnit) -> float:
     return 0.5 + 0.2 * has_mask if stride == 1 else stride
 
 
-def evicts_itself(stride: int, access: Term) -> bool:
+def evicts_itself(stride: int, access: KernelTerm) -> bool:
     """Elements that are a large power of two apart all want the same few places in a cache."""
     return stride * BITS[access.type] % (8 * 2048) == 0
 
 
-def total_cycles(terms: Iterable[Term], along: Variable, lanes: int, unit: VectorUnit) -> float:
+def total_cycles(terms: Iterable[KernelTerm], along: Variable, lanes: int, unit: VectorUnit) -> float:
     return sum(cycles(term, along, lanes, unit) for term in terms)
 
 

@@ -2,20 +2,20 @@
 
 from math import prod
 
-from iree_reshape.kernels.choosing.schedules import PANEL, Tiles
+from iree_reshape.kernels.choosing.schedules import PANEL, TileSchedule
 from iree_reshape.kernels.formula.group import Buffer, Group, Packing
 from iree_reshape.kernels.formula.index import Index, Role, Variable, linearize, product_of
-from iree_reshape.kernels.formula.terms import Term, constant, find, load, pad, store
+from iree_reshape.kernels.formula.terms import KernelTerm, constant, find, load, pad, store
 
 
-def with_packed_weights(group: Group, tiles: Tiles) -> Group:
+def with_packed_weights(group: Group, tiles: TileSchedule) -> Group:
     reduced = group.find("reduce")
     padded = {x.operands[0] for x in find("pad", *reduced)}
     weights = (x for x in find("load", *reduced) if x.data.is_ours and x not in padded)
     return group.replacing({x: _packed(x, group, tiles) for x in weights})
 
 
-def _packed(weight: Term, group: Group, tiles: Tiles) -> Term:
+def _packed(weight: KernelTerm, group: Group, tiles: TileSchedule) -> KernelTerm:
     """One that does not lie along the lanes only gets its loops in order."""
     (index,), in_panels = weight.indices, tiles.columns in weight.loops
     batch = [x for x in group.loops_of(Role.PARALLEL) if x in weight.loops and x != tiles.columns]

@@ -2,7 +2,7 @@
 
 from iree_reshape.kernels.choosing import costs
 from iree_reshape.kernels.choosing.costs import ceil_div, leaves_first
-from iree_reshape.kernels.choosing.schedules import Kernel, Rows
+from iree_reshape.kernels.choosing.schedules import Kernel, RowSchedule
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import Role, Variable
 from iree_reshape.targets.vector_units import VectorUnit
@@ -28,4 +28,4 @@ def row_kernel(group: Group, along: Variable, unit: VectorUnit) -> tuple[float, 
         tasks = group.typical(x for x in group.loops_of(Role.PARALLEL) if x != along) * ceil_div(
             vectors, in_step
         )
-    return task * tasks, Kernel(group, Rows(along, lanes, in_step, costs.tasks_per_workgroup(task)))
+    return task * tasks, Kernel(group, RowSchedule(along, lanes, in_step, costs.tasks_per_workgroup(task)))

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import Role, Variable
-from iree_reshape.kernels.formula.terms import Term
+from iree_reshape.kernels.formula.terms import KernelTerm
 
 PANEL = Variable(Role.VALUE, -1)
 """In the index of a packed weight: the column at which the current panel starts."""
 
 
 @dataclass(frozen=True)
-class Tiles:
+class TileSchedule:
     """For a contraction, or for elementwise ops. A tile of sums stays in registers while the reduction runs.
 
     A *panel* is as many columns as a tile has. A *task* is a block of rows by a block of panels.
@@ -30,7 +30,7 @@ class Tiles:
     unroll: int = 1
     by_dots: bool = False
     """Each sum is a dot product along the innermost reduction loop, for operands that lie that way."""
-    staged: Term | None = None
+    staged: KernelTerm | None = None
     """A factor that is first copied to scratch memory, one panel and `depth` at a time."""
     depth: int = 0
     """How much of the innermost reduction loop runs before the next tile's turn. 0 for all loops in full."""
@@ -56,7 +56,7 @@ class Tiles:
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowSchedule:
     """For reductions along a row. Independent ones share a pass over it, and a last stores the results."""
 
     along: Variable
@@ -71,7 +71,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Attention:
+class AttentionSchedule:
     """Queries lie along the lanes, so the softmax needs no sum across them. Keys come a block at a time."""
 
     queries: Variable
@@ -89,7 +89,7 @@ class Attention:
 
 
 @dataclass(frozen=True)
-class TopK:
+class TopKSchedule:
     """A vector of elements is tested at once, and only one that has a winner is looked at more closely."""
 
     lanes: int
@@ -98,7 +98,7 @@ class TopK:
         return f"{self.lanes} elements tested at a time"
 
 
-Schedule = Tiles | Rows | Attention | TopK
+Schedule = TileSchedule | RowSchedule | AttentionSchedule | TopKSchedule
 
 
 class Kernel(NamedTuple):

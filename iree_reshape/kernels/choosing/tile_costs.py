@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from iree_reshape.kernels.choosing import costs
 from iree_reshape.kernels.choosing.costs import address_of, ceil_div, even_step, is_access, leaves_first
-from iree_reshape.kernels.choosing.schedules import Tiles
+from iree_reshape.kernels.choosing.schedules import TileSchedule
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import Role
-from iree_reshape.kernels.formula.terms import BITS, Term, walk
+from iree_reshape.kernels.formula.terms import BITS, KernelTerm, walk
 from iree_reshape.targets.vector_units import VectorUnit
 
 _MASK_CYCLES = 1
@@ -23,7 +23,7 @@ _L1_BYTES = 32768
 _MAX_BLOCK_PANELS = 64
 
 
-def is_fused(total: Term, unit: VectorUnit) -> bool:
+def is_fused(total: KernelTerm, unit: VectorUnit) -> bool:
     """One instruction multiplies and adds."""
     (element,) = total.operands
     if element.op == "dot":
@@ -47,7 +47,7 @@ class _Work(NamedTuple):
 class TileCosts:
     """For tiles that differ from `tiles` only in their height and vectors."""
 
-    def __init__(self, group: Group, tiles: Tiles, unit: VectorUnit) -> None:
+    def __init__(self, group: Group, tiles: TileSchedule, unit: VectorUnit) -> None:
         self._group, self._tiles, self._unit = group, tiles, unit
         self._rows, self._columns = group.typical(tiles.rows), group.typical([tiles.columns])
         self._has_static_rows = group.size_of(tiles.rows).static is not None
@@ -58,7 +58,7 @@ class TileCosts:
         after = (x for x in leaves_first(*group.stores) if x not in inside and x is not tiles.staged)
         self._epilogue = list(map(self._work, after))
 
-    def of(self, height: int, vectors: int) -> tuple[float, Tiles]:
+    def of(self, height: int, vectors: int) -> tuple[float, TileSchedule]:
         """Its cycles, and the schedule with its blocks filled in."""
         tiles = self._blocked(replace(self._tiles, height=height, vectors=vectors))
         row_tiles = ceil_div(self._rows, height) if self._has_static_rows else self._rows / height + 0.5
@@ -73,12 +73,12 @@ class TileCosts:
             tiles, tasks_per_workgroup=costs.tasks_per_workgroup(cycles / tasks)
         )
 
-    def _work(self, term: Term) -> _Work:
+    def _work(self, term: KernelTerm) -> _Work:
         tiles = self._tiles
         cycles = costs.cycles(term, tiles.columns, tiles.lanes, self._unit)
         return _Work(cycles, not term.loops.isdisjoint(tiles.rows), tiles.columns in term.loops)
 
-    def _tile(self, tiles: Tiles, vectors: int) -> float:
+    def _tile(self, tiles: TileSchedule, vectors: int) -> float:
         epilogue = sum(x.cycles * x.times(tiles.height, vectors) for x in self._epilogue)
         setup: float = 4 + tiles.height * (4 * len(tiles.rows) - 4 if tiles.rows else 0)
         if self._total is None:
@@ -104,7 +104,7 @@ class TileCosts:
         arithmetic = [_Work(0.5, True, True)] * (not is_fused(self._total, self._unit))
         loads = [_Work(0.5, False, True)] * bool(tiles.staged)
         if tiles.staged:
-            element = terms.replace(element, {tiles.staged: Term("index", tiles.staged.type)})
+            element = terms.replace(element, {tiles.staged: KernelTerm("index", tiles.staged.type)})
         for term in leaves_first(element):
             work = self._work(term)
             cycles = work.cycles / (1 if term.loops & set(tiles.reduction[-1:]) else tiles.unroll)
@@ -117,7 +117,7 @@ class TileCosts:
                 arithmetic.append(work._replace(cycles=cycles))
         return arithmetic, loads
 
-    def _strides(self, access: Term) -> tuple[int, ...]:
+    def _strides(self, access: KernelTerm) -> tuple[int, ...]:
         tiles, (index,) = self._tiles, address_of(access).indices
         if (
             len(tiles.rows) != 1
@@ -136,7 +136,7 @@ class TileCosts:
         places = product(range(height), range(vectors), range(unroll))
         return len({r * row + v * vector + u * step for r, v, u in places}) / unroll
 
-    def _misses(self, access: Term) -> float:
+    def _misses(self, access: KernelTerm) -> float:
         """A factor whose every step lies in another cache line is slow to read."""
         tiles = self._tiles
         step = address_of(access).indices[0].stride(tiles.reduction[-1]).typical if tiles.reduction else 0
@@ -144,7 +144,7 @@ class TileCosts:
         is_slow = tiles.columns in access.loops or costs.evicts_itself(step, access)
         return (4 if is_slow else 1.3) if is_far else 1
 
-    def _dots(self, total: Term) -> float:
+    def _dots(self, total: KernelTerm) -> float:
         tiles, inner = self._tiles, self._tiles.reduction[-1]
         lanes = costs.lanes_for(self._group, inner, self._unit)
         each = {term: costs.cycles(term, inner, lanes, self._unit) for term in leaves_first(total)}
@@ -156,7 +156,7 @@ class TileCosts:
         return self._steps // self._inner * ceil_div(self._inner, lanes) * step + 3 * tiles.lanes
 
     @cached_property
-    def _panel_loads(self) -> list[Term]:
+    def _panel_loads(self) -> list[KernelTerm]:
         """Those that all rows share, as in a matmul. None in a pooling."""
         accesses = filter(is_access, leaves_first(self._total)) if self._total else ()
         loads = [x for x in accesses if self._tiles.columns in x.loops]
@@ -180,7 +180,7 @@ class TileCosts:
         )
         return 2 + min(along_columns, along_steps + 2)
 
-    def _blocked(self, tiles: Tiles) -> Tiles:
+    def _blocked(self, tiles: TileSchedule) -> TileSchedule:
         """Keeps what a tile reads in the second-level cache, and partial sums in scratch memory."""
         unit, panel = self._unit, tiles.vectors * tiles.lanes
         panel_bytes = panel * (BITS[self._total.type] // 8 if self._total else 4)

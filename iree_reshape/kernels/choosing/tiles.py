@@ -7,11 +7,11 @@ from itertools import product, starmap
 from iree_reshape.kernels.choosing import costs
 from iree_reshape.kernels.choosing.costs import address_of, ceil_div, is_access, leaves_first
 from iree_reshape.kernels.choosing.packing import with_packed_weights
-from iree_reshape.kernels.choosing.schedules import Kernel, Tiles
+from iree_reshape.kernels.choosing.schedules import Kernel, TileSchedule
 from iree_reshape.kernels.choosing.tile_costs import TileCosts, is_fused
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import Index, Role, Variable
-from iree_reshape.kernels.formula.terms import BITS, Term, find
+from iree_reshape.kernels.formula.terms import BITS, KernelTerm, find
 from iree_reshape.targets.vector_units import VectorUnit
 
 SHORT_LOOP = 8
@@ -25,7 +25,7 @@ def tile_kernels(group: Group, columns: Variable, unit: VectorUnit) -> Iterator[
     """With their cycles."""
     lanes, reduction = costs.lanes_for(group, columns, unit), _reduction_order(group, columns)
     others = [loop for loop in group.loops_of(Role.PARALLEL) if loop != columns]
-    plain = Tiles(columns, lanes, 1, (), 1, reduction)
+    plain = TileSchedule(columns, lanes, 1, (), 1, reduction)
     if not group.find("reduce"):
         for rows in _row_loops(group, columns, others)[: max(len(others), 1)]:
             tiles, vectors = replace(plain, rows=rows), min(2, ceil_div(group.typical([columns]), lanes))
@@ -85,7 +85,7 @@ def _sliding_loops(group: Group, columns: Variable) -> set[Variable]:
     }
 
 
-def _unroll(group: Group, tiles: Tiles, unit: VectorUnit) -> int:
+def _unroll(group: Group, tiles: TileSchedule, unit: VectorUnit) -> int:
     if not tiles.reduction or tiles.reduction[-1] in _sliding_loops(group, tiles.columns):
         return 1
     size = group.sizes[tiles.reduction[-1]].static
@@ -100,7 +100,7 @@ def _row_loops(group: Group, columns: Variable, others: list[Variable]) -> list[
     return list(dict.fromkeys([*((loop,) for loop in reversed(others)), free]))
 
 
-def _shared_factor(group: Group, columns: Variable, rows: tuple[Variable, ...]) -> Term | None:
+def _shared_factor(group: Group, columns: Variable, rows: tuple[Variable, ...]) -> KernelTerm | None:
     """The factor that all rows of a tile share."""
     (total,) = group.find("reduce")
     shared = [x for x in total.operands[0].operands if columns in x.loops and x.loops.isdisjoint(rows)]
@@ -108,7 +108,7 @@ def _shared_factor(group: Group, columns: Variable, rows: tuple[Variable, ...]) 
     return shared[0] if rows and fits else None
 
 
-def _transposed_input(group: Group, tiles: Tiles) -> Term | None:
+def _transposed_input(group: Group, tiles: TileSchedule) -> KernelTerm | None:
     """Of elementwise ops: one that lies along the rows."""
     accesses = (
         x for x in leaves_first(*group.stores) if x.op in ("load", "pad") and tiles.columns in x.loops
@@ -117,14 +117,14 @@ def _transposed_input(group: Group, tiles: Tiles) -> Term | None:
     return next((x for x in lying if BITS[x.type] <= 32 and x.type != "i1"), None)
 
 
-def _slides(index: Index, tiles: Tiles) -> bool:
+def _slides(index: Index, tiles: TileSchedule) -> bool:
     if len(tiles.rows) != 1 or tiles.unroll == 1 or tiles.columns not in index.loops:
         return False
     step, row = (index.stride(loop).typical for loop in (tiles.reduction[-1], *tiles.rows))
     return 0 < step <= row < step * tiles.unroll
 
 
-def _shapes(group: Group, tiles: Tiles, unit: VectorUnit) -> Iterator[tuple[int, int]]:
+def _shapes(group: Group, tiles: TileSchedule, unit: VectorUnit) -> Iterator[tuple[int, int]]:
     """Each row's element needs a register, and so does each vector that the rows share."""
     rows, columns = group.size_of(tiles.rows).static, group.sizes[tiles.columns].static
     most_vectors = _MAX_VECTORS if columns is None else min(_MAX_VECTORS, ceil_div(columns, tiles.lanes))

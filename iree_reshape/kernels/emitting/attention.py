@@ -16,9 +16,9 @@ from math import inf
 
 from iree_reshape.kernels.choosing.attention import MODERATE, parts_of
 from iree_reshape.kernels.choosing.costs import ceil_div
-from iree_reshape.kernels.choosing.schedules import Attention
+from iree_reshape.kernels.choosing.schedules import AttentionSchedule
 from iree_reshape.kernels.emitting import vectors
-from iree_reshape.kernels.emitting.code import Value
+from iree_reshape.kernels.emitting.code import Register
 from iree_reshape.kernels.emitting.elements import Elements, Lanes, Point
 from iree_reshape.kernels.emitting.memory import Pointer
 from iree_reshape.kernels.emitting.tasks import Tasks
@@ -35,7 +35,7 @@ Keys = tuple[Index, Index]
 
 
 class AttentionKernel:
-    def __init__(self, elements: Elements, schedule: Attention) -> None:
+    def __init__(self, elements: Elements, schedule: AttentionSchedule) -> None:
         code, group = elements.code, elements.group
         parts = parts_of(group)
         assert parts is not None
@@ -100,7 +100,9 @@ class AttentionKernel:
                     state[:] = self._block(here, keys, state[:count], state[count:])
         self._finish(point, state[count:])
 
-    def _block(self, point: Point, keys: Keys, before: list[Value], totals: list[Value]) -> list[Value]:
+    def _block(
+        self, point: Point, keys: Keys, before: list[Register], totals: list[Register]
+    ) -> list[Register]:
         """Returns the new maximum and sum of each query."""
         code, largest = self._code, self._score(point, keys, before)
         factors = [vectors.exp(x - y, is_negative=True) for x, y in zip(before, largest, strict=True)]
@@ -129,7 +131,9 @@ class AttentionKernel:
                     self._put(self._sums, start + row, part)
         return [*largest, *totals]
 
-    def _weigh(self, keys: Keys, first: int, largest: list[Value], totals: list[Value]) -> list[Value]:
+    def _weigh(
+        self, keys: Keys, first: int, largest: list[Register], totals: list[Register]
+    ) -> list[Register]:
         """Turns the scores of some vectors of queries into weights, and adds those to `totals`."""
         lanes = self._schedule.lanes
         for row in self._code.unrolled(0, keys[1] - keys[0], min(self._elements.unit.unroll, 2), totals):
@@ -140,7 +144,7 @@ class AttentionKernel:
             totals[:] = [total + weight for total, weight in zip(totals, weights, strict=True)]
         return totals
 
-    def _score(self, point: Point, keys: Keys, before: list[Value]) -> list[Value]:
+    def _score(self, point: Point, keys: Keys, before: list[Register]) -> list[Register]:
         """Fills the scores of a block, and returns the new maximum. Keys past its end repeat the last."""
         code, height, largest = self._code, self._height, list(before)
         is_exact = (keys[1] - keys[0]).over(height) is not None
@@ -162,7 +166,7 @@ class AttentionKernel:
                 largest[:] = [x.at_least(score) for x, score in zip(largest, scores, strict=True)]
         return largest
 
-    def _scores_of(self, point: Point, keys: Keys, key: Index, dots: Sequence[Value]) -> list[Value]:
+    def _scores_of(self, point: Point, keys: Keys, key: Index, dots: Sequence[Register]) -> list[Register]:
         known = [{self._parts.dot: dot} for dot in dots]
         for term, scratch in self._staged.items():
             for each, value in zip(known, self._get(scratch, key - keys[0]), strict=True):
@@ -176,12 +180,12 @@ class AttentionKernel:
             for x in points
         ]
 
-    def _without_nan(self, weight: Value) -> Value:
+    def _without_nan(self, weight: Register) -> Register:
         """The sum of the weights keeps the NaN, and has the row end in zeros."""
         is_asked = self._parts.attention.data is MaskedRows.ZERO_IF_NAN
         return self._code.select(weight.is_(">", 0), weight, 0) if is_asked else weight
 
-    def _matters(self, point: Point, keys: Keys, largest: list[Value], is_moderate: Value) -> Value:
+    def _matters(self, point: Point, keys: Keys, largest: list[Register], is_moderate: Register) -> Register:
         """False if the masks leave the block no weight, and it has no NaN or infinity that would show."""
         code, parts, highest = self._code, self._parts, self._splat(-inf)
         for key in code.loop(*keys, 1, highest):
@@ -202,7 +206,7 @@ class AttentionKernel:
             skips[0] = self._all(tests)
         return skips[0].is_("==", 0)
 
-    def _are_queries_moderate(self) -> Value:
+    def _are_queries_moderate(self) -> Register:
         tests = [self._code.constant(1, "i1", self._schedule.lanes)]
         for row in self._code.loop(0, self._group.size_of(self._depth), 1, tests):
             tests[0] = vectors.combine_all(
@@ -210,15 +214,15 @@ class AttentionKernel:
             )
         return self._all(tests)
 
-    def _is_moderate(self, value: Value) -> Value:
+    def _is_moderate(self, value: Register) -> Register:
         return self._code.apply("math.absf", value).is_("<", MODERATE)
 
-    def _all(self, tests: Sequence[Value]) -> Value:
+    def _all(self, tests: Sequence[Register]) -> Register:
         return vectors.across_lanes("andi", vectors.combine_all("andi", tests).cast("extsi", "i32")).is_(
             "<", 0
         )
 
-    def _finish(self, point: Point, totals: list[Value]) -> None:
+    def _finish(self, point: Point, totals: list[Register]) -> None:
         """The sums are transposed back, a square at a time, and go through the epilogue."""
         code, elements, masked_rows, lanes = (
             self._code,
@@ -253,14 +257,14 @@ class AttentionKernel:
                         )
 
     def _rows(
-        self, point: Point, loops: Sequence[Variable], carrying: list[Value] | None = None
+        self, point: Point, loops: Sequence[Variable], carrying: list[Register] | None = None
     ) -> Iterator[tuple[Point, Index]]:
         """Runs all but the last of `loops`. Gives the row of scratch memory at which the last one starts."""
         sizes = [self._group.sizes[loop] for loop in loops]
         for place in self._code.nest(sizes[:-1], carrying):
             yield point.at(loops[:-1], place), linearize([*place, Index.of(0)][: len(sizes)], sizes)
 
-    def _along(self, point: Point, loops: Sequence[Variable], carrying: list[Value]) -> Iterator[Point]:
+    def _along(self, point: Point, loops: Sequence[Variable], carrying: list[Register]) -> Iterator[Point]:
         """Runs the last of `loops` along the lanes."""
         if not loops:
             yield point
@@ -283,23 +287,25 @@ class AttentionKernel:
     def _height(self) -> int:
         return min(self._schedule.sums // len(self._panel), _MAX_HEIGHT)
 
-    def _splat(self, number: float) -> list[Value]:
+    def _splat(self, number: float) -> list[Register]:
         return [self._code.constant(number, "f32", self._schedule.lanes)] * len(self._panel)
 
     def _row(self, scratch: Pointer, row: Index) -> Pointer:
         return scratch + row * (len(self._panel) * self._schedule.lanes)
 
-    def _get(self, scratch: Pointer, row: Index) -> list[Value]:
+    def _get(self, scratch: Pointer, row: Index) -> list[Register]:
         lanes = self._schedule.lanes
         return [(self._row(scratch, row) + number * lanes).load(lanes) for number in range(len(self._panel))]
 
-    def _put(self, scratch: Pointer, row: Index, values: Sequence[Value]) -> None:
+    def _put(self, scratch: Pointer, row: Index, values: Sequence[Register]) -> None:
         for number, value in enumerate(values):
             (self._row(scratch, row) + number * self._schedule.lanes).store(value)
 
-    def _by_row(self, sums: list[Value]) -> list[list[Value]]:
+    def _by_row(self, sums: list[Register]) -> list[list[Register]]:
         return [sums[first : first + len(self._panel)] for first in range(0, len(sums), len(self._panel))]
 
-    def _multiply_add(self, lefts: Sequence[Value], rights: Sequence[Value], sums: list[Value]) -> None:
+    def _multiply_add(
+        self, lefts: Sequence[Register], rights: Sequence[Register], sums: list[Register]
+    ) -> None:
         pairs = ((left, right) for left in lefts for right in rights)
         sums[:] = [self._code.fma(*pair, total) for pair, total in zip(pairs, sums, strict=True)]

@@ -22,7 +22,7 @@ from iree_reshape.mlir.attributes import i64, i64_array
 from iree_reshape.mlir.bindings import ir
 
 POINTER = "!llvm.ptr"
-Operand = Union["Value", float]
+Operand = Union["Register", float]
 
 _COMPARISONS = {
     "cmpf": {"==": 1, ">": 2, ">=": 3, "<": 4, "<=": 5, "unordered": 14},
@@ -31,7 +31,7 @@ _COMPARISONS = {
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Value:
+class Register:
     """A scalar, or a vector of `lanes` elements. Where the two meet, the scalar is broadcast."""
 
     code: "Code"
@@ -39,47 +39,47 @@ class Value:
     type: str
     lanes: int = 0
 
-    def _arithmetic(self, name: str, other: Operand) -> "Value":
+    def _arithmetic(self, name: str, other: Operand) -> "Register":
         return self.code.apply(f"arith.{name}{'f' if is_float(self.type) else 'i'}", self, other)
 
-    def __add__(self, other: Operand) -> "Value":
+    def __add__(self, other: Operand) -> "Register":
         return self._arithmetic("add", other)
 
-    def __sub__(self, other: Operand) -> "Value":
+    def __sub__(self, other: Operand) -> "Register":
         return self._arithmetic("sub", other)
 
-    def __mul__(self, other: Operand) -> "Value":
+    def __mul__(self, other: Operand) -> "Register":
         return self._arithmetic("mul", other)
 
-    def __truediv__(self, other: Operand) -> "Value":
+    def __truediv__(self, other: Operand) -> "Register":
         return self._arithmetic("div", other)
 
-    def __and__(self, other: Operand) -> "Value":
+    def __and__(self, other: Operand) -> "Register":
         return self._arithmetic("and", other)
 
-    def __or__(self, other: Operand) -> "Value":
+    def __or__(self, other: Operand) -> "Register":
         return self._arithmetic("or", other)
 
-    def __lshift__(self, other: Operand) -> "Value":
+    def __lshift__(self, other: Operand) -> "Register":
         return self._arithmetic("shl", other)
 
-    def __rshift__(self, other: Operand) -> "Value":
+    def __rshift__(self, other: Operand) -> "Register":
         return self._arithmetic("shru", other)
 
-    def is_(self, comparison: str, other: Operand) -> "Value":
+    def is_(self, comparison: str, other: Operand) -> "Register":
         name = "cmpf" if is_float(self.type) else "cmpi"
         return self.code.apply(
             f"arith.{name}", self, other, type_="i1", predicate=_COMPARISONS[name][comparison]
         )
 
-    def cast(self, name: str, type_: str) -> "Value":
+    def cast(self, name: str, type_: str) -> "Register":
         return self if type_ == self.type else self.code.apply(f"arith.{name}", self, type_=type_)
 
-    def at_least(self, bound: Operand) -> "Value":
+    def at_least(self, bound: Operand) -> "Register":
         """One instruction, which passes on a NaN of its own and not one of `bound`."""
         return self.code.select(self.is_("<", bound), bound, self)
 
-    def at_most(self, bound: Operand) -> "Value":
+    def at_most(self, bound: Operand) -> "Register":
         return self.code.select(self.is_(">", bound), bound, self)
 
 
@@ -89,8 +89,8 @@ class Code:
     def __init__(self, block: ir.Block) -> None:
         self._block = block
         self._place = self._entry = ir.InsertionPoint(block)
-        self._scopes: list[dict[Hashable, Value]] = [{}]
-        self._variables: dict[Variable, Value] = {}
+        self._scopes: list[dict[Hashable, Register]] = [{}]
+        self._variables: dict[Variable, Register] = {}
         self._types: dict[tuple[str, int], ir.Type] = {}
 
     def start_body(self) -> None:
@@ -122,7 +122,7 @@ class Code:
         self,
         name: str,
         results: Sequence[ir.Type] = (),
-        operands: Sequence[Value] = (),
+        operands: Sequence[Register] = (),
         regions: int = 0,
         **attributes: Any,
     ) -> ir.Operation:
@@ -133,33 +133,34 @@ class Code:
         return ir.Operation.create(name, list(results), values, attributes, regions=regions, ip=self._place)
 
     def op(
-        self, name: str, type_: str, lanes: int, *operands: Value, is_pure: bool = True, **attributes: Any
-    ) -> Value:
+        self, name: str, type_: str, lanes: int, *operands: Register, is_pure: bool = True, **attributes: Any
+    ) -> Register:
         key = name, type_, lanes, operands, *attributes.values()
         for scope in reversed(self._scopes) if is_pure else ():
             if key in scope:
                 return scope[key]
         made = self.create(name, [self.type_of(type_, lanes)], operands, **attributes)
-        value = self._scopes[-1][key] = Value(self, made.result, type_, lanes)
+        value = self._scopes[-1][key] = Register(self, made.result, type_, lanes)
         return value
 
-    def apply(self, name: str, *operands: Operand, type_: str = "", **attributes: Any) -> Value:
+    def apply(self, name: str, *operands: Operand, type_: str = "", **attributes: Any) -> Register:
         """An op on each lane. A number gets the type of the last value, and so does the result by default."""
-        values = [x for x in operands if isinstance(x, Value)]
+        values = [x for x in operands if isinstance(x, Register)]
         lanes, like = max(x.lanes for x in values), values[-1].type
         spread = (
-            self.spread(x, lanes) if isinstance(x, Value) else self.constant(x, like, lanes) for x in operands
+            self.spread(x, lanes) if isinstance(x, Register) else self.constant(x, like, lanes)
+            for x in operands
         )
         return self.op(name, type_ or like, lanes, *spread, **attributes)
 
     select = partialmethod(apply, "arith.select")
 
-    def fma(self, left: Operand, right: Operand, total: Operand) -> Value:
-        if any(isinstance(x, Value) and x.lanes for x in (left, right, total)):
+    def fma(self, left: Operand, right: Operand, total: Operand) -> Register:
+        if any(isinstance(x, Register) and x.lanes for x in (left, right, total)):
             return self.apply("vector.fma", left, right, total)
         return self.apply("arith.addf", self.apply("arith.mulf", left, right), total)
 
-    def constant(self, number: float, type_: str, lanes: int = 0) -> Value:
+    def constant(self, number: float, type_: str, lanes: int = 0) -> Register:
         key = "constant", repr(number), type_, lanes
         if key not in self._scopes[0]:
             element = self.type_of(type_)
@@ -171,41 +172,41 @@ class Code:
             value = ir.DenseElementsAttr.get_splat(self.type_of(type_, lanes), value) if lanes else value
             start, type_of = ir.InsertionPoint.at_block_begin(self._block), self.type_of(type_, lanes)
             made = ir.Operation.create("arith.constant", [type_of], attributes={"value": value}, ip=start)
-            self._scopes[0][key] = Value(self, made.result, type_, lanes)
+            self._scopes[0][key] = Register(self, made.result, type_, lanes)
         return self._scopes[0][key]
 
-    def steps(self, step: int, lanes: int, type_: str = "i64") -> Value:
+    def steps(self, step: int, lanes: int, type_: str = "i64") -> Register:
         """0, `step`, twice that, and so on."""
         value = ir.DenseElementsAttr.get(
             (np.arange(lanes) * step).astype(f"int{type_[1:]}"), type=self.type_of(type_, lanes)
         )
         return self.op("arith.constant", type_, lanes, value=value)
 
-    def spread(self, value: Value, lanes: int) -> Value:
+    def spread(self, value: Register, lanes: int) -> Register:
         return value if value.lanes == lanes else self.op("vector.broadcast", value.type, lanes, value)
 
-    def shuffle(self, first: Value, second: Value, lanes: Sequence[int]) -> Value:
+    def shuffle(self, first: Register, second: Register, lanes: Sequence[int]) -> Register:
         return self.op("vector.shuffle", first.type, len(lanes), first, second, mask=tuple(lanes))
 
-    def lane(self, vector: Value, number: int) -> Value:
+    def lane(self, vector: Register, number: int) -> Register:
         return (
             self.op("vector.extract", vector.type, 0, vector, static_position=(number,))
             if vector.lanes
             else vector
         )
 
-    def vector_of(self, elements: Sequence[Value]) -> Value:
+    def vector_of(self, elements: Sequence[Register]) -> Register:
         return self.op("vector.from_elements", elements[0].type, len(elements), *elements)
 
     # Indices
 
-    def name(self, value: Value, variable: Variable | None = None) -> Index:
+    def name(self, value: Register, variable: Variable | None = None) -> Index:
         """Lets an i64 take part in indices. Later names sort last, so sums of earlier ones leave loops."""
         variable = variable or Variable(Role.VALUE, len(self._variables))
         self._variables[variable] = value
         return Index.of(variable)
 
-    def index(self, index: IndexLike) -> Value:
+    def index(self, index: IndexLike) -> Register:
         index, total = Index.of(index), None
         for variables, factor in sorted(index.products, key=lambda x: (not x[0], x[0][::-1])):
             term = None if variables and factor == 1 else self.constant(factor, "i64")
@@ -240,7 +241,7 @@ class Code:
             position = outer
         return [position, *reversed(indices)][: len(sizes)]
 
-    def is_below(self, index: IndexLike, size: IndexLike) -> Value:
+    def is_below(self, index: IndexLike, size: IndexLike) -> Register:
         """`0 <= index < size`."""
         return self.index(index).is_("unsigned <", self.index(size))
 
@@ -248,7 +249,7 @@ class Code:
 
     @contextmanager
     def _region(
-        self, region: ir.Region, arguments: Sequence[ir.Type], carrying: list[Value]
+        self, region: ir.Region, arguments: Sequence[ir.Type], carrying: list[Register]
     ) -> Iterator[ir.Block]:
         block = ir.Block.create_at_start(region, list(arguments), [ir.Location.unknown()] * len(arguments))
         place, self._place = self._place, ir.InsertionPoint(block)
@@ -258,11 +259,11 @@ class Code:
         self._scopes.pop()
         self._place = place
 
-    def _like(self, values: Sequence[Value], others: Sequence[ir.Value]) -> list[Value]:
-        return [Value(self, other, x.type, x.lanes) for x, other in zip(values, others, strict=True)]
+    def _like(self, values: Sequence[Register], others: Sequence[ir.Value]) -> list[Register]:
+        return [Register(self, other, x.type, x.lanes) for x, other in zip(values, others, strict=True)]
 
     def loop(
-        self, start: IndexLike, stop: IndexLike, step: int = 1, carrying: list[Value] | None = None
+        self, start: IndexLike, stop: IndexLike, step: int = 1, carrying: list[Register] | None = None
     ) -> Iterator[Index]:
         start, carrying = Index.of(start), [] if carrying is None else carrying
         if (length := (Index.of(stop) - start).static) is not None and length <= step:
@@ -273,11 +274,11 @@ class Code:
         with self._region(op.regions[0], [self.type_of("i64"), *types], carrying) as block:
             counter, *arguments = block.arguments
             carrying[:] = self._like(carrying, arguments)
-            yield self.name(Value(self, counter, "i64"))
+            yield self.name(Register(self, counter, "i64"))
         carrying[:] = self._like(carrying, list(op.results))
 
     def unrolled(
-        self, start: IndexLike, stop: IndexLike, times: int, carrying: list[Value] | None = None
+        self, start: IndexLike, stop: IndexLike, times: int, carrying: list[Register] | None = None
     ) -> Iterator[Index]:
         """As `loop`, with its body `times` over, and then the rest."""
         start, stop = Index.of(start), Index.of(stop)
@@ -287,7 +288,7 @@ class Code:
         yield from self.loop(end, stop, 1, carrying)
 
     def nest(
-        self, sizes: Sequence[Index], carrying: list[Value] | None = None
+        self, sizes: Sequence[Index], carrying: list[Register] | None = None
     ) -> Iterator[tuple[Index, ...]]:
         if not sizes:
             yield ()
@@ -295,7 +296,7 @@ class Code:
         for outer in self.loop(0, sizes[0], 1, carrying):
             yield from ((outer, *inner) for inner in self.nest(sizes[1:], carrying))
 
-    def branch(self, condition: Value, carrying: list[Value] | None = None) -> Iterator[bool]:
+    def branch(self, condition: Register, carrying: list[Register] | None = None) -> Iterator[bool]:
         """Gives True for the one side, and then False for the other."""
         carrying = [] if carrying is None else carrying
         before = list(carrying)
@@ -306,11 +307,11 @@ class Code:
             carrying[:] = before
         carrying[:] = self._like(before, list(op.results))
 
-    def when(self, condition: Value, carrying: list[Value] | None = None) -> Iterator[bool]:
+    def when(self, condition: Register, carrying: list[Register] | None = None) -> Iterator[bool]:
         return filter(None, self.branch(condition, carrying))
 
     def when_less(
-        self, first: IndexLike, second: IndexLike, carrying: list[Value] | None = None
+        self, first: IndexLike, second: IndexLike, carrying: list[Register] | None = None
     ) -> Iterator[bool]:
         if (difference := (Index.of(second) - first).static) is not None:
             return iter([True] * (difference > 0))

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from iree_reshape.kernels.emitting.code import Value
+from iree_reshape.kernels.emitting.code import Register
 from iree_reshape.mlir.attributes import segment_sizes
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.targets.vector_units import Dot
 
 
-def dot_product(dot: Dot, total: Value, left: Value, right: Value) -> Value:
+def dot_product(dot: Dot, total: Register, left: Register, right: Register) -> Register:
     """Each lane of `left` holds `dot.steps` numbers, and so does each of `right`."""
     code, lanes = total.code, total.lanes
 
-    def parts(value: Value, type_: str) -> Value:
+    def parts(value: Register, type_: str) -> Register:
         # IREE takes the result of a vector.bitcast to be positive, and extends it with zeros.
         return code.op("llvm.bitcast", type_, lanes * dot.steps, code.spread(value, lanes))
 
@@ -40,7 +40,7 @@ def dot_product(dot: Dot, total: Value, left: Value, right: Value) -> Value:
     return total + _call(dot.intrinsic, "i32", lanes, *factors)
 
 
-def _call(intrinsic: str, type_: str, lanes: int, *operands: Value) -> Value:
+def _call(intrinsic: str, type_: str, lanes: int, *operands: Register) -> Register:
     attributes: dict[str, Any] = {
         "intrin": ir.StringAttr.get(intrinsic),
         "op_bundle_sizes": ir.DenseI32ArrayAttr.get([]),

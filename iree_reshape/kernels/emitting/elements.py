@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from iree_reshape.kernels.choosing.costs import MAX_SHUFFLED_STRIDE, address_of, ceil_div
 from iree_reshape.kernels.emitting import vectors
-from iree_reshape.kernels.emitting.code import POINTER, Code, Value
+from iree_reshape.kernels.emitting.code import POINTER, Code, Register
 from iree_reshape.kernels.emitting.dots import dot_product
 from iree_reshape.kernels.emitting.memory import Pointer, in_registers, rounded
 from iree_reshape.kernels.formula.group import Buffer, Group
 from iree_reshape.kernels.formula.index import Index, IndexLike, Variable
-from iree_reshape.kernels.formula.terms import BITS, Term, constant, identity
+from iree_reshape.kernels.formula.terms import BITS, KernelTerm, constant, identity
 from iree_reshape.kernels.grouping.bodies import OPS
 from iree_reshape.targets.vector_units import VectorUnit
 
@@ -32,7 +32,7 @@ class Lanes(NamedTuple):
 class Point:
     indices: Mapping[Variable, Index] = field(default_factory=dict)
     lanes: Lanes | None = None
-    known: dict[Term, Value] = field(default_factory=dict)
+    known: dict[KernelTerm, Register] = field(default_factory=dict)
     """Terms that the kernel has computed in its own way, such as sums."""
     innermost: Variable | None = None
     """The loop whose steps should cost nothing but the loads."""
@@ -43,7 +43,7 @@ class Point:
     def along(self, lanes: Lanes) -> "Point":
         return replace(self.at([lanes.loop], [lanes.start]), lanes=lanes)
 
-    def knowing(self, known: Mapping[Term, Value]) -> "Point":
+    def knowing(self, known: Mapping[KernelTerm, Register]) -> "Point":
         return replace(self, known={**self.known, **known})
 
     def index(self, index: Index) -> Index:
@@ -57,11 +57,11 @@ class Elements:
         group: Group,
         unit: VectorUnit,
         buffers: dict[Buffer, Pointer],
-        arguments: Mapping[int, Value],
+        arguments: Mapping[int, Register],
     ) -> None:
         self.code, self.group, self.buffers, self._arguments = code, group, buffers, arguments
         self.unit = unit
-        self._paddings: dict[tuple[Term, int], Pointer] = {}
+        self._paddings: dict[tuple[KernelTerm, int], Pointer] = {}
 
     def vectors(
         self,
@@ -70,7 +70,7 @@ class Elements:
         stop: IndexLike,
         lanes: int,
         count: int,
-        carrying: list[Value] | None = None,
+        carrying: list[Register] | None = None,
     ) -> Iterator[list[Lanes]]:
         """Runs through a part of `loop`, `count` vectors at a time. Fewer are left only where the loop ends.
 
@@ -94,15 +94,15 @@ class Elements:
             ]
             yield [Lanes(loop, x, lanes, None if ((size - x).static or 0) >= lanes else size) for x in starts]
 
-    def buffer_of(self, access: Term) -> Pointer:
+    def buffer_of(self, access: KernelTerm) -> Pointer:
         """One kernel may read a tensor both by elements and by words."""
         return replace(self.buffers[access.data], type=access.type)
 
-    def value(self, term: Term, point: Point) -> Value:
+    def value(self, term: KernelTerm, point: Point) -> Register:
         """A scalar, unless the term varies along the lanes."""
         done = dict(point.known)
 
-        def visit(term: Term) -> Value:
+        def visit(term: KernelTerm) -> Register:
             if term not in done:
                 is_access = term.op in ("load", "pad")
                 done[term] = (
@@ -114,10 +114,10 @@ class Elements:
 
         return visit(term)
 
-    def start_of(self, total: Term, lanes: int) -> Value:
+    def start_of(self, total: KernelTerm, lanes: int) -> Register:
         return self.code.constant(identity(total.data, total.type), total.type, lanes)
 
-    def accumulate(self, total: Term, partial: Value, point: Point) -> Value:
+    def accumulate(self, total: KernelTerm, partial: Register, point: Point) -> Register:
         """One step of the reduction `total`. If it runs along the lanes, missing ones add nothing."""
         (element,), code, lanes = total.operands, self.code, point.lanes
         if total.data == "addf" and element.op == "mulf" and element not in point.known:
@@ -131,7 +131,7 @@ class Elements:
         is_ragged = lanes and lanes.end and lanes.loop in self.group.sizes and lanes.loop not in total.loops
         return code.select(self._mask(lanes), stepped, partial) if lanes and is_ragged else stepped
 
-    def store(self, term: Term, point: Point, value: Value | None = None) -> None:
+    def store(self, term: KernelTerm, point: Point, value: Register | None = None) -> None:
         code, lanes, value = self.code, point.lanes, value or self.value(term.operands[0], point)
         place = self.buffers[term.data] + point.index(term.indices[0])
         if lanes is None or lanes.width == 1 or lanes.loop not in term.indices[0].loops:
@@ -151,7 +151,7 @@ class Elements:
 
     def stage(
         self,
-        term: Term,
+        term: KernelTerm,
         point: Point,
         panel: Sequence[Lanes],
         loop: Variable,
@@ -166,7 +166,7 @@ class Elements:
         )
         whole = start + code.divide(stop - start, lanes) * lanes if lies_across else start
 
-        def value(at: Point) -> Value:
+        def value(at: Point) -> Register:
             found = code.spread(self.value(term, at), lanes)
             return code.select(found, code.constant(1, scratch.type), 0) if term.type == "i1" else found
 
@@ -182,7 +182,7 @@ class Elements:
                 row = value(point.at([loop], [index]).along(part))
                 (scratch + ((index - start) * len(panel) + number) * lanes).store(row)
 
-    def _apply(self, term: Term, operands: list[Value], point: Point) -> Value:
+    def _apply(self, term: KernelTerm, operands: list[Register], point: Point) -> Register:
         code, type_ = self.code, in_registers(term.type)
         if term.op == "constant":
             return code.constant(term.data, type_)
@@ -208,14 +208,14 @@ class Elements:
             result = code.apply(OPS[term.op], *operands, type_=type_, **predicate)
         return result if term.op in ("select", "extf", "negf") else rounded(result, term.type)
 
-    def _positions(self, index: Index, point: Point) -> Value:
+    def _positions(self, index: Index, point: Point) -> Register:
         code, lanes = self.code, point.lanes
         first = code.index(point.index(index))
         if lanes is None or lanes.loop not in index.loops:
             return first
         return first + code.steps(1, lanes.width) * code.index(index.stride(lanes.loop))
 
-    def _mask(self, lanes: Lanes) -> Value:
+    def _mask(self, lanes: Lanes) -> Register:
         assert lanes.end is not None
         code = self.code
         left = code.index(code.minimum(lanes.end - lanes.start, lanes.width)).cast("trunci", "i32")
@@ -232,7 +232,7 @@ class Elements:
         )
         return replace(point.at([lanes.loop], [index]), lanes=None, known={})
 
-    def _load(self, term: Term, point: Point) -> Value:
+    def _load(self, term: KernelTerm, point: Point) -> Register:
         code, lanes, (index,) = self.code, point.lanes, address_of(term).indices
         if lanes is None or lanes.loop not in term.loops:
             return self._address(term, replace(point, lanes=None), 1).load()
@@ -262,7 +262,7 @@ class Elements:
 
     def _inside(
         self, bounds: Sequence[tuple[Index, Index]], point: Point, lanes: Lanes
-    ) -> tuple[Value, Value]:
+    ) -> tuple[Register, Register]:
         """The first lane that exists and is within `bounds`, and the first after it that is not."""
         code = self.code
         first = code.constant(0, "i64")
@@ -278,7 +278,7 @@ class Elements:
             first, end = first.at_least(low.at_most(lanes.width)), end.at_most(high)
         return first.cast("trunci", "i32"), end.cast("trunci", "i32")
 
-    def _address(self, term: Term, point: Point, span: int) -> Pointer:
+    def _address(self, term: KernelTerm, point: Point, span: int) -> Pointer:
         """Outside its tensor, a pad reads a row of padding on the stack."""
         code, loaded, lanes = self.code, address_of(term), point.lanes
         (index,), buffer = loaded.indices, self.buffer_of(loaded)
@@ -301,7 +301,7 @@ class Elements:
             + stride * point.indices[inner]
         )
 
-    def _padding(self, padding: Term, count: int) -> Pointer:
+    def _padding(self, padding: KernelTerm, count: int) -> Pointer:
         code, count = self.code, ceil_div(count, 16) * 16
         if (padding, count) not in self._paddings:
             row = Pointer.to_stack(code, padding.type, count)
@@ -316,13 +316,13 @@ class Elements:
         return self._paddings[padding, count]
 
 
-def _accesses(term: Term) -> list[Term]:
+def _accesses(term: KernelTerm) -> list[KernelTerm]:
     return (
         [term] if term.op in ("load", "pad") else [x for operand in term.operands for x in _accesses(operand)]
     )
 
 
-def _every(stride: int, starts: Sequence[int], parts: Sequence[Value]) -> Value:
+def _every(stride: int, starts: Sequence[int], parts: Sequence[Register]) -> Register:
     """Every `stride`-th element of a run, of which each of `parts` holds those from its start."""
     value, width = parts[0], parts[0].lanes
     for number, (start, part) in enumerate(zip(starts[1:], parts[1:], strict=True)):

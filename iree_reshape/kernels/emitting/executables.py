@@ -3,9 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from iree_reshape.kernels.choosing.schedules import Attention, Kernel, Rows, Tiles, TopK
+from iree_reshape.kernels.choosing.schedules import (
+    AttentionSchedule,
+    Kernel,
+    RowSchedule,
+    TileSchedule,
+    TopKSchedule,
+)
 from iree_reshape.kernels.emitting.attention import AttentionKernel
-from iree_reshape.kernels.emitting.code import POINTER, Code, Value
+from iree_reshape.kernels.emitting.code import POINTER, Code, Register
 from iree_reshape.kernels.emitting.elements import Elements
 from iree_reshape.kernels.emitting.memory import Pointer
 from iree_reshape.kernels.emitting.rows import RowKernel
@@ -16,11 +22,16 @@ from iree_reshape.kernels.formula.group import Buffer, Group
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.targets.vector_units import VectorUnit
 
-_EMITTERS = {Tiles: TileKernel, Rows: RowKernel, Attention: AttentionKernel, TopK: TopKKernel}
+_EMITTERS = {
+    TileSchedule: TileKernel,
+    RowSchedule: RowKernel,
+    AttentionSchedule: AttentionKernel,
+    TopKSchedule: TopKKernel,
+}
 _BINDING = "!stream.binding"
 
 
-class Signature(NamedTuple):
+class KernelSignature(NamedTuple):
     """A kernel takes its inputs, its scalars, its dynamic sizes, and then its results."""
 
     inputs: dict[Buffer, str]
@@ -29,14 +40,14 @@ class Signature(NamedTuple):
     """Each with its type."""
 
     @staticmethod
-    def of(group: Group) -> "Signature":
+    def of(group: Group) -> "KernelSignature":
         inputs, scalars = ({x.data: x.type for x in group.find(op)} for op in ("load", "argument"))
-        return Signature(inputs, scalars, {x.data: x.type for x in group.stores})
+        return KernelSignature(inputs, scalars, {x.data: x.type for x in group.stores})
 
 
 def create_executable(name: str, kernel: Kernel, unit: VectorUnit, before: ir.Operation) -> None:
     """Its one export has its name, and takes the dynamic sizes as its workload."""
-    group, signature, symbol = kernel.group, Signature.of(kernel.group), ir.StringAttr.get(name)
+    group, signature, symbol = kernel.group, KernelSignature.of(kernel.group), ir.StringAttr.get(name)
     private: dict[str, ir.Attribute] = {"sym_name": symbol, "sym_visibility": ir.StringAttr.get("private")}
     executable = ir.Operation.create(
         "stream.executable", attributes=private, regions=1, ip=ir.InsertionPoint(before)
@@ -80,22 +91,22 @@ def create_executable(name: str, kernel: Kernel, unit: VectorUnit, before: ir.Op
     code.create("stream.return", operands=[tasks.count(code).cast("index_cast", "index"), one, one])
 
 
-def _body(op: ir.Operation, types: Sequence[str]) -> tuple[Code, Iterator[Value]]:
+def _body(op: ir.Operation, types: Sequence[str]) -> tuple[Code, Iterator[Register]]:
     block = ir.Block.create_at_start(
         op.regions[0], list(map(ir.Type.parse, types)), [op.location] * len(types)
     )
     code = Code(block)
     return code, (
-        Value(code, argument, type_) for argument, type_ in zip(block.arguments, types, strict=True)
+        Register(code, argument, type_) for argument, type_ in zip(block.arguments, types, strict=True)
     )
 
 
-def _name_sizes(code: Code, group: Group, arguments: Iterator[Value]) -> None:
+def _name_sizes(code: Code, group: Group, arguments: Iterator[Register]) -> None:
     for symbol in group.symbols:
         code.name(next(arguments).cast("index_cast", "i64"), symbol)
 
 
-def _pointer(binding: Value, type_: str, is_constant: bool) -> Pointer:
+def _pointer(binding: Register, type_: str, is_constant: bool) -> Pointer:
     """Unlike a memref, a pointer can be chosen at run time: a row of the image, or a row of padding."""
     code = binding.code
     start = code.op("arith.constant", "index", 0, value=ir.IntegerAttr.get(code.type_of("index"), 0))

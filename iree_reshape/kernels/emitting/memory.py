@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from iree_reshape.kernels.emitting.code import POINTER, Code, Value
+from iree_reshape.kernels.emitting.code import POINTER, Code, Register
 from iree_reshape.kernels.formula.index import Index, IndexLike
 from iree_reshape.kernels.formula.terms import BITS
 from iree_reshape.mlir.bindings import ir
@@ -13,7 +13,7 @@ _STORED = {"i1": "i8", "bf16": "i16"}
 _DYNAMIC_INDEX = -(1 << 31)
 
 
-def _alignment(type_: str, mask: Value | None) -> ir.Attribute:
+def _alignment(type_: str, mask: Register | None) -> ir.Attribute:
     return ir.IntegerAttr.get(
         ir.Type.parse("i64" if mask is None else _masked_alignment_type()), BITS[type_] // 8
     )
@@ -37,7 +37,7 @@ def in_registers(type_: str) -> str:
     return "f32" if type_ in ("f16", "bf16") else type_
 
 
-def rounded(value: Value, type_: str) -> Value:
+def rounded(value: Register, type_: str) -> Register:
     """To the nearest number that `type_` has."""
     if type_ == "f16":
         return value.cast("truncf", "f16").cast("extf", "f32")
@@ -50,7 +50,7 @@ def rounded(value: Value, type_: str) -> Value:
 
 @dataclass(frozen=True)
 class Pointer:
-    address: Value
+    address: Register
     type: str
     is_constant: bool = False
     """Nothing is stored there while the kernel runs, so a load need not be repeated."""
@@ -77,12 +77,12 @@ class Pointer:
             )
         return Pointer(address, self.type, self.is_constant)
 
-    def or_else(self, condition: Value, other: "Pointer") -> "Pointer":
+    def or_else(self, condition: Register, other: "Pointer") -> "Pointer":
         return Pointer(
             self.address.code.select(condition, self.address, other.address), self.type, self.is_constant
         )
 
-    def load(self, lanes: int = 0, mask: Value | None = None) -> Value:
+    def load(self, lanes: int = 0, mask: Register | None = None) -> Register:
         """A lane that `mask` leaves out is not read, and is 0."""
         code, stored = self.address.code, _STORED.get(self.type, self.type)
         options: dict[str, Any] = {"is_pure": self.is_constant, "alignment": _alignment(self.type, mask)}
@@ -95,7 +95,7 @@ class Pointer:
             return (value.cast("extui", "i32") << 16).cast("bitcast", "f32")
         return value.cast("trunci" if self.type == "i1" else "extf", in_registers(self.type))
 
-    def store(self, value: Value, mask: Value | None = None) -> None:
+    def store(self, value: Register, mask: Register | None = None) -> None:
         code, alignment = value.code, _alignment(self.type, mask)
         if self.type == "bf16":
             value = (value.cast("bitcast", "i32") >> 16).cast("trunci", "i16")

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from iree_reshape.kernels.choosing import costs
-from iree_reshape.kernels.choosing.schedules import PANEL, Tiles
+from iree_reshape.kernels.choosing.schedules import PANEL, TileSchedule
 from iree_reshape.kernels.emitting.elements import Elements, Point
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.index import Index, Role, Variable, linearize
-from iree_reshape.kernels.formula.terms import BITS, Term
+from iree_reshape.kernels.formula.terms import BITS, KernelTerm
 
 FIRST_STEP = Variable(Role.VALUE, -2)
 """Of the part of the reduction that is running."""
@@ -16,7 +16,7 @@ _PREFETCH_LINES = 32
 
 
 class Prefetches:
-    def __init__(self, elements: Elements, tiles: Tiles) -> None:
+    def __init__(self, elements: Elements, tiles: TileSchedule) -> None:
         self._elements, self._code, self._group, self._tiles = elements, elements.code, elements.group, tiles
         self._width = tiles.vectors * tiles.lanes
 
@@ -31,7 +31,7 @@ class Prefetches:
                 for offset in range(0, size, line):
                     (self._elements.buffer_of(access) + ahead + offset).prefetch()
 
-    def weights(self, total: Term, point: Point, row: Index) -> None:
+    def weights(self, total: KernelTerm, point: Point, row: Index) -> None:
         """Each tile of a block fetches its share of the next panel, so that none has to wait for memory."""
         tiles, count = self._tiles, costs.ceil_div(self._tiles.block_rows, self._tiles.height)
         for weight in (
@@ -48,7 +48,7 @@ class Prefetches:
             for offset in range(0, share * (tiles.unroll if tiles.reduction[-1] in loops else 1), line):
                 (self._elements.buffer_of(weight) + start + offset).prefetch(level=2)
 
-    def next_rows(self, total: Term, tile: Sequence[Point]) -> None:
+    def next_rows(self, total: KernelTerm, tile: Sequence[Point]) -> None:
         """A pooling reads many short runs at a time, which the core does not see coming either."""
         tiles = self._tiles
         for load in terms.find("load", total) if tiles.block_panels > 1 and len(tiles.rows) == 1 else ():
@@ -60,7 +60,7 @@ class Prefetches:
                     ahead = point.index(index) + index.stride(row) * tiles.height
                     (self._elements.buffer_of(load) + ahead).prefetch()
 
-    def next_columns(self, total: Term, columns: Sequence[Point]) -> None:
+    def next_columns(self, total: KernelTerm, columns: Sequence[Point]) -> None:
         for load in (x for x in terms.find("load", total) if self._tiles.columns in x.loops):
             (index,), buffer = load.indices, self._elements.buffer_of(load)
             for point in columns:

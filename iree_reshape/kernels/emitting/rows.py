@@ -8,18 +8,18 @@ for each row:
 
 from collections.abc import Iterator
 
-from iree_reshape.kernels.choosing.schedules import Rows
+from iree_reshape.kernels.choosing.schedules import RowSchedule
 from iree_reshape.kernels.emitting import vectors
-from iree_reshape.kernels.emitting.code import Value
+from iree_reshape.kernels.emitting.code import Register
 from iree_reshape.kernels.emitting.elements import Elements, Point
 from iree_reshape.kernels.emitting.tasks import Tasks
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.index import Index, Role
-from iree_reshape.kernels.formula.terms import Term
+from iree_reshape.kernels.formula.terms import KernelTerm
 
 
 class RowKernel:
-    def __init__(self, elements: Elements, rows: Rows) -> None:
+    def __init__(self, elements: Elements, rows: RowSchedule) -> None:
         self._elements, self._code, self._group, self._rows = elements, elements.code, elements.group, rows
         self._is_along_row = rows.along.role is Role.REDUCTION
 
@@ -45,7 +45,7 @@ class RowKernel:
             self._run(scans[0], points)
             return
         in_row = [x for x in stores if any(loop.role is Role.REDUCTION for loop in x.indices[0].loops)]
-        pending, kept = self._group.find("reduce"), dict[Term, Term]()
+        pending, kept = self._group.find("reduce"), dict[KernelTerm, KernelTerm]()
         while pending:
             totals = [x for x in pending if set(pending).isdisjoint(terms.walk(*x.operands))]
             pending = [x for x in pending if x not in totals]
@@ -61,7 +61,9 @@ class RowKernel:
                 for store in in_row:
                     elements.store(store, known)
 
-    def _reduce(self, totals: list[Term], points: list[Point], keeper: Term | None) -> list[Point]:
+    def _reduce(
+        self, totals: list[KernelTerm], points: list[Point], keeper: KernelTerm | None
+    ) -> list[Point]:
         """One pass for all of `totals`. Returns the points, which then know them."""
         elements, (element,) = self._elements, totals[-1].operands
         width = self._rows.vectors if self._is_along_row else len(points)
@@ -81,7 +83,7 @@ class RowKernel:
             points = [point.knowing({total: value}) for point, value in zip(points, values, strict=True)]
         return points
 
-    def _run(self, scan: Term, points: list[Point]) -> None:
+    def _run(self, scan: KernelTerm, points: list[Point]) -> None:
         """One pass of a running sum."""
         code, elements, lanes = self._code, self._elements, self._rows.lanes
         start = elements.start_of(scan, lanes)
@@ -99,12 +101,12 @@ class RowKernel:
                 for store in self._group.stores:
                     elements.store(store, point.knowing({scan: value}))
 
-    def _keeper(self, element: Term, stores: list[Term]) -> Term | None:
+    def _keeper(self, element: KernelTerm, stores: list[KernelTerm]) -> KernelTerm | None:
         """A result whose buffer keeps an exponential for the last pass, which needs it again."""
         is_needed = terms.find("exp", element) and element in terms.walk(*stores)
         return next((store for store in stores if is_needed and store.type == element.type), None)
 
-    def _row(self, points: list[Point], carrying: list[Value]) -> Iterator[list[Point]]:
+    def _row(self, points: list[Point], carrying: list[Register]) -> Iterator[list[Point]]:
         rows, sizes = self._rows, self._group.sizes
         outer = [loop for loop in self._group.loops_of(Role.REDUCTION) if loop != rows.along]
         for place in self._code.nest([sizes[loop] for loop in outer], carrying):

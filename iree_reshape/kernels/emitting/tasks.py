@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from iree_reshape.kernels.emitting.code import Code, Value
+from iree_reshape.kernels.emitting.code import Code, Register
 from iree_reshape.kernels.formula.index import Index, product_of
 from iree_reshape.mlir.bindings import ir
 
@@ -35,7 +35,7 @@ class Tasks:
         """Of the step from `start`, which is a multiple of it."""
         return start + step if size.over(step) is not None else code.minimum(start + step, size)
 
-    def count(self, code: Code) -> Value:
+    def count(self, code: Code) -> Register:
         """How many workgroups there are, computed in other code that knows the same sizes."""
         tasks = product_of(_counts(code, self._grid))
         return code.index(code.divide(tasks + (self._per_workgroup - 1), self._per_workgroup))

@@ -14,9 +14,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from iree_reshape.kernels.choosing import costs
-from iree_reshape.kernels.choosing.schedules import PANEL, Tiles
+from iree_reshape.kernels.choosing.schedules import PANEL, TileSchedule
 from iree_reshape.kernels.emitting import vectors
-from iree_reshape.kernels.emitting.code import Value
+from iree_reshape.kernels.emitting.code import Register
 from iree_reshape.kernels.emitting.elements import Elements, Lanes, Point
 from iree_reshape.kernels.emitting.memory import Pointer, in_registers
 from iree_reshape.kernels.emitting.prefetches import FIRST_STEP, Prefetches
@@ -24,7 +24,7 @@ from iree_reshape.kernels.emitting.tasks import Tasks
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Buffer
 from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable
-from iree_reshape.kernels.formula.terms import Term
+from iree_reshape.kernels.formula.terms import KernelTerm
 
 _FEW_ROWS = 2
 """The height of a second tile, for a number of rows that is known only at run time."""
@@ -39,7 +39,7 @@ _STAGED, _SUMS = Buffer(-1), Buffer(-2)
 
 
 class TileKernel:
-    def __init__(self, elements: Elements, tiles: Tiles) -> None:
+    def __init__(self, elements: Elements, tiles: TileSchedule) -> None:
         self._elements, self._code, self._group, self._tiles = elements, elements.code, elements.group, tiles
         self._total = next(iter(self._group.find("reduce")), None)
         self._rows, self._width = self._group.size_of(tiles.rows), tiles.vectors * tiles.lanes
@@ -139,7 +139,7 @@ class TileKernel:
                         each.store(value)
         self._finish_rows(total, point, panel, rows, scratch)
 
-    def _only_staged_varies(self, total: Term) -> bool:
+    def _only_staged_varies(self, total: KernelTerm) -> bool:
         return all(x.data == _STAGED or self._tiles.columns not in x.loops for x in terms.find("load", total))
 
     def _scratch(self, buffer: Buffer, type_: str, count: int) -> Pointer:
@@ -172,14 +172,19 @@ class TileKernel:
             row = self._code.minimum(row, rows - 1)
         return point.at(tiles.rows, self._code.delinearize(row, [self._group.sizes[x] for x in tiles.rows]))
 
-    def _steps(self, sums: list[Value]) -> Iterator[Step]:
+    def _steps(self, sums: list[Register]) -> Iterator[Step]:
         code, loops, sizes = self._code, self._tiles.reduction, self._group.sizes
         for place in code.nest([sizes[x] for x in loops[:-1]], sums):
             for step in code.unrolled(0, sizes[loops[-1]], self._tiles.unroll, sums) if loops else [ZERO]:
                 yield dict(zip(loops, (*place, step), strict=False))
 
     def _sum(
-        self, total: Term, tile: Sequence[Point], sums: list[Value], steps: Iterator[Step], row: Index
+        self,
+        total: KernelTerm,
+        tile: Sequence[Point],
+        sums: list[Register],
+        steps: Iterator[Step],
+        row: Index,
     ) -> None:
         """`row` is the tile's first, within its block."""
         for number, step in enumerate(steps):
@@ -189,7 +194,9 @@ class TileKernel:
                 self._prefetch.next_rows(total, points)
             sums[:] = [self._elements.accumulate(total, *pair) for pair in zip(sums, points, strict=True)]
 
-    def _versions(self, total: Term, tile: Sequence[Point], sums: list[Value]) -> Iterator[Term]:
+    def _versions(
+        self, total: KernelTerm, tile: Sequence[Point], sums: list[Register]
+    ) -> Iterator[KernelTerm]:
         """A tile that meets no padding gets a version without the tests.
 
         Where there are at most two panels, each meets the padding along the lanes, so those tests stay.
@@ -209,7 +216,7 @@ class TileKernel:
         for is_inside in code.branch(vectors.combine_all("andi", list(dict.fromkeys(tests))), sums):
             yield terms.without_bounds([total], bounds.__contains__)[0] if is_inside else total
 
-    def _dot_products(self, total: Term, point: Point) -> Value:
+    def _dot_products(self, total: KernelTerm, point: Point) -> Register:
         """One for each of the point's lanes."""
         elements, (*outer, inner) = self._elements, self._tiles.reduction
         lanes = max(self._tiles.lanes, costs.lanes_for(self._group, inner, elements.unit))
@@ -226,13 +233,13 @@ class TileKernel:
             return self._code.vector_of([vectors.across_lanes(total.data, x) for x in sums])
         return vectors.combine_all(total.data, vectors.transpose(sums))
 
-    def _is_long(self, total: Term) -> bool:
+    def _is_long(self, total: KernelTerm) -> bool:
         inside, columns = set(terms.walk(total)), self._tiles.columns
         after = [x for x in terms.walk(*self._group.stores) if x not in inside]
         return costs.total_cycles(after, columns, self._tiles.lanes, self._elements.unit) > _UNROLLED_EPILOGUE
 
     def _finish_rows(
-        self, term: Term, point: Point, panel: list[Lanes], rows: tuple[Index, Index], scratch: Pointer
+        self, term: KernelTerm, point: Point, panel: list[Lanes], rows: tuple[Index, Index], scratch: Pointer
     ) -> None:
         """`scratch` holds `term` for those rows."""
         count, lanes = (rows[1] - rows[0]).static or 1, self._tiles.lanes

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from iree_reshape.kernels.choosing.schedules import TopK
+from iree_reshape.kernels.choosing.schedules import TopKSchedule
 from iree_reshape.kernels.emitting import vectors
-from iree_reshape.kernels.emitting.code import Value
+from iree_reshape.kernels.emitting.code import Register
 from iree_reshape.kernels.emitting.elements import Elements, Point
 from iree_reshape.kernels.emitting.memory import Pointer, in_registers
 from iree_reshape.kernels.emitting.tasks import Tasks
@@ -13,7 +13,7 @@ from iree_reshape.kernels.grouping.bodies import input_
 
 
 class TopKKernel:
-    def __init__(self, elements: Elements, schedule: TopK) -> None:
+    def __init__(self, elements: Elements, schedule: TopKSchedule) -> None:
         self._elements, self._code, self._group, self._schedule = (
             elements,
             elements.code,
@@ -52,7 +52,7 @@ class TopKKernel:
                         (self._best[store.operands[0].data] + rank).load(),
                     )
 
-    def _insert(self, new: Sequence[Value], kept: Index) -> None:
+    def _insert(self, new: Sequence[Register], kept: Index) -> None:
         """Behind all of the `kept` that it does not precede. The others move up, and one may drop out."""
         code, lanes = self._code, self._schedule.lanes
         enters = code.index(kept).is_("<", code.index(self._count)) | self._precedes(
@@ -68,18 +68,18 @@ class TopKKernel:
                 self._put(self._kept(kept - 1 - step), kept - step)
             self._put(new, kept - moved)
 
-    def _kept(self, rank: Index, lanes: int = 0) -> list[Value]:
+    def _kept(self, rank: Index, lanes: int = 0) -> list[Register]:
         return [(best + rank).load(lanes) for best in self._best]
 
-    def _put(self, values: Sequence[Value], rank: Index) -> None:
+    def _put(self, values: Sequence[Register], rank: Index) -> None:
         for best, value in zip(self._best, values, strict=True):
             (best + rank).store(value)
 
-    def _precedes(self, new: Sequence[Value], old: Sequence[Value]) -> Value:
+    def _precedes(self, new: Sequence[Register], old: Sequence[Register]) -> Register:
         """In a tie, the earlier element stays first."""
         return self._compare(new, old) & self._compare(old, new).is_("==", 0)
 
-    def _compare(self, first: Sequence[Value], second: Sequence[Value]) -> Value:
+    def _compare(self, first: Sequence[Register], second: Sequence[Register]) -> Register:
         known = {
             input_(2 * number + side, key.type): value
             for number, (key, *pair) in enumerate(zip(self._keys, first, second, strict=True))
@@ -87,5 +87,5 @@ class TopKKernel:
         }
         return self._elements.value(self._comparator, Point(known=known))
 
-    def _elements_at(self, point: Point) -> list[Value]:
+    def _elements_at(self, point: Point) -> list[Register]:
         return [self._elements.value(key, point) for key in self._keys]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from math import log, tau
 
-from iree_reshape.kernels.emitting.code import Value
+from iree_reshape.kernels.emitting.code import Register
 from iree_reshape.kernels.grouping.bodies import OPS
 
 # Minimax fits. The first is of (exp(x) - 1) / x for |x| <= ln(2) / 2, and the others of erf(x) / x in x * x.
@@ -19,14 +19,14 @@ _ROUNDER = 1.5 * 2**23 + 126
 _DOUBLE_ROUNDER = 1.5 * 2**52
 
 
-def _polynomial(x: Value, coefficients: Sequence[float]) -> Value:
+def _polynomial(x: Register, coefficients: Sequence[float]) -> Register:
     total = x.code.fma(x, coefficients[-1], coefficients[-2])
     for coefficient in reversed(coefficients[:-2]):
         total = x.code.fma(total, x, coefficient)
     return total
 
 
-def exp(x: Value, is_negative: bool = False) -> Value:
+def exp(x: Register, is_negative: bool = False) -> Register:
     """Of an f32, to 2e-7. A result below 2e-38 is 0."""
     x = x.at_least(-87.3) if is_negative else x.at_least(-87.3).at_most(89.5)
     shifted = x.code.fma(x, 1 / log(2), _ROUNDER)
@@ -36,20 +36,20 @@ def exp(x: Value, is_negative: bool = False) -> Value:
     return _polynomial(rest, [2 * x for x in (1, *_EXP)]) * half_scale
 
 
-def erf(x: Value) -> Value:
+def erf(x: Register) -> Register:
     """Of an f32, to 4e-7."""
     x = x.at_least(-_ERF_IS_ONE).at_most(_ERF_IS_ONE)
     return (x * _polynomial(x * x, _ERF_ABOVE) / _polynomial(x * x, _ERF_BELOW)).at_least(-1).at_most(1)
 
 
-def _wave(name: str, x: Value) -> Value:
+def _wave(name: str, x: Register) -> Register:
     """MLIR's sine and cosine take whole turns off in f32, and so are off by 0.01 at 100,000."""
     wide = x.cast("extf", "f64")
     turns = wide * (1 / tau) + _DOUBLE_ROUNDER - _DOUBLE_ROUNDER
     return x.code.apply(OPS[name], (wide - turns * tau).cast("truncf", "f32"))
 
 
-FUNCTIONS: dict[str, Callable[[Value], Value]] = {
+FUNCTIONS: dict[str, Callable[[Register], Register]] = {
     "exp": exp,
     "erf": erf,
     **{name: partial(_wave, name) for name in ("sin", "cos")},
@@ -57,7 +57,7 @@ FUNCTIONS: dict[str, Callable[[Value], Value]] = {
 """These are faster or more precise than MLIR's."""
 
 
-def combine(combiner: str, total: Value, element: Value) -> Value:
+def combine(combiner: str, total: Register, element: Register) -> Register:
     """One step of a reduction."""
     if combiner == "max":
         return total.at_least(element)
@@ -70,11 +70,11 @@ def combine(combiner: str, total: Value, element: Value) -> Value:
     return total.code.apply(OPS[combiner], total, element)
 
 
-def combine_all(combiner: str, values: Sequence[Value]) -> Value:
+def combine_all(combiner: str, values: Sequence[Register]) -> Register:
     return reduce(lambda total, element: combine(combiner, total, element), values)
 
 
-def across_lanes(combiner: str, vector: Value) -> Value:
+def across_lanes(combiner: str, vector: Register) -> Register:
     code = vector.code
     while vector.lanes > 1:
         half = vector.lanes // 2
@@ -83,7 +83,7 @@ def across_lanes(combiner: str, vector: Value) -> Value:
     return code.lane(vector, 0)
 
 
-def transpose(rows: Sequence[Value]) -> list[Value]:
+def transpose(rows: Sequence[Register]) -> list[Register]:
     """Of as many vectors as each has lanes. It works within 128 bits first, where shuffles are cheapest."""
     code, size, rows = rows[0].code, len(rows), list(rows)
     part = min(size, 4)

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from iree_reshape.core.nest import Dims
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable, linearize, product_of
-from iree_reshape.kernels.formula.terms import Term, find, substitute, walk
+from iree_reshape.kernels.formula.terms import KernelTerm, find, substitute, walk
 
 GroupKind = Literal["contraction", "attention", "rows", "running sum", "top-k", "concat", "elementwise"]
 """A convolution and a pooling count as contractions."""
@@ -56,7 +56,7 @@ class Group:
     kind: GroupKind
     loops: tuple[tuple[Variable, Index], ...]
     """With their sizes, from the outermost in."""
-    stores: tuple[Term, ...]
+    stores: tuple[KernelTerm, ...]
 
     @cached_property
     def sizes(self) -> Mapping[Variable, Index]:
@@ -71,7 +71,7 @@ class Group:
     def typical(self, loops: Iterable[Variable]) -> int:
         return prod(max(self.sizes[loop].typical, 1) for loop in loops)
 
-    def find(self, op: str) -> list[Term]:
+    def find(self, op: str) -> list[KernelTerm]:
         return find(op, *self.stores)
 
     @cached_property
@@ -83,7 +83,7 @@ class Group:
     def laid_out(self, orders: Mapping[int, Dims]) -> "Group":
         """Each result that is in `orders`, by its number, has its dims in that order."""
 
-        def flat(store: Term) -> Term:
+        def flat(store: KernelTerm) -> KernelTerm:
             buffer = store.data
             order = orders.get(buffer.number, range(len(buffer.shape)))
             index = linearize([store.indices[dim] for dim in order], [buffer.shape[dim] for dim in order])
@@ -91,7 +91,7 @@ class Group:
 
         return replace(self, stores=tuple(map(flat, self.stores)))._merged()
 
-    def replacing(self, replacements: Mapping[Term, Term]) -> "Group":
+    def replacing(self, replacements: Mapping[KernelTerm, KernelTerm]) -> "Group":
         return replace(self, stores=tuple(terms.replace(store, replacements) for store in self.stores))
 
     def _merged(self) -> "Group":

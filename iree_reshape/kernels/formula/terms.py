@@ -28,15 +28,15 @@ COMBINERS = {*_IDENTITIES, "maxsi", "minsi"}
 """
 
 
-class Term:
+class KernelTerm:
     """Equal terms are one object, so that comparing and hashing take no time."""
 
     __slots__ = ("__weakref__", "data", "indices", "loops", "op", "operands", "type")
-    _made: ClassVar["WeakValueDictionary[Hashable, Term]"] = WeakValueDictionary()
+    _made: ClassVar["WeakValueDictionary[Hashable, KernelTerm]"] = WeakValueDictionary()
 
     op: str
     type: str
-    operands: tuple["Term", ...]
+    operands: tuple["KernelTerm", ...]
     indices: tuple[Index, ...]
     data: Any
     loops: frozenset[Variable]
@@ -46,10 +46,10 @@ class Term:
         cls,
         op: str,
         type_: str,
-        operands: Iterable["Term"] = (),
+        operands: Iterable["KernelTerm"] = (),
         indices: Iterable[Index] = (),
         data: Hashable = None,
-    ) -> "Term":
+    ) -> "KernelTerm":
         operands, indices = tuple(operands), tuple(indices)
         # 0.0 equals -0.0, and NaN nothing.
         key = op, type_, operands, indices, repr(data) if isinstance(data, float) else data
@@ -61,9 +61,9 @@ class Term:
             term.loops = frozenset(loop for loop in loops if loop.role is not bound)
         return term
 
-    def with_(self, **changes: Any) -> "Term":
+    def with_(self, **changes: Any) -> "KernelTerm":
         fields = {"operands": self.operands, "indices": self.indices, "data": self.data} | changes
-        return Term(self.op, self.type, **fields)
+        return KernelTerm(self.op, self.type, **fields)
 
     @property
     def bounds(self) -> list[tuple[Index, Index]]:
@@ -83,16 +83,16 @@ def is_float(type_: str) -> bool:
     return "f" in type_
 
 
-def constant(value: float, type_: str) -> Term:
-    return Term("constant", type_, data=float(value) if is_float(type_) else int(value))
+def constant(value: float, type_: str) -> KernelTerm:
+    return KernelTerm("constant", type_, data=float(value) if is_float(type_) else int(value))
 
 
-def apply(op: str, *operands: Term) -> Term:
+def apply(op: str, *operands: KernelTerm) -> KernelTerm:
     """An op whose result has the type of its last operand."""
-    return Term(op, operands[-1].type, operands)
+    return KernelTerm(op, operands[-1].type, operands)
 
 
-def convert(term: Term, type_: str) -> Term:
+def convert(term: KernelTerm, type_: str) -> KernelTerm:
     """From one float type to another, or from one signed integer type to another."""
     if term.type == type_:
         return term
@@ -100,24 +100,24 @@ def convert(term: Term, type_: str) -> Term:
         return term.operands[0]
     widens = BITS[term.type] < BITS[type_]
     names = ("truncf", "extf") if is_float(type_) else ("trunci", "extsi")
-    return Term(names[widens], type_, [term])
+    return KernelTerm(names[widens], type_, [term])
 
 
-def load(buffer: Hashable, type_: str, indices: Iterable[Index]) -> Term:
-    return Term("load", type_, indices=indices, data=buffer)
+def load(buffer: Hashable, type_: str, indices: Iterable[Index]) -> KernelTerm:
+    return KernelTerm("load", type_, indices=indices, data=buffer)
 
 
-def store(buffer: Hashable, indices: Iterable[Index], value: Term) -> Term:
-    return Term("store", value.type, [value], indices, buffer)
+def store(buffer: Hashable, indices: Iterable[Index], value: KernelTerm) -> KernelTerm:
+    return KernelTerm("store", value.type, [value], indices, buffer)
 
 
-def pad(loaded: Term, padding: Term, bounds: Iterable[tuple[Index, Index]]) -> Term:
+def pad(loaded: KernelTerm, padding: KernelTerm, bounds: Iterable[tuple[Index, Index]]) -> KernelTerm:
     """`loaded` where `0 <= index < size` for each of `bounds`. Elsewhere nothing is read."""
     indices = [index for pair in bounds for index in pair]
-    return Term("pad", loaded.type, [loaded, padding], indices) if indices else loaded
+    return KernelTerm("pad", loaded.type, [loaded, padding], indices) if indices else loaded
 
 
-def padded(term: Term, padding: Term, bounds: list[tuple[Index, Index]]) -> Term:
+def padded(term: KernelTerm, padding: KernelTerm, bounds: list[tuple[Index, Index]]) -> KernelTerm:
     """As `pad`, of any term. Its loads keep to the bounds too."""
     if term.op == "load" or not bounds:
         return pad(term, padding, bounds)
@@ -125,14 +125,16 @@ def padded(term: Term, padding: Term, bounds: list[tuple[Index, Index]]) -> Term
         return pad(term.operands[0], padding, bounds + term.bounds)
     guarded = {x: pad(x, constant(0, x.type), bounds) for x in find("load", term) if x.loops}
     guarded |= {x: pad(x.operands[0], x.operands[1], bounds + x.bounds) for x in find("pad", term)}
-    inside = Term("inside", "i1", indices=[index for pair in bounds for index in pair])
+    inside = KernelTerm("inside", "i1", indices=[index for pair in bounds for index in pair])
     return apply("select", inside, replace(term, guarded), padding)
 
 
-def without_bounds(roots: Iterable[Term], holds: Callable[[tuple[Index, Index]], bool]) -> tuple[Term, ...]:
+def without_bounds(
+    roots: Iterable[KernelTerm], holds: Callable[[tuple[Index, Index]], bool]
+) -> tuple[KernelTerm, ...]:
     """Without the tests of those bounds that are known to hold."""
 
-    def change(term: Term) -> Term:
+    def change(term: KernelTerm) -> KernelTerm:
         if term.op not in ("pad", "inside"):
             return term
         if needed := [x for pair in term.bounds if not holds(pair) for x in pair]:
@@ -142,13 +144,13 @@ def without_bounds(roots: Iterable[Term], holds: Callable[[tuple[Index, Index]],
     return rewrite(roots, change)
 
 
-def reduce(combiner: str, element: Term) -> Term:
-    return Term("reduce", element.type, [element], data=combiner)
+def reduce(combiner: str, element: KernelTerm) -> KernelTerm:
+    return KernelTerm("reduce", element.type, [element], data=combiner)
 
 
-def attention(score: Term, value: Term, masked_rows: MaskedRows) -> Term:
+def attention(score: KernelTerm, value: KernelTerm, masked_rows: MaskedRows) -> KernelTerm:
     """The sum over the keys of `softmax(score) * value`."""
-    return Term("attention", value.type, [score, value], data=masked_rows)
+    return KernelTerm("attention", value.type, [score, value], data=masked_rows)
 
 
 def identity(combiner: str, type_: str) -> float:
@@ -158,11 +160,11 @@ def identity(combiner: str, type_: str) -> float:
     return lowest if combiner == "maxsi" else -lowest - 1
 
 
-def walk(*roots: Term) -> list[Term]:
+def walk(*roots: KernelTerm) -> list[KernelTerm]:
     """Each term once, after its operands."""
-    found: dict[Term, None] = {}
+    found: dict[KernelTerm, None] = {}
 
-    def visit(term: Term) -> None:
+    def visit(term: KernelTerm) -> None:
         if term not in found:
             for operand in term.operands:
                 visit(operand)
@@ -173,20 +175,22 @@ def walk(*roots: Term) -> list[Term]:
     return list(found)
 
 
-def find(op: str, *roots: Term) -> list[Term]:
+def find(op: str, *roots: KernelTerm) -> list[KernelTerm]:
     return [term for term in walk(*roots) if term.op == op]
 
 
-def rewrite(roots: Iterable[Term], change: Callable[[Term], Term]) -> tuple[Term, ...]:
+def rewrite(
+    roots: Iterable[KernelTerm], change: Callable[[KernelTerm], KernelTerm]
+) -> tuple[KernelTerm, ...]:
     """From the leaves up: `change` gets each term with its operands already changed."""
-    roots, changed = tuple(roots), dict[Term, Term]()
+    roots, changed = tuple(roots), dict[KernelTerm, KernelTerm]()
     for term in walk(*roots):
         changed[term] = change(term.with_(operands=[changed[x] for x in term.operands]))
     return tuple(changed[root] for root in roots)
 
 
-def replace(root: Term, replacements: Mapping[Term, Term]) -> Term:
-    def visit(term: Term) -> Term:
+def replace(root: KernelTerm, replacements: Mapping[KernelTerm, KernelTerm]) -> KernelTerm:
+    def visit(term: KernelTerm) -> KernelTerm:
         if term not in done:
             done[term] = term.with_(operands=list(map(visit, term.operands)))
         return done[term]
@@ -195,5 +199,5 @@ def replace(root: Term, replacements: Mapping[Term, Term]) -> Term:
     return visit(root)
 
 
-def substitute(roots: Iterable[Term], values: Mapping[Variable, Index]) -> tuple[Term, ...]:
+def substitute(roots: Iterable[KernelTerm], values: Mapping[Variable, Index]) -> tuple[KernelTerm, ...]:
     return rewrite(roots, lambda term: term.with_(indices=[x.substitute(values) for x in term.indices]))

@@ -8,13 +8,13 @@ from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.index import Index, Role, Variable
-from iree_reshape.kernels.formula.terms import BITS, Term, constant
-from iree_reshape.kernels.weights import Weights
+from iree_reshape.kernels.formula.terms import BITS, KernelTerm, constant
+from iree_reshape.kernels.weights import WeightPacker
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.values import body_of, defining_op
 from iree_reshape.ops import catalog
-from iree_reshape.ops.expressions import LINALG_EXT_INDEX, LINALG_INDEX
-from iree_reshape.ops.upstream.pad import padding_value
+from iree_reshape.ops.building.expressions import LINALG_EXT_INDEX, LINALG_INDEX
+from iree_reshape.ops.families.pad import padding_value
 
 _ARITH = (
     "addf subf mulf divf negf maximumf minimumf maxnumf minnumf cmpf cmpi select extf truncf sitofp uitofp "
@@ -38,9 +38,9 @@ class _Unreadable(Exception):
     """Its argument is the reason."""
 
 
-def input_(number: int, type_: str) -> Term:
+def input_(number: int, type_: str) -> KernelTerm:
     """Stands for an argument of a body."""
-    return Term("input", type_, data=number)
+    return KernelTerm("input", type_, data=number)
 
 
 def loop_of_body(number: int) -> Variable:
@@ -48,11 +48,11 @@ def loop_of_body(number: int) -> Variable:
 
 
 class Bodies:
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: WeightPacker) -> None:
         self._weights = weights
-        self._read: dict[Node, Term | Refusal] = {}
+        self._read: dict[Node, KernelTerm | Refusal] = {}
 
-    def of(self, node: Node) -> Term | Refusal:
+    def of(self, node: Node) -> KernelTerm | Refusal:
         """What the op's region yields first. For an op with no region, its first input."""
         if node not in self._read:
             try:
@@ -63,20 +63,20 @@ class Bodies:
                 self._read[node] = Refusal(str(error))
         return self._read[node]
 
-    def scalar(self, value: ir.Value) -> Term:
+    def scalar(self, value: ir.Value) -> KernelTerm:
         """One that comes from outside a region."""
         op, type_ = defining_op(value), _type(value)
         if op is not None and op.name == catalog.CONSTANT:
             return constant(op.attributes["value"].value, type_)
         if op is not None and _is_widened_byte(value):  # A zero point, which is then known to be small.
             return self._op(op, list(map(self.scalar, op.operands)))
-        return Term("argument", type_, data=value)
+        return KernelTerm("argument", type_, data=value)
 
-    def padding(self, pad: Node) -> Term | None:
+    def padding(self, pad: Node) -> KernelTerm | None:
         value = padding_value(pad.op)
         return self._if_constant(value) if value is not None else None
 
-    def uniform(self, tensor: Tensor, may_scan: bool = False) -> Term | None:
+    def uniform(self, tensor: Tensor, may_scan: bool = False) -> KernelTerm | None:
         """The value of every element, if all are known to be alike. Only `may_scan` reads a large one."""
         op, type_ = tensor.op, tensor.element.name
         if tensor.wall is None or type_ not in BITS:
@@ -88,15 +88,15 @@ class Bodies:
         number = self._weights.splat_value(tensor.value, may_scan)
         return None if number is None else constant(number, type_)
 
-    def _if_constant(self, value: ir.Value) -> Term | None:
+    def _if_constant(self, value: ir.Value) -> KernelTerm | None:
         term = self.scalar(value) if str(value.type) in BITS else None
         return term if term and term.op == "constant" else None
 
-    def _region(self, node: Node) -> Term:
+    def _region(self, node: Node) -> KernelTerm:
         if node.traits.kind in (Kind.SOFTMAX, Kind.CONCAT, Kind.INSERT):
             return input_(0, node.results[0].element.name)
         body = body_of(node.op)
-        values: dict[ir.Value, Term] = {
+        values: dict[ir.Value, KernelTerm] = {
             x: input_(number, _type(x)) for number, x in enumerate(body.arguments)
         }
         if node.traits.kind is Kind.LINALG:
@@ -113,12 +113,12 @@ class Bodies:
                 values[op.result] = self._op(op, operands)
         raise _Unreadable("its body has an op that kernels don't know")
 
-    def _op(self, op: ir.Operation, operands: Sequence[Term]) -> Term:
+    def _op(self, op: ir.Operation, operands: Sequence[KernelTerm]) -> KernelTerm:
         name, type_ = op.name, _type(op.result)
         if name == catalog.CONSTANT:
             return self.scalar(op.result)
         if name in (LINALG_INDEX, LINALG_EXT_INDEX):
-            return Term("index", type_, indices=[Index.of(loop_of_body(op.attributes["dim"].value))])
+            return KernelTerm("index", type_, indices=[Index.of(loop_of_body(op.attributes["dim"].value))])
         if name == "arith.index_cast":
             return terms.convert(operands[0], type_)
         last = operands[-1].data if operands and operands[-1].op == "constant" else None
@@ -130,7 +130,7 @@ class Bodies:
         if _TERM_NAMES[name] in _DIVISIONS and not (last and last > 0):
             raise _Unreadable("it divides integers by what may be 0")
         predicate = op.attributes["predicate"].value if "predicate" in op.attributes else None
-        return Term(_TERM_NAMES[name], type_, operands, data=predicate)
+        return KernelTerm(_TERM_NAMES[name], type_, operands, data=predicate)
 
 
 def _is_widened_byte(value: ir.Value, depth: int = 4) -> bool:
@@ -147,11 +147,11 @@ def _type(value: ir.Value) -> str:
     return name
 
 
-def instantiate(body: Term, arguments: dict[int, Term], loops: Sequence[Index]) -> Term:
+def instantiate(body: KernelTerm, arguments: dict[int, KernelTerm], loops: Sequence[Index]) -> KernelTerm:
     """The body with these arguments, by their numbers, at these indices of the op's loops."""
     indices = {loop_of_body(number): index for number, index in enumerate(loops)}
 
-    def visit(term: Term) -> Term:
+    def visit(term: KernelTerm) -> KernelTerm:
         if term not in done:
             done[term] = (
                 arguments[term.data]
@@ -163,11 +163,11 @@ def instantiate(body: Term, arguments: dict[int, Term], loops: Sequence[Index]) 
             )
         return done[term]
 
-    done: dict[Term, Term] = {}
+    done: dict[KernelTerm, KernelTerm] = {}
     return visit(body)
 
 
-def split_reduction(body: Term, accumulator: int) -> tuple[str, Term] | None:
+def split_reduction(body: KernelTerm, accumulator: int) -> tuple[str, KernelTerm] | None:
     """How a body combines an element with its argument `accumulator`, and that element."""
     if body.op not in terms.COMBINERS:
         return None

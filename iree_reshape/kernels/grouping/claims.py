@@ -17,10 +17,10 @@ from iree_reshape.core.storage import OVERWRITTEN
 from iree_reshape.core.traits import has_compound_index, is_elementwise, only_copies
 from iree_reshape.kernels.formula.group import GroupKind
 from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable, linearize, product_of
-from iree_reshape.kernels.formula.terms import Term, walk
+from iree_reshape.kernels.formula.terms import KernelTerm, walk
 from iree_reshape.kernels.grouping.bodies import Bodies, split_reduction
 from iree_reshape.kernels.grouping.space import Indices, Space
-from iree_reshape.planning.stuck import why_layout_stays
+from iree_reshape.planning.stuck import why_layout_is_fixed
 from iree_reshape.targets.costs import elements
 
 _MAX_MEMBERS = 32
@@ -109,7 +109,7 @@ class Claimer:
 
     def why_not(self, node: Node) -> Refusal | None:
         """Why it can be in no kernel."""
-        if refusal := why_layout_stays(self._graph, node, harmless=OVERWRITTEN):
+        if refusal := why_layout_is_fixed(self._graph, node, harmless=OVERWRITTEN):
             return refusal
         if node.op.name != SORT and any(map(uses_of, node.results[1:])):
             return Refusal("it gives more than its first result, as an argmax does")
@@ -160,7 +160,7 @@ class Claimer:
             return False
         body, inputs = self._bodies.of(node), (x for x in node.inputs[:-1] if not x.source.uniform)
         *others, largest = sorted(inputs, key=lambda x: elements(x.shape)) or [node.inputs[0]]
-        if not isinstance(body, Term) or not {x.op for x in walk(body)} <= _WIDENING:
+        if not isinstance(body, KernelTerm) or not {x.op for x in walk(body)} <= _WIDENING:
             return False
         if any(
             len(x.dims) >= len(node.results[0].dims) and elements(x.shape) == elements(largest.shape)
@@ -334,7 +334,7 @@ class Claimer:
 
     def _is_cheap(self, claim: Claim, node: Node, reads: int) -> bool:
         body = self._bodies.of(node)
-        assert isinstance(body, Term)
+        assert isinstance(body, KernelTerm)
         only_scales = body.op == "mulf" and any(
             x.op == "constant"
             or (x.op == "input" and x.data < len(node.inputs) and not node.inputs[x.data].dims)

@@ -9,7 +9,7 @@ from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Extents, Kind
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.index import ZERO, Index, Role
-from iree_reshape.kernels.formula.terms import Term
+from iree_reshape.kernels.formula.terms import KernelTerm
 from iree_reshape.kernels.grouping.claims import Claim, uses_of
 from iree_reshape.kernels.grouping.formulas import Formula
 
@@ -36,8 +36,8 @@ def _next_insert(node: Node) -> Node | None:
 
 
 def copies(
-    claim: Claim, start: Term | None, formula_of: Callable[[Claim], Formula]
-) -> Iterator[tuple[Formula, Term]]:
+    claim: Claim, start: KernelTerm | None, formula_of: Callable[[Claim], Formula]
+) -> Iterator[tuple[Formula, KernelTerm]]:
     """Each with its store. The result is first filled with `start`, if there is one."""
     result, offset = claim.last.results[0], ZERO
     if start:

@@ -14,7 +14,7 @@ from iree_reshape.core.storage import OVERWRITTEN
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import Index, is_within, linearize
-from iree_reshape.kernels.formula.terms import BITS, MaskedRows, Term, apply, constant, convert
+from iree_reshape.kernels.formula.terms import BITS, KernelTerm, MaskedRows, apply, constant, convert
 from iree_reshape.kernels.grouping.bodies import Bodies, instantiate, split_reduction
 from iree_reshape.kernels.grouping.claims import SCAN, Claim, indices_of, init_of, is_contraction
 from iree_reshape.kernels.grouping.space import Indices
@@ -38,27 +38,27 @@ class Formula:
         """`computed` has the members of all claims."""
         self._claim, self._space, self._bodies, self._computed = claim, claim.space, bodies, computed
         self._is_view = is_view
-        self._results: dict[Node, Term] = {}
-        self._elements: dict[tuple[Tensor, Indices], Term | None] = {}
+        self._results: dict[Node, KernelTerm] = {}
+        self._elements: dict[tuple[Tensor, Indices], KernelTerm | None] = {}
         self._in_scores = claim.kind == "attention"
         self.read_flat: set[Tensor] = set()
         """Those that it reads in a shape whose dims are not theirs, so that their layout must stay."""
 
-    def stores(self) -> list[Term]:
+    def stores(self) -> list[KernelTerm]:
         claim = self._claim
         for node, loops in claim.members.items():
             self._results[node] = self._member(node, loops)
         return [terms.store(x, claim.place(x), self._results[x.node]) for x in claim.outputs() if x.node]
 
-    def group(self, stores: Sequence[Term]) -> Group:
+    def group(self, stores: Sequence[KernelTerm]) -> Group:
         """With the loops as they are in the end."""
         sizes, resolved = self._space.sizes, terms.substitute(stores, self._space.splits)
         tested = terms.without_bounds(resolved, lambda pair: is_within(*pair, sizes))
         return Group(self._claim.kind, tuple(sizes.items()), tested)
 
-    def _member(self, node: Node, loops: Indices) -> Term:
+    def _member(self, node: Node, loops: Indices) -> KernelTerm:
         body, type_ = self._bodies.of(node), node.results[0].element.name
-        assert isinstance(body, Term)
+        assert isinstance(body, KernelTerm)
         if node.kind is Kind.ATTENTION:
             return convert(self._attention_op(node, body, loops), type_)
         if node.kind is Kind.SOFTMAX:
@@ -66,7 +66,7 @@ class Formula:
         if node.op.name == SCAN:
             combiner, element = split_reduction(body, 0) or ("", body)
             element = _widened(instantiate(element, {1: self.operand(node, node.inputs[0], loops)}, loops))
-            return convert(Term("scan", element.type, [element], data=combiner), type_)
+            return convert(KernelTerm("scan", element.type, [element], data=combiner), type_)
         if not node.has_reduction:
             return self._inline(node, body, loops)
         init = init_of(node)
@@ -81,13 +81,13 @@ class Formula:
             total = apply(combiner, total, _widened(start))
         return convert(total, type_)
 
-    def _softmax(self, score: Term) -> Term:
+    def _softmax(self, score: KernelTerm) -> KernelTerm:
         if self._claim.kind == "attention":
-            return Term("softmax", score.type, [score])
+            return KernelTerm("softmax", score.type, [score])
         weight = apply("exp", apply("subf", score, terms.reduce("max", score)))
         return apply("mulf", weight, apply("divf", constant(1, score.type), terms.reduce("addf", weight)))
 
-    def _attention_op(self, node: Node, region: Term, loops: Indices) -> Term:
+    def _attention_op(self, node: Node, region: KernelTerm, loops: Indices) -> KernelTerm:
         query, key, value, *masks = (self.operand(node, x, loops) for x in node.inputs[:-1])
         if not all(terms.is_float(x.type) for x in (query, key, value)):
             raise NoAttention("its elements are no floats")
@@ -97,13 +97,13 @@ class Formula:
         score = _widened(instantiate(region, {0: convert(apply("mulf", dot, scale), taken)}, loops))
         for mask in masks:
             if not terms.is_float(mask.type):
-                keeps = mask if mask.type == "i1" else Term("trunci", "i1", [mask])
+                keeps = mask if mask.type == "i1" else KernelTerm("trunci", "i1", [mask])
                 mask = apply("select", keeps, constant(0, score.type), constant(-inf, score.type))
             score = apply("addf", score, convert(mask, score.type))
         self._in_scores = False
         return terms.attention(score, _widened(value), MaskedRows.ZERO_IF_HIDDEN)
 
-    def _spelled_attention(self, element: Term) -> Term:
+    def _spelled_attention(self, element: KernelTerm) -> KernelTerm:
         """The probabilities keep the digits that the program may round away."""
         factors = sorted(element.operands, key=lambda x: not terms.find("softmax", x))
         if element.op != "mulf" or terms.find("softmax", factors[1]):
@@ -118,17 +118,17 @@ class Formula:
             raise NoAttention("it changes its probabilities after the softmax")
         return terms.attention(weight.operands[0], factors[1], masked_rows)
 
-    def _inline(self, node: Node, body: Term, loops: Sequence[Index]) -> Term:
+    def _inline(self, node: Node, body: KernelTerm, loops: Sequence[Index]) -> KernelTerm:
         used = {term.data for term in terms.find("input", body)}
         arguments = {x.number: self.operand(node, x, loops) for x in node.inputs if x.number in used}
         return instantiate(body, arguments, loops)
 
-    def operand(self, node: Node, operand: Operand, loops: Sequence[Index]) -> Term:
+    def operand(self, node: Node, operand: Operand, loops: Sequence[Index]) -> KernelTerm:
         if operand.source.node in self._results:
             return self._results[operand.source.node]
         return self._read(operand, indices_of(node, operand.dims, loops))
 
-    def _read(self, operand: Operand, indices: Indices) -> Term:
+    def _read(self, operand: Operand, indices: Indices) -> KernelTerm:
         source, node = operand.source, operand.source.node
         # An exporter writes "no mask" as a large constant of zeros.
         if term := self._bodies.uniform(source, may_scan=self._in_scores):
@@ -144,13 +144,13 @@ class Formula:
                 return term
         return terms.load(source, source.element.name, place)
 
-    def _through(self, node: Node, place: Indices) -> Term | None:
+    def _through(self, node: Node, place: Indices) -> KernelTerm | None:
         """An element of the result of an op that no kernel stores."""
         result, source = node.results[0], node.inputs[0] if node.inputs else None
         touched = (*node.results, *(x.source for x in node.inputs))
         # With one reader less, IREE may fuse such an op into the update. An absorbed one has no other.
         harmless = {None, OVERWRITTEN} if node in self._claim.absorbed else {None}
-        if node.why_stays() or {x.guarded for x in touched} - harmless:
+        if node.why_kept() or {x.guarded for x in touched} - harmless:
             return None
         if any(x.element.name not in BITS for x in touched):
             return None
@@ -158,7 +158,7 @@ class Formula:
         loops = [at.get(number, Index.of(0)) for number in range(len(node.loops))]
         if node.kind is Kind.LINALG and (node in self._claim.absorbed or self._is_view(node)):
             body = self._bodies.of(node)
-            return self._inline(node, body, loops) if isinstance(body, Term) else None
+            return self._inline(node, body, loops) if isinstance(body, KernelTerm) else None
         if source and node.kind is Kind.SLICE:
             return self._read(
                 source, tuple(i * x.stride + x.low for i, x in zip(loops, node.loops, strict=True))
@@ -169,7 +169,7 @@ class Formula:
             return self._padded(node, loops, self._bodies.uniform(node.inputs[1].source))
         return None
 
-    def _padded(self, node: Node, place: Sequence[Index], padding: Term | None) -> Term | None:
+    def _padded(self, node: Node, place: Sequence[Index], padding: KernelTerm | None) -> KernelTerm | None:
         """A pad, or an insert into a constant."""
         source, inside = node.inputs[0], []
         if padding is None or padding.op != "constant":
@@ -187,7 +187,7 @@ class Formula:
         return terms.padded(self._read(source, tuple(inside[loop] for loop in source.dims)), padding, bounds)
 
 
-def _widened(term: Term) -> Term:
+def _widened(term: KernelTerm) -> KernelTerm:
     """Sums of 16-bit floats are taken in f32, and their products are not rounded."""
     if term.type not in ("f16", "bf16"):
         return term
@@ -196,7 +196,7 @@ def _widened(term: Term) -> Term:
     return convert(term, "f32")
 
 
-def _without_casts(term: Term) -> Term:
+def _without_casts(term: KernelTerm) -> KernelTerm:
     while term.op in ("extf", "truncf"):
         (term,) = term.operands
     return term

@@ -26,8 +26,8 @@ from iree_reshape.kernels.grouping.concats import copies, ops_of_concat
 from iree_reshape.kernels.grouping.formulas import Formula, NoAttention
 from iree_reshape.kernels.grouping.phases import phases_of
 from iree_reshape.kernels.grouping.top_k import claim_top_k, top_k_stores
+from iree_reshape.ops.analysis.dispatches import ByteSum
 from iree_reshape.ops.catalog import EMPTY
-from iree_reshape.ops.iree.dispatches import Sum
 from iree_reshape.targets.vector_units import VectorUnit
 
 _SMALL = Refusal("it is too small for a kernel to pay")
@@ -46,7 +46,7 @@ class Formed:
     read_flat: set[Tensor] = field(default_factory=set)
     note: str = ""
     """For `--explain`."""
-    sum: Sum | None = None
+    sum: ByteSum | None = None
 
     @property
     def loaded(self) -> list[Tensor]:

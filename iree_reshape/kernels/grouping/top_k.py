@@ -6,7 +6,7 @@ from iree_reshape.core.refusal import Refusal
 from iree_reshape.core.size import ONE, ZERO
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.index import Index, Role
-from iree_reshape.kernels.formula.terms import Term
+from iree_reshape.kernels.formula.terms import KernelTerm
 from iree_reshape.kernels.grouping.bodies import Bodies
 from iree_reshape.kernels.grouping.claims import Claim, root_loops, uses_of
 from iree_reshape.kernels.grouping.formulas import Formula
@@ -30,19 +30,19 @@ def claim_top_k(sort: Node) -> Claim | Refusal:
     return claim
 
 
-def top_k_stores(claim: Claim, formula: Formula, bodies: Bodies) -> list[Term]:
+def top_k_stores(claim: Claim, formula: Formula, bodies: Bodies) -> list[KernelTerm]:
     """A term `sorted` has the comparator and an element of each input, and names the one that it gives."""
     *slices, sort = claim.members
     keys = [formula.operand(sort, x, claim.members[sort]) for x in sort.inputs[: len(sort.results)]]
     stores, comparator = [], bodies.of(sort)
-    assert isinstance(comparator, Term)
+    assert isinstance(comparator, KernelTerm)
     for result, source in ((node.results[0], node.inputs[0].source) for node in slices):
         number = sort.results.index(source)
         stores.append(
             terms.store(
                 result,
                 claim.place(result),
-                Term("sorted", keys[number].type, [comparator, *keys], data=number),
+                KernelTerm("sorted", keys[number].type, [comparator, *keys], data=number),
             )
         )
     return stores

@@ -15,7 +15,7 @@ from iree_reshape.core.size import Size, product
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import Index, Role, Variable, linearize
-from iree_reshape.kernels.formula.terms import BITS, Term, find
+from iree_reshape.kernels.formula.terms import BITS, KernelTerm, find
 from iree_reshape.kernels.grouping.bodies import input_
 from iree_reshape.kernels.grouping.groups import Formed
 
@@ -23,14 +23,14 @@ from iree_reshape.kernels.grouping.groups import Formed
 class Activation(NamedTuple):
     """A factor that is `function` of one loaded element, and `padding` outside `bounds`."""
 
-    function: Term
+    function: KernelTerm
     """Its only variable is `input_(0)`."""
-    load: Term
+    load: KernelTerm
     bounds: Sequence[tuple[Index, Index]]
-    padding: Term
+    padding: KernelTerm
 
     @staticmethod
-    def of(factor: Term) -> "Activation | None":
+    def of(factor: KernelTerm) -> "Activation | None":
         padding = None
         if factor.op == "select" and factor.operands[0].op == "inside":
             _, factor, padding = factor.operands
@@ -51,7 +51,7 @@ class Converted(NamedTuple):
     """`function` of each element of `source`, with its dims in `order` and the last padded to `multiple`."""
 
     source: Tensor
-    function: Term
+    function: KernelTerm
     order: tuple[int, ...]
     multiple: int
 
@@ -93,7 +93,7 @@ class Temporaries:
             self._new.append(converted)
         return self._tensors[converted]
 
-    def computed(self, total: Term, group: Group) -> Term:
+    def computed(self, total: KernelTerm, group: Group) -> KernelTerm:
         """A load of a sum, which a kernel of its own computes."""
         loops = {x: size for x, size in group.loops if x.role is not Role.PARALLEL or x in total.loops}
         kept = {loop: size for loop, size in loops.items() if loop in total.loops}
@@ -137,7 +137,7 @@ class Temporaries:
         element = terms.load(converted.source, converted.source.element.name, indices)
         return Group("elementwise", tuple(loops.items()), (self._store(converted, indices, element),))
 
-    def _store(self, converted: Converted, indices: Sequence[Index], element: Term) -> Term:
+    def _store(self, converted: Converted, indices: Sequence[Index], element: KernelTerm) -> KernelTerm:
         value = terms.replace(converted.function, {input_(0, element.type): element})
         return terms.store(self._tensors[converted], [converted.place(indices)], value)
 

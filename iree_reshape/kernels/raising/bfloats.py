@@ -3,7 +3,7 @@
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import Role
-from iree_reshape.kernels.formula.terms import Term, constant
+from iree_reshape.kernels.formula.terms import KernelTerm, constant
 from iree_reshape.kernels.raising.activations import Activation, Temporaries
 from iree_reshape.kernels.raising.constants import BitsOf, evaluate
 from iree_reshape.kernels.raising.words import Words
@@ -11,7 +11,12 @@ from iree_reshape.targets.vector_units import Dot
 
 
 def raise_bfloats(
-    group: Group, factor: Term, weight: Term, dot: Dot, bits_of: BitsOf | None, temporaries: Temporaries
+    group: Group,
+    factor: KernelTerm,
+    weight: KernelTerm,
+    dot: Dot,
+    bits_of: BitsOf | None,
+    temporaries: Temporaries,
 ) -> Group | None:
     """With `bits_of`, a weight that the file holds is laid out anew."""
     if not all(x.op == "extf" and x.type == "f32" and x.operands[0].type == "bf16" for x in (factor, weight)):

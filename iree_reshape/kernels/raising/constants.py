@@ -9,7 +9,7 @@ import numpy as np
 from iree_reshape.core.graph import Element, Tensor
 from iree_reshape.core.size import Size
 from iree_reshape.kernels.formula.index import Index, Variable, is_within, linearize
-from iree_reshape.kernels.formula.terms import BITS, Term, find, is_float, load
+from iree_reshape.kernels.formula.terms import BITS, KernelTerm, find, is_float, load
 
 BitsOf = Callable[[Tensor], np.ndarray | None]
 """The elements of a weight that the file holds, flat."""
@@ -21,7 +21,7 @@ _OPERATORS = {
 _BYTES = np.arange(-128, 128, dtype=np.int8)
 
 
-def evaluate(root: Term, loops: Mapping[Variable, Index], bits_of: BitsOf) -> np.ndarray | None:
+def evaluate(root: KernelTerm, loops: Mapping[Variable, Index], bits_of: BitsOf) -> np.ndarray | None:
     """With an axis for each of `loops`, as signed integers."""
     sizes = [size.static or 0 for size in loops.values()]
     if not prod(sizes):
@@ -33,26 +33,26 @@ def evaluate(root: Term, loops: Mapping[Variable, Index], bits_of: BitsOf) -> np
 class EveryByte:
     """Decides a claim about some terms by trying all values of their element and their zero point."""
 
-    def __init__(self, *integers: Term) -> None:
+    def __init__(self, *integers: KernelTerm) -> None:
         unknown = list(dict.fromkeys(x for integer in integers for x in _unknown_bytes(integer)))
         self._values = dict(zip(unknown, (_BYTES, _BYTES[:, None]), strict=False))
 
-    def values(self, integer: Term) -> np.ndarray | None:
+    def values(self, integer: KernelTerm) -> np.ndarray | None:
         """None if it depends on more than those two bytes."""
         return _computed(integer, dict(self._values))
 
-    def are_equal(self, first: Term, second: Term) -> bool:
+    def are_equal(self, first: KernelTerm, second: KernelTerm) -> bool:
         ones, others = self.values(first), self.values(second)
         return ones is not None and others is not None and bool((ones == others).all())
 
 
-def _unknown_bytes(term: Term) -> list[Term]:
+def _unknown_bytes(term: KernelTerm) -> list[KernelTerm]:
     if term.type == "i8" and term.op != "constant" and (term.op == "input" or not find("input", term)):
         return [term]
     return [x for operand in term.operands for x in _unknown_bytes(operand)]
 
 
-def _computed(term: Term, known: dict[Term, np.ndarray | None]) -> np.ndarray | None:
+def _computed(term: KernelTerm, known: dict[KernelTerm, np.ndarray | None]) -> np.ndarray | None:
     if is_float(term.type) or term.type == "i1":
         return None
     if term not in known:
@@ -62,7 +62,7 @@ def _computed(term: Term, known: dict[Term, np.ndarray | None]) -> np.ndarray | 
     return None if value is None else np.asarray(value).astype(f"int{BITS[term.type]}", copy=False)
 
 
-def _applied(term: Term, operands: list[np.ndarray]) -> np.ndarray | None:
+def _applied(term: KernelTerm, operands: list[np.ndarray]) -> np.ndarray | None:
     if term.op == "constant":
         return np.array(term.data)
     if term.op in ("extui", "shrui"):
@@ -74,7 +74,7 @@ def _applied(term: Term, operands: list[np.ndarray]) -> np.ndarray | None:
         return _OPERATORS[term.op](*operands) if term.op in _OPERATORS else None
 
 
-def _strided(weight: Term, loops: Mapping[Variable, Index], bits_of: BitsOf) -> np.ndarray | None:
+def _strided(weight: KernelTerm, loops: Mapping[Variable, Index], bits_of: BitsOf) -> np.ndarray | None:
     bits, index = bits_of(weight.data), flat_index(weight)
     if (
         bits is None
@@ -87,12 +87,12 @@ def _strided(weight: Term, loops: Mapping[Variable, Index], bits_of: BitsOf) -> 
     return np.lib.stride_tricks.as_strided(bits[index.constant :], sizes, strides)
 
 
-def flat_index(loaded: Term) -> Index:
+def flat_index(loaded: KernelTerm) -> Index:
     """Into the tensor in its plain layout."""
     return linearize(loaded.indices, loaded.data.shape[: len(loaded.indices)])
 
 
-def new_weight(array: np.ndarray, loops: Sequence[Variable]) -> Term:
+def new_weight(array: np.ndarray, loops: Sequence[Variable]) -> KernelTerm:
     """A load of it, with an axis for each of `loops`. Its tensor's `value` is the array."""
     bits, shape = array.itemsize * 8, tuple(map(Size, array.shape))
     tensor = Tensor(np.ascontiguousarray(array).ravel(), shape, Element("signless", bits, name=f"i{bits}"))

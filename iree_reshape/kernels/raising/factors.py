@@ -8,14 +8,14 @@ from iree_reshape.core.refusal import Refusal
 from iree_reshape.kernels.choosing.attention import parts_of
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Group
-from iree_reshape.kernels.formula.terms import Term, find
+from iree_reshape.kernels.formula.terms import KernelTerm, find
 from iree_reshape.kernels.grouping.groups import Formed
 from iree_reshape.kernels.raising.activations import Activation, Converted, Temporaries
 from iree_reshape.kernels.raising.bfloats import raise_bfloats
 from iree_reshape.kernels.raising.constants import BitsOf
 from iree_reshape.kernels.raising.integers import is_of_bytes, raise_integers
 from iree_reshape.kernels.raising.nibbles import raise_nibbles
-from iree_reshape.ops.iree.dispatches import Sum
+from iree_reshape.ops.analysis.dispatches import ByteSum
 from iree_reshape.targets.vector_units import VectorUnit
 
 _READS_TO_CONVERT = 16
@@ -62,7 +62,7 @@ class Raiser:
         if is_of_bytes(weight) and is_of_bytes(factor):
             found = raise_integers(group, factor, weight, integers, self.bits_of, self._temporaries)
             if not isinstance(found, Refusal):
-                formed.sum = Sum.MOVED_SCALES if found.moves_scales else Sum.EXACT
+                formed.sum = ByteSum.MOVED_SCALES if found.moves_scales else ByteSum.EXACT
                 return found.group
             formed.note = f"no integer dot products, since {found.reason}"
         elif is_of_bytes(weight) and (unpacked := raise_nibbles(group, weight, self.bits_of)):
@@ -74,10 +74,10 @@ class Raiser:
                 return paired
         return self._converted_once(group, [x for x in factors if not self._is_weight(x)])
 
-    def _is_weight(self, factor: Term) -> bool:
+    def _is_weight(self, factor: KernelTerm) -> bool:
         return {x.data in self.weights for x in find("load", factor) if x.loops} == {True}
 
-    def _converted_once(self, group: Group, factors: list[Term]) -> Group:
+    def _converted_once(self, group: Group, factors: list[KernelTerm]) -> Group:
         changes = {}
         for factor in factors:
             activation = Activation.of(factor)
@@ -90,7 +90,7 @@ class Raiser:
         return group.replacing(changes)
 
 
-def _factors(group: Group) -> tuple[Term, ...]:
+def _factors(group: Group) -> tuple[KernelTerm, ...]:
     """Two, if it is a sum of products."""
     sums = (x for x in group.find("reduce") if x.data in ("addf", "addi") and group.kind == "contraction")
     return next((x.operands[0].operands for x in sums if x.operands[0].op in ("mulf", "muli")), ())

@@ -19,7 +19,7 @@ from iree_reshape.core.refusal import Refusal
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import Role
-from iree_reshape.kernels.formula.terms import BITS, Term, apply, constant, convert
+from iree_reshape.kernels.formula.terms import BITS, KernelTerm, apply, constant, convert
 from iree_reshape.kernels.grouping.bodies import input_
 from iree_reshape.kernels.raising.activations import Activation, Temporaries
 from iree_reshape.kernels.raising.constants import BitsOf, EveryByte, evaluate, new_weight
@@ -39,17 +39,22 @@ class Raised(NamedTuple):
 class _Weight(NamedTuple):
     """The words of `w + q`; and for each column, `q` and `sum(w)`."""
 
-    words: Term
-    shift: Term
-    total: Term | None = None
+    words: KernelTerm
+    shift: KernelTerm
+    total: KernelTerm | None = None
 
 
-def is_of_bytes(factor: Term) -> bool:
+def is_of_bytes(factor: KernelTerm) -> bool:
     return any(x.type == "i8" and x.loops for x in terms.find("load", factor))
 
 
 def raise_integers(
-    group: Group, factor: Term, weight: Term, dots: list[Dot], bits_of: BitsOf, temporaries: Temporaries
+    group: Group,
+    factor: KernelTerm,
+    weight: KernelTerm,
+    dots: list[Dot],
+    bits_of: BitsOf,
+    temporaries: Temporaries,
 ) -> Raised | Refusal:
     """`group` sums the products of `factor` and `weight`."""
     (total,), summed = group.find("reduce"), group.loops_of(Role.REDUCTION)
@@ -78,17 +83,17 @@ def raise_integers(
     return Refusal("its zero point varies along k")
 
 
-def _scaled(total: Term, type_: str, scales: list[Term]) -> Term:
-    value = Term("sitofp", type_, [total]) if terms.is_float(type_) else convert(total, type_)
+def _scaled(total: KernelTerm, type_: str, scales: list[KernelTerm]) -> KernelTerm:
+    value = KernelTerm("sitofp", type_, [total]) if terms.is_float(type_) else convert(total, type_)
     return apply("mulf", value, apply("mulf", *scales) if scales[1:] else scales[0]) if scales else value
 
 
-def _is_small(*integers: Term) -> bool:
+def _is_small(*integers: KernelTerm) -> bool:
     tables = (EveryByte(x).values(x) for x in integers)
     return all(x is not None and int(x.min()) >= -_MOST and int(x.max()) <= _MOST for x in tables)
 
 
-def _unscaled(term: Term) -> tuple[Term | None, Term | None]:
+def _unscaled(term: KernelTerm) -> tuple[KernelTerm | None, KernelTerm | None]:
     """The integer that it is made from, and the scale of that, which is the same all along the sum."""
     if term.op == "select" and term.operands[0].op == "inside":
         (inner, scale), (padding, other_scale) = map(_unscaled, term.operands[1:])
@@ -104,7 +109,7 @@ def _unscaled(term: Term) -> tuple[Term | None, Term | None]:
     if term.op == "sitofp":
         return term.operands[0], None
     if term.op == "uitofp" and BITS[term.operands[0].type] < 32:
-        return Term("extui", "i32", term.operands), None
+        return KernelTerm("extui", "i32", term.operands), None
     if term.op == "subf":
         (first, first_scale), (second, second_scale) = map(_unscaled, term.operands)
         if first and second and _is_small(first, second) and not (first_scale or second_scale):
@@ -117,8 +122,13 @@ def _unscaled(term: Term) -> tuple[Term | None, Term | None]:
 
 
 def _with_dot(
-    group: Group, activation: Activation, right: Term, dot: Dot, bits_of: BitsOf, temporaries: Temporaries
-) -> tuple[Group, Term] | Refusal | None:
+    group: Group,
+    activation: Activation,
+    right: KernelTerm,
+    dot: Dot,
+    bits_of: BitsOf,
+    temporaries: Temporaries,
+) -> tuple[Group, KernelTerm] | Refusal | None:
     """The group, whose innermost loop now counts words, and the sum. None if the numbers don't fit `dot`."""
     if not (found := _shifted_activation(activation, dot)):
         return None
@@ -146,7 +156,7 @@ def _with_dot(
     return words.group, total
 
 
-def _shifted_activation(activation: Activation, dot: Dot) -> tuple[Activation, Term] | None:
+def _shifted_activation(activation: Activation, dot: Dot) -> tuple[Activation, KernelTerm] | None:
     """`a + p` in the dot product's left type, and `p`."""
     function, padding = convert(activation.function, "i32"), convert(activation.padding, "i32")
     if dot.left_type == "i16":
@@ -157,27 +167,29 @@ def _shifted_activation(activation: Activation, dot: Dot) -> tuple[Activation, T
     flips, offset = found
     shifted = apply("addi", padding, offset)
     stored = convert(shifted, "i8")
-    if activation.bounds and not EveryByte(shifted).are_equal(Term(extension, "i32", [stored]), shifted):
+    if activation.bounds and not EveryByte(shifted).are_equal(
+        KernelTerm(extension, "i32", [stored]), shifted
+    ):
         return None
     return activation._replace(function=_flipped(flips), padding=stored), offset
 
 
-def _flipped(flips: int) -> Term:
+def _flipped(flips: int) -> KernelTerm:
     return apply("xori", _BYTE, constant(flips, "i8")) if flips else _BYTE
 
 
-def _as_byte(integer: Term, extension: str) -> tuple[int, Term] | None:
+def _as_byte(integer: KernelTerm, extension: str) -> tuple[int, KernelTerm] | None:
     """The bits to flip in its byte, which once extended is then `integer` plus an offset; and the offset."""
     every = EveryByte(integer)
     for flips in (0, _SIGN_BIT):
-        difference = apply("subi", Term(extension, "i32", [_flipped(flips)]), integer)
+        difference = apply("subi", KernelTerm(extension, "i32", [_flipped(flips)]), integer)
         offset = terms.replace(difference, {_BYTE: constant(0, "i8")})
         if every.are_equal(difference, offset):
             return flips, _ZERO if every.are_equal(offset, _ZERO) else offset
     return None
 
 
-def _unknown_weight(integer: Term, words: Words) -> _Weight | None:
+def _unknown_weight(integer: KernelTerm, words: Words) -> _Weight | None:
     """A parameter, an argument or another activation. Its sums are not known."""
     varying = [x for x in terms.find("load", integer) if any(y.role is Role.REDUCTION for y in x.loops)]
     if len(varying) != 1 or varying[0].type != "i8":

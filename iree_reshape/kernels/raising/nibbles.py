@@ -11,13 +11,13 @@ import numpy as np
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import ZERO, Index, Role, Variable, linearize
-from iree_reshape.kernels.formula.terms import Term, apply, constant, convert
+from iree_reshape.kernels.formula.terms import KernelTerm, apply, constant, convert
 from iree_reshape.kernels.raising.constants import BitsOf, evaluate, new_weight
 
 _PER_WORD = 8
 
 
-def raise_nibbles(group: Group, weight: Term, bits_of: BitsOf) -> Group | None:
+def raise_nibbles(group: Group, weight: KernelTerm, bits_of: BitsOf) -> Group | None:
     """None unless the weight's integers, with or without their zero points, have 4 bits."""
     integer = next(
         (x.operands[0] for x in terms.walk(weight)[::-1] if x.op in ("sitofp", "uitofp") and _sums(x)), None
@@ -28,12 +28,12 @@ def raise_nibbles(group: Group, weight: Term, bits_of: BitsOf) -> Group | None:
     return None
 
 
-def _sums(term: Term) -> bool:
+def _sums(term: KernelTerm) -> bool:
     return any(loop.role is Role.REDUCTION for loop in term.loops)
 
 
-def _packed(group: Group, codes: Term, bits_of: BitsOf) -> Group | None:
-    placeholder = Term("input", codes.type)
+def _packed(group: Group, codes: KernelTerm, bits_of: BitsOf) -> Group | None:
+    placeholder = KernelTerm("input", codes.type)
     others = group.replacing({codes: placeholder})
     indices = {index for term in terms.walk(*others.stores) for index in term.indices}
     block = _one_run([x for x in group.loops_of(Role.REDUCTION) if x in codes.loops], indices, group)
@@ -49,7 +49,7 @@ def _packed(group: Group, codes: Term, bits_of: BitsOf) -> Group | None:
     words = new_weight(
         np.ascontiguousarray(nibbles[..., ::2] | nibbles[..., 1::2] << 4).view("<i4"), [*outer, word]
     )
-    shift = convert(Term("index", "i64", indices=[Index.of(28) - Index.of(step) * 4]), "i32")
+    shift = convert(KernelTerm("index", "i64", indices=[Index.of(28) - Index.of(step) * 4]), "i32")
     nibble = apply("shrsi" if values.min() < 0 else "shrui", apply("shli", words, shift), constant(28, "i32"))
     moved = dict.fromkeys(block, ZERO) | {block[-1]: linearize([word, step], [0, _PER_WORD])}
     loops = {loop: size for loop, size in group.loops if loop not in block}

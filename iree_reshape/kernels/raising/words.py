@@ -12,7 +12,7 @@ import numpy as np
 from iree_reshape.kernels.formula import terms
 from iree_reshape.kernels.formula.group import Group
 from iree_reshape.kernels.formula.index import Index, Role, Variable
-from iree_reshape.kernels.formula.terms import BITS, Term, apply, constant
+from iree_reshape.kernels.formula.terms import BITS, KernelTerm, apply, constant
 from iree_reshape.kernels.grouping.bodies import input_
 from iree_reshape.kernels.raising.activations import Activation, Converted, Temporaries
 from iree_reshape.kernels.raising.constants import flat_index, new_weight
@@ -22,7 +22,9 @@ from iree_reshape.targets.vector_units import Dot
 class Words:
     """Where steps can't share a word, as in a depthwise convolution, each has its own, filled with zeros."""
 
-    def __init__(self, group: Group, activation: Activation, weight: Term, dot: Dot, may_fill: bool) -> None:
+    def __init__(
+        self, group: Group, activation: Activation, weight: KernelTerm, dot: Dot, may_fill: bool
+    ) -> None:
         """With `may_fill`, the last word may be filled with zeros of the weight."""
         self._dot, converted = dot, Converted.for_(activation, dot.steps)
         index = converted.place(activation.load.indices)
@@ -41,11 +43,11 @@ class Words:
         self.loops = sorted(weight.loops, key=lambda loop: (loop == inner, loop))
         """The weight's. The parallel ones come first, and a word runs along the last."""
 
-    def sum(self, left: Term, right: Term) -> Term:
+    def sum(self, left: KernelTerm, right: KernelTerm) -> KernelTerm:
         combiner, type_ = ("addf", "f32") if self._dot.is_float else ("addi", "i32")
-        return terms.reduce(combiner, Term("dot", type_, [left, right], data=self._dot))
+        return terms.reduce(combiner, KernelTerm("dot", type_, [left, right], data=self._dot))
 
-    def of_activation(self, activation: Activation, temporaries: Temporaries) -> Term:
+    def of_activation(self, activation: Activation, temporaries: Temporaries) -> KernelTerm:
         """Its function and its padding give the dot product's left type, the padding as an integer."""
         if self.steps == 1:
             element = terms.replace(activation.function, {input_(0, activation.load.type): activation.load})
@@ -55,7 +57,7 @@ class Words:
         assert words is not None
         return terms.pad(words, _joined([activation.padding] * self.steps, "i32"), activation.bounds)
 
-    def of_values(self, values: np.ndarray, loops: list[Variable]) -> Term:
+    def of_values(self, values: np.ndarray, loops: list[Variable]) -> KernelTerm:
         """A new weight. `values` are of the dot product's right type, with an axis for each of `loops`."""
         words = self.filled(values).view(f"<i{self.steps * values.itemsize}")
         return _unsigned(new_weight(words, loops), self._dot.right_word)
@@ -65,7 +67,7 @@ class Words:
             values = np.pad(values, [*[(0, 0)] * (values.ndim - 1), (0, missing)])
         return np.ascontiguousarray(values)
 
-    def of_load(self, loaded: Term, flips: int = 0) -> Term:
+    def of_load(self, loaded: KernelTerm, flips: int = 0) -> KernelTerm:
         """A weight that is read where it lies. Each element is xor'ed with `flips`."""
         word, element = self._dot.right_word, f"i{BITS[loaded.type]}"
         words = self._load(loaded.data, flat_index(loaded), word) if self.steps > 1 else None
@@ -77,18 +79,18 @@ class Words:
             apply("xori", words, _joined([constant(flips, element)] * self.steps, word)) if flips else words
         )
 
-    def _load(self, tensor: object, index: Index, word: str) -> Term | None:
+    def _load(self, tensor: object, index: Index, word: str) -> KernelTerm | None:
         """None unless the steps lie side by side."""
         first = index.without([self._inner]).over(self.steps)
         is_run = first is not None and index.stride(self._inner).static == 1
         return terms.load(tensor, word, [first + self._inner]) if first and is_run else None
 
 
-def _unsigned(term: Term, type_: str) -> Term:
-    return term if term.type == type_ else Term("extui", type_, [term])
+def _unsigned(term: KernelTerm, type_: str) -> KernelTerm:
+    return term if term.type == type_ else KernelTerm("extui", type_, [term])
 
 
-def _joined(parts: list[Term], word: str) -> Term:
+def _joined(parts: list[KernelTerm], word: str) -> KernelTerm:
     first, *others = (_unsigned(x, word) for x in parts)
     shifted = (apply("shli", x, constant(n * BITS[parts[0].type], word)) for n, x in enumerate(others, 1))
     return reduce(partial(apply, "ori"), shifted, first)

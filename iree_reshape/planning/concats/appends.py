@@ -75,7 +75,7 @@ class _Caches:
 
     def _find(self, node: Node) -> _Append | None:
         concat = None if node.dead else find_concat(self._graph, node)
-        if concat is None or len(concat.pieces) != 2 or concat.why_stays not in _READS_OLD_CONTENTS:
+        if concat is None or len(concat.pieces) != 2 or concat.why_kept not in _READS_OLD_CONTENTS:
             return None
         past = self._tracer.origin(concat.pieces[0])
         axes = zip(past.axes, past.base.shape, strict=True)

@@ -17,7 +17,7 @@ class Concat(NamedTuple):
     node: Node
     dim: int
     pieces: list[View]
-    why_stays: Refusal | None = None
+    why_kept: Refusal | None = None
     """One of its ops is pinned or placed."""
 
     @property
@@ -44,7 +44,7 @@ def find_concat(graph: Graph, node: Node) -> Concat | None:
         length.static != 0 and without_units(piece.shape) == without_units(view.shape)
         for (piece, length), view in zip(pieces, views, strict=True)
     )
-    stays = next(filter(None, (piece.node.why_stays() for piece, _ in pieces if piece.node)), None)
+    stays = next(filter(None, (piece.node.why_kept() for piece, _ in pieces if piece.node)), None)
     return Concat(node, dim, views, stays) if len(views) > 1 and all(fit) else None
 
 

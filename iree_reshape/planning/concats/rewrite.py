@@ -66,7 +66,7 @@ class _Rewriter:
             concat = None if node.dead else find_concat(self._graph, node)
             if concat is None:
                 self._tracer.add(node)
-            elif refusal := concat.why_stays or self._rewrite(concat):
+            elif refusal := concat.why_kept or self._rewrite(concat):
                 stuck.append(Stuck(node.op, node.op, refusal))
         return stuck
 

@@ -24,7 +24,7 @@ from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.core.size import ONE, ZERO, Size, product
 from iree_reshape.core.traits import is_copy, is_transpose
 from iree_reshape.planning.new_ops import add_barrier, add_fill, add_generic, add_reduction
-from iree_reshape.planning.stuck import why_layout_stays
+from iree_reshape.planning.stuck import why_layout_is_fixed
 from iree_reshape.planning.transposes import read_through
 from iree_reshape.targets.costs import BLOCK_ROWS, MAX_SCORE_BYTES, estimate
 
@@ -69,7 +69,7 @@ def cut_large_attention(graph: Graph) -> None:
 
 def _attentions(graph: Graph) -> Iterator[tuple[Node, Blocks | Refusal | None]]:
     for node in [node for node in graph.nodes if node.traits.kind is Kind.ATTENTION]:
-        yield node, why_layout_stays(graph, node) or _why_kept(node) or _blocks(node)
+        yield node, why_layout_is_fixed(graph, node) or _why_kept(node) or _blocks(node)
 
 
 def _read_small_masks(graph: Graph, node: Node) -> None:

@@ -25,7 +25,7 @@ from iree_reshape.planning.new_ops import (
     add_transpose,
     add_unpack,
 )
-from iree_reshape.planning.stuck import why_layout_stays
+from iree_reshape.planning.stuck import why_layout_is_fixed
 from iree_reshape.planning.unit_dims import drop_unit_loops
 from iree_reshape.targets.costs import elements, estimate, has_few_rows
 from iree_reshape.targets.cpus import Cpu
@@ -51,7 +51,7 @@ def why_no_mmt4d(node: Node) -> Refusal | None:
 
 
 def pack_contraction(graph: Graph, node: Node, cpu: Cpu) -> Refusal | None:
-    if refusal := why_layout_stays(graph, node) or why_no_mmt4d(node):
+    if refusal := why_layout_is_fixed(graph, node) or why_no_mmt4d(node):
         return refusal
     with graph.journal.trial() as trial:
         roles = _simplify_loops(graph, node)

@@ -27,7 +27,7 @@ from iree_reshape.core.size import ONE, product
 from iree_reshape.core.traits import data_inputs, has_compound_index
 from iree_reshape.planning.layouts.contractions import can_be_packed, pack_contraction, why_no_mmt4d
 from iree_reshape.planning.new_ops import add_barrier, add_generic, add_transpose
-from iree_reshape.planning.stuck import why_layout_stays
+from iree_reshape.planning.stuck import why_layout_is_fixed
 from iree_reshape.planning.unit_dims import drop_unit_loops
 from iree_reshape.targets.costs import has_few_rows, patches_fit
 from iree_reshape.targets.cpus import Cpu
@@ -57,7 +57,7 @@ def is_convolution(node: Node) -> bool:
 
 
 def lay_out_convolution(graph: Graph, node: Node, cpu: Cpu) -> Refusal | None:
-    conv = why_layout_stays(graph, node) or _read(node)
+    conv = why_layout_is_fixed(graph, node) or _read(node)
     if isinstance(conv, Refusal):
         return conv
     refusal, multiplies_matrices = why_no_mmt4d(node), conv.channels and conv.outputs

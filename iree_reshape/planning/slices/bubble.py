@@ -61,9 +61,9 @@ def _shrink(graph: Graph, node: Node, lookups: LookupMover) -> Refusal | None:
         return lookups.move_above(node)
     if not any(_is_slice(use.node) for use in uses):
         return None
-    refusals = (node.pinned, *(use.node.why_stays() for use in uses if use.node and _is_slice(use.node)))
+    refusals = (node.pinned, *(use.node.why_kept() for use in uses if use.node and _is_slice(use.node)))
     if refusal := next(filter(None, refusals), None):
         return refusal
     if _is_slice(node):
-        return node.why_stays() or Refusal("a reshape stands between the two slices")
+        return node.why_kept() or Refusal("a reshape stands between the two slices")
     return narrow(graph, node)

@@ -153,7 +153,7 @@ def _read_rows(node: Node | None) -> Rows | Refusal:
     assert node is not None and node.lookup is not None
     (table, indices, row_loops), dims = node.lookup, _row_dims(node)
     no_rows = Refusal("the lookup does not take whole rows")
-    if refusal := node.why_stays():
+    if refusal := node.why_kept():
         return refusal
     if node.changed or table.redirected or not dims or dims != list(range(dims[0], dims[-1] + 1)):
         return no_rows

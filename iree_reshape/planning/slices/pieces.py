@@ -178,7 +178,7 @@ def _cropped(graph: Graph, node: Node, dim: int, start: int, length: int) -> Vie
     concat = find_concat(graph, node)
     if (
         concat is None
-        or concat.why_stays
+        or concat.why_kept
         or concat.dim != dim
         or not all(size.static for size in concat.lengths)
     ):

@@ -89,7 +89,7 @@ func.func @k1(%q: tensor<6x10x2x4xf32>, %k: tensor<6x20x8xf32>, %v: tensor<6x20x
 
 func.func @k2(%q: tensor<6x10x8xf32>, %k: tensor<6x4x5x8xf32>, %v: tensor<6x20x16xf32>, %mask: tensor<6x10x20xi1>) -> tensor<6x10x16xf32> {
   %scale = arith.constant 0.5 : f32
-  // expected-remark @+1 {{split-k2=true lifts this}}
+  // expected-remark @+1 {{split-k2=true enables the rewrite}}
   %f = tensor.collapse_shape %k [[0], [1, 2], [3]] : tensor<6x4x5x8xf32> into tensor<6x20x8xf32>
   %r_init = tensor.empty() : tensor<6x10x16xf32>
   %r = iree_linalg_ext.attention <indexing_maps = [
@@ -110,7 +110,7 @@ func.func @k2(%q: tensor<6x10x8xf32>, %k: tensor<6x4x5x8xf32>, %v: tensor<6x20x1
 
 func.func @k2_is_found_by_the_maps(%q: tensor<6x10x8xf32>, %k: tensor<6x20x8xf32>, %v: tensor<6x16x4x5xf32>) -> tensor<6x10x16xf32> {
   %scale = arith.constant 0.5 : f32
-  // expected-remark @+1 {{split-k2=true lifts this}}
+  // expected-remark @+1 {{split-k2=true enables the rewrite}}
   %f = tensor.collapse_shape %v [[0], [1], [2, 3]] : tensor<6x16x4x5xf32> into tensor<6x16x20xf32>
   %r_init = tensor.empty() : tensor<6x10x16xf32>
   %r = iree_linalg_ext.attention <indexing_maps = [
@@ -131,7 +131,7 @@ func.func @k2_is_found_by_the_maps(%q: tensor<6x10x8xf32>, %k: tensor<6x20x8xf32
 
 func.func @batch_crosses_without_k2(%q: tensor<6x10x8xf32>, %k: tensor<2x3x4x5x8xf32>, %v: tensor<6x20x16xf32>) -> tensor<6x10x16xf32> {
   %scale = arith.constant 0.5 : f32
-  // expected-remark @+1 {{split-k2=true lifts this}}
+  // expected-remark @+1 {{split-k2=true enables the rewrite}}
   %f = tensor.collapse_shape %k [[0, 1], [2, 3], [4]] : tensor<2x3x4x5x8xf32> into tensor<6x20x8xf32>
   %r_init = tensor.empty() : tensor<6x10x16xf32>
   %r = iree_linalg_ext.attention <indexing_maps = [

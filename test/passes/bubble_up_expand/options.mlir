@@ -14,7 +14,7 @@ func.func @another_user(%a: tensor<12xf32>) -> (tensor<3x4xf32>, tensor<12xf32>)
     %value = arith.negf %x : f32
     linalg.yield %value : f32
   } -> tensor<12xf32>
-  // expected-remark @+1 {{its result has another user; multi-use=true lifts this}}
+  // expected-remark @+1 {{its result has another user; multi-use=true enables the rewrite}}
   %r = tensor.expand_shape %g [[0, 1]] output_shape [3, 4] : tensor<12xf32> into tensor<3x4xf32>
   return %r, %g : tensor<3x4xf32>, tensor<12xf32>
 }
@@ -73,9 +73,9 @@ func.func @users_want_different_splits(%a: tensor<12xf32>) -> (tensor<3x4xf32>, 
     %value = arith.negf %x : f32
     linalg.yield %value : f32
   } -> tensor<12xf32>
-  // expected-remark @+1 {{multi-use=true lifts this}}
+  // expected-remark @+1 {{multi-use=true enables the rewrite}}
   %r = tensor.expand_shape %g [[0, 1]] output_shape [3, 4] : tensor<12xf32> into tensor<3x4xf32>
-  // expected-remark @+1 {{multi-use=true lifts this}}
+  // expected-remark @+1 {{multi-use=true enables the rewrite}}
   %s = tensor.expand_shape %g [[0, 1]] output_shape [6, 2] : tensor<12xf32> into tensor<6x2xf32>
   return %r, %s : tensor<3x4xf32>, tensor<6x2xf32>
 }
@@ -92,7 +92,7 @@ func.func @expand_above_reduction(%a: tensor<12x5xf32>, %z: tensor<12xf32>) -> t
     %value = arith.addf %x, %out : f32
     linalg.yield %value : f32
   } -> tensor<12xf32>
-  // expected-remark @+1 {{it has a reduction loop; reductions=true lifts this}}
+  // expected-remark @+1 {{it has a reduction loop; reductions=true enables the rewrite}}
   %r = tensor.expand_shape %g [[0, 1]] output_shape [3, 4] : tensor<12xf32> into tensor<3x4xf32>
   return %r : tensor<3x4xf32>
 }
@@ -105,7 +105,7 @@ func.func @expand_above_reduction(%a: tensor<12x5xf32>, %z: tensor<12xf32>) -> t
 // -----
 
 func.func @collapse_into_reduction_loop(%a: tensor<5x3x4xf32>, %z: tensor<5xf32>) -> tensor<5xf32> {
-  // expected-remark @+1 {{it has a reduction loop; reductions=true lifts this}}
+  // expected-remark @+1 {{it has a reduction loop; reductions=true enables the rewrite}}
   %f = tensor.collapse_shape %a [[0], [1, 2]] : tensor<5x3x4xf32> into tensor<5x12xf32>
   %g = linalg.generic {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i)>],
       iterator_types = ["parallel", "reduction"]} ins(%f : tensor<5x12xf32>) outs(%z : tensor<5xf32>) {
@@ -124,7 +124,7 @@ func.func @collapse_into_reduction_loop(%a: tensor<5x3x4xf32>, %z: tensor<5xf32>
 // -----
 
 func.func @reduction_to_rank_0(%a: tensor<3x4xf32>, %z: tensor<f32>) -> tensor<f32> {
-  // expected-remark @+1 {{reductions=true lifts this}}
+  // expected-remark @+1 {{reductions=true enables the rewrite}}
   %f = tensor.collapse_shape %a [[0, 1]] : tensor<3x4xf32> into tensor<12xf32>
   %g = linalg.generic {indexing_maps = [affine_map<(k) -> (k)>, affine_map<(k) -> ()>], iterator_types = ["reduction"]}
       ins(%f : tensor<12xf32>) outs(%z : tensor<f32>) {
@@ -143,7 +143,7 @@ func.func @reduction_to_rank_0(%a: tensor<3x4xf32>, %z: tensor<f32>) -> tensor<f
 // A matmul has a reduction loop, but named-ops alone lets a reshape cross it.
 func.func @matmul(%a: tensor<12x7xf32>, %b: tensor<7x5xf32>, %z: tensor<12x5xf32>) -> tensor<3x4x5xf32> {
   %g = linalg.matmul ins(%a, %b : tensor<12x7xf32>, tensor<7x5xf32>) outs(%z : tensor<12x5xf32>) -> tensor<12x5xf32>
-  // expected-remark @+1 {{it is a named op; named-ops=true lifts this}}
+  // expected-remark @+1 {{it is a named op; named-ops=true enables the rewrite}}
   %r = tensor.expand_shape %g [[0, 1], [2]] output_shape [3, 4, 5] : tensor<12x5xf32> into tensor<3x4x5xf32>
   return %r : tensor<3x4x5xf32>
 }
@@ -159,7 +159,7 @@ func.func @only_changed_ops_are_generalized(%a: tensor<12x7xf32>, %b: tensor<7x7
     -> tensor<3x4x7xf32> {
   %square = linalg.matmul ins(%b, %b : tensor<7x7xf32>, tensor<7x7xf32>) outs(%p : tensor<7x7xf32>) -> tensor<7x7xf32>
   %g = linalg.matmul ins(%a, %square : tensor<12x7xf32>, tensor<7x7xf32>) outs(%y : tensor<12x7xf32>) -> tensor<12x7xf32>
-  // expected-remark @+1 {{named-ops=true lifts this}}
+  // expected-remark @+1 {{named-ops=true enables the rewrite}}
   %r = tensor.expand_shape %g [[0, 1], [2]] output_shape [3, 4, 7] : tensor<12x7xf32> into tensor<3x4x7xf32>
   return %r : tensor<3x4x7xf32>
 }
@@ -173,7 +173,7 @@ func.func @only_changed_ops_are_generalized(%a: tensor<12x7xf32>, %b: tensor<7x7
 func.func @transpose_stays_named(%a: tensor<5x12xf32>) -> tensor<3x4x5xf32> {
   %g_init = tensor.empty() : tensor<12x5xf32>
   %g = linalg.transpose ins(%a : tensor<5x12xf32>) outs(%g_init : tensor<12x5xf32>) permutation = [1, 0]
-  // expected-remark @+1 {{named-ops=true lifts this}}
+  // expected-remark @+1 {{named-ops=true enables the rewrite}}
   %r = tensor.expand_shape %g [[0, 1], [2]] output_shape [3, 4, 5] : tensor<12x5xf32> into tensor<3x4x5xf32>
   return %r : tensor<3x4x5xf32>
 }
@@ -187,7 +187,7 @@ func.func @transpose_stays_named(%a: tensor<5x12xf32>) -> tensor<3x4x5xf32> {
 
 func.func @broadcast(%a: tensor<5xf32>, %z: tensor<12x5xf32>) -> tensor<3x4x5xf32> {
   %g = linalg.broadcast ins(%a : tensor<5xf32>) outs(%z : tensor<12x5xf32>) dimensions = [0]
-  // expected-remark @+1 {{named-ops=true lifts this}}
+  // expected-remark @+1 {{named-ops=true enables the rewrite}}
   %r = tensor.expand_shape %g [[0, 1], [2]] output_shape [3, 4, 5] : tensor<12x5xf32> into tensor<3x4x5xf32>
   return %r : tensor<3x4x5xf32>
 }
@@ -199,7 +199,7 @@ func.func @broadcast(%a: tensor<5xf32>, %z: tensor<12x5xf32>) -> tensor<3x4x5xf3
 
 func.func @convolution_batch(%a: tensor<6x8x2xf32>, %w: tensor<3x2x4xf32>, %z: tensor<6x3x4xf32>) -> tensor<2x3x3x4xf32> {
   %g = linalg.conv_1d_nwc_wcf {strides = dense<2> : tensor<1xi64>, dilations = dense<1> : tensor<1xi64>} ins(%a, %w : tensor<6x8x2xf32>, tensor<3x2x4xf32>) outs(%z : tensor<6x3x4xf32>) -> tensor<6x3x4xf32>
-  // expected-remark @+1 {{named-ops=true lifts this}}
+  // expected-remark @+1 {{named-ops=true enables the rewrite}}
   %r = tensor.expand_shape %g [[0, 1], [2], [3]] output_shape [2, 3, 3, 4] : tensor<6x3x4xf32> into tensor<2x3x3x4xf32>
   return %r : tensor<2x3x3x4xf32>
 }
@@ -210,7 +210,7 @@ func.func @convolution_batch(%a: tensor<6x8x2xf32>, %w: tensor<3x2x4xf32>, %z: t
 // -----
 
 func.func @collapse_below_bit_extend(%a: tensor<3x4xi8>) -> tensor<12xf32> {
-  // expected-remark @+1 {{bit-extend=true lifts this}}
+  // expected-remark @+1 {{bit-extend=true enables the rewrite}}
   %f = tensor.collapse_shape %a [[0, 1]] : tensor<3x4xi8> into tensor<12xi8>
   %g_init = tensor.empty() : tensor<12xf32>
   %g = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
@@ -229,7 +229,7 @@ func.func @collapse_below_bit_extend(%a: tensor<3x4xi8>) -> tensor<12xf32> {
 
 // Only the inputs of the highest rank count.
 func.func @dequantization_with_wide_scales(%a: tensor<3x4x5xi8>, %scales: tensor<5xf32>) -> tensor<12x5xf32> {
-  // expected-remark @+1 {{bit-extend=true lifts this}}
+  // expected-remark @+1 {{bit-extend=true enables the rewrite}}
   %f = tensor.collapse_shape %a [[0, 1], [2]] : tensor<3x4x5xi8> into tensor<12x5xi8>
   %g_init = tensor.empty() : tensor<12x5xf32>
   %g = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (i, j)>],

@@ -113,7 +113,7 @@ func.func @use_in_a_region_is_another_user(%a: tensor<12xf32>, %p: i1) -> (tenso
     %value = arith.negf %x : f32
     linalg.yield %value : f32
   } -> tensor<12xf32>
-  // expected-remark @+1 {{multi-use=true lifts this}}
+  // expected-remark @+1 {{multi-use=true enables the rewrite}}
   %w = tensor.expand_shape %g [[0, 1]] output_shape [3, 4] : tensor<12xf32> into tensor<3x4xf32>
   %r = scf.if %p -> tensor<12xf32> {
     scf.yield %g : tensor<12xf32>

@@ -129,18 +129,17 @@ func.func @f64_is_split(%q: tensor<16x8xf64>, %kv: tensor<40x8xf64>, %init: tens
 
 // -----
 
-func.func @op_that_stays_gives_zeros_for_masked_rows(%q: tensor<32x8xf32>, %kv: tensor<40x8xf32>, %init: tensor<32x8xf32>, %scale: f32, %mask: tensor<32x40xi1>) -> tensor<32x8xf32> {
-  // expected-remark @below {{iree_linalg_ext.attention stays}}
+func.func @op_that_stays_gives_zeros_for_masked_rows(%q: tensor<2x8xf32> {iree.abi.output = 0 : index}, %kv: tensor<40x8xf32>, %init: tensor<2x8xf32>, %scale: f32, %mask: tensor<2x40xi1>) -> tensor<2x8xf32> {
+  // expected-remark @below {{iree_linalg_ext.attention is not rewritten}}
   %r = iree_linalg_ext.attention <indexing_maps = [affine_map<(m, n, k, l) -> (m, k)>, affine_map<(m, n, k, l) -> (l, k)>,
       affine_map<(m, n, k, l) -> (l, n)>, affine_map<(m, n, k, l) -> ()>, affine_map<(m, n, k, l) -> (m, l)>, affine_map<(m, n, k, l) -> (m, n)>]>
-      {stream.affinity = #hal.device.promise<@other>}
-      ins(%q, %kv, %kv, %scale, %mask : tensor<32x8xf32>, tensor<40x8xf32>, tensor<40x8xf32>, f32, tensor<32x40xi1>) outs(%init : tensor<32x8xf32>) {
+      ins(%q, %kv, %kv, %scale, %mask : tensor<2x8xf32>, tensor<40x8xf32>, tensor<40x8xf32>, f32, tensor<2x40xi1>) outs(%init : tensor<2x8xf32>) {
   ^bb0(%score: f32):
     iree_linalg_ext.yield %score : f32
-  } -> tensor<32x8xf32>
-  return %r : tensor<32x8xf32>
+  } -> tensor<2x8xf32>
+  return %r : tensor<2x8xf32>
 }
 // CHECK-LABEL: func.func @op_that_stays_gives_zeros_for_masked_rows
 //       CHECK:   %[[R:.+]] = iree_linalg_ext.attention
-//       CHECK:   linalg.generic {{.+}} ins(%[[R]],
-//       CHECK:     arith.select
+//       CHECK:   %[[SEES_A_KEY:.+]] = flow.dispatch @rows_0
+//       CHECK:   flow.dispatch @elementwise_0::@elementwise_0(%[[SEES_A_KEY]], %[[R]],

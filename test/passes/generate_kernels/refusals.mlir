@@ -1,7 +1,7 @@
 // RUN: %opt %s --split-input-file --pass='generate-kernels{least-work=16}' --explain --verify-diagnostics | filecheck %s
 
 func.func @small(%a: tensor<2x2xf32>, %b: tensor<2x2xf32>, %c: tensor<2x2xf32>) -> tensor<2x2xf32> {
-  // expected-remark @below {{stays: it is too small for a kernel to pay}}
+  // expected-remark @below {{is not rewritten: it is too small for a kernel to pay}}
   %r = linalg.matmul ins(%a, %b : tensor<2x2xf32>, tensor<2x2xf32>) outs(%c : tensor<2x2xf32>) -> tensor<2x2xf32>
   return %r : tensor<2x2xf32>
 }
@@ -11,7 +11,7 @@ func.func @small(%a: tensor<2x2xf32>, %b: tensor<2x2xf32>, %c: tensor<2x2xf32>) 
 // -----
 
 func.func @complex(%a: tensor<8x8xcomplex<f32>>, %b: tensor<8x8xcomplex<f32>>, %c: tensor<8x8xcomplex<f32>>) -> tensor<8x8xcomplex<f32>> {
-  // expected-remark @below {{stays: kernels don't take its type of element}}
+  // expected-remark @below {{is not rewritten: kernels don't take its type of element}}
   %r = linalg.matmul ins(%a, %b : tensor<8x8xcomplex<f32>>, tensor<8x8xcomplex<f32>>) outs(%c : tensor<8x8xcomplex<f32>>) -> tensor<8x8xcomplex<f32>>
   return %r : tensor<8x8xcomplex<f32>>
 }
@@ -21,7 +21,7 @@ func.func @complex(%a: tensor<8x8xcomplex<f32>>, %b: tensor<8x8xcomplex<f32>>, %
 // -----
 
 func.func @no_elements(%a: tensor<8x0xf32>, %b: tensor<0x8xf32>, %c: tensor<8x8xf32>) -> tensor<8x8xf32> {
-  // expected-remark @below {{stays: it has no elements}}
+  // expected-remark @below {{is not rewritten: it has no elements}}
   %r = linalg.matmul ins(%a, %b : tensor<8x0xf32>, tensor<0x8xf32>) outs(%c : tensor<8x8xf32>) -> tensor<8x8xf32>
   return %r : tensor<8x8xf32>
 }
@@ -31,7 +31,7 @@ func.func @no_elements(%a: tensor<8x0xf32>, %b: tensor<0x8xf32>, %c: tensor<8x8x
 // -----
 
 func.func @placed(%a: tensor<8x8xf32>, %b: tensor<8x8xf32>, %c: tensor<8x8xf32>) -> tensor<8x8xf32> {
-  // expected-remark @below {{stays: it is placed on a device by its attributes}}
+  // expected-remark @below {{is not rewritten: it is placed on a device by its attributes}}
   %r = linalg.matmul {stream.affinity = #hal.device.promise<@cpu>} ins(%a, %b : tensor<8x8xf32>, tensor<8x8xf32>) outs(%c : tensor<8x8xf32>) -> tensor<8x8xf32>
   return %r : tensor<8x8xf32>
 }
@@ -52,7 +52,7 @@ func.func @reads_the_buffer_that_it_overwrites(%a: tensor<8x8xf32> {iree.abi.out
 // -----
 
 func.func @diagonal(%a: tensor<8x4x4xf32>, %init: tensor<8xf32>) -> tensor<8xf32> {
-  // expected-remark @below {{stays: it reads a diagonal}}
+  // expected-remark @below {{is not rewritten: it reads a diagonal}}
   %r = linalg.generic {indexing_maps = [affine_map<(i, k) -> (i, k, k)>, affine_map<(i, k) -> (i)>],
       iterator_types = ["parallel", "reduction"]} ins(%a : tensor<8x4x4xf32>) outs(%init : tensor<8xf32>) {
   ^bb0(%x: f32, %total: f32):
@@ -67,7 +67,7 @@ func.func @diagonal(%a: tensor<8x4x4xf32>, %init: tensor<8xf32>) -> tensor<8xf32
 // -----
 
 func.func @map_divides(%a: tensor<8x16xf32>, %b: tensor<8xf32>, %init: tensor<8xf32>) -> tensor<8xf32> {
-  // expected-remark @below {{stays: its indexing maps divide}}
+  // expected-remark @below {{is not rewritten: its indexing maps divide}}
   %r = linalg.generic {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (k floordiv 2)>, affine_map<(i, k) -> (i)>],
       iterator_types = ["parallel", "reduction"]} ins(%a, %b : tensor<8x16xf32>, tensor<8xf32>) outs(%init : tensor<8xf32>) {
   ^bb0(%x: f32, %y: f32, %total: f32):
@@ -83,7 +83,7 @@ func.func @map_divides(%a: tensor<8x16xf32>, %b: tensor<8xf32>, %init: tensor<8x
 // -----
 
 func.func @compound_result(%a: tensor<8x16xf32>, %init: tensor<23xf32>) -> tensor<23xf32> {
-  // expected-remark @below {{stays: it has a compound index into its result}}
+  // expected-remark @below {{is not rewritten: it has a compound index into its result}}
   %r = linalg.generic {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i + k)>],
       iterator_types = ["parallel", "reduction"]} ins(%a : tensor<8x16xf32>) outs(%init : tensor<23xf32>) {
   ^bb0(%x: f32, %total: f32):
@@ -98,7 +98,7 @@ func.func @compound_result(%a: tensor<8x16xf32>, %init: tensor<23xf32>) -> tenso
 // -----
 
 func.func @result_follows_a_reduction(%a: tensor<8x16xf32>, %init: tensor<8x16xf32>) -> tensor<8x16xf32> {
-  // expected-remark @below {{stays: its result follows a reduction loop}}
+  // expected-remark @below {{is not rewritten: its result follows a reduction loop}}
   %r = linalg.generic {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i, k)>],
       iterator_types = ["parallel", "reduction"]} ins(%a : tensor<8x16xf32>) outs(%init : tensor<8x16xf32>) {
   ^bb0(%x: f32, %total: f32):
@@ -113,7 +113,7 @@ func.func @result_follows_a_reduction(%a: tensor<8x16xf32>, %init: tensor<8x16xf
 // -----
 
 func.func @two_results(%a: tensor<8x16xf32>, %init: tensor<8xf32>, %other: tensor<8xf32>) -> (tensor<8xf32>, tensor<8xf32>) {
-  // expected-remark @below {{stays: it gives more than its first result}}
+  // expected-remark @below {{is not rewritten: it gives more than its first result}}
   %r:2 = linalg.generic {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i)>, affine_map<(i, k) -> (i)>],
       iterator_types = ["parallel", "reduction"]} ins(%a : tensor<8x16xf32>) outs(%init, %other : tensor<8xf32>, tensor<8xf32>) {
   ^bb0(%x: f32, %total: f32, %second: f32):
@@ -129,7 +129,7 @@ func.func @two_results(%a: tensor<8x16xf32>, %init: tensor<8xf32>, %other: tenso
 // -----
 
 func.func @ordered_reduction(%a: tensor<8x16xf32>, %init: tensor<8xf32>) -> tensor<8xf32> {
-  // expected-remark @below {{stays: its reduction is no sum, product, maximum or minimum}}
+  // expected-remark @below {{is not rewritten: its reduction is no sum, product, maximum or minimum}}
   %r = linalg.generic {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i)>],
       iterator_types = ["parallel", "reduction"]} ins(%a : tensor<8x16xf32>) outs(%init : tensor<8xf32>) {
   ^bb0(%x: f32, %total: f32):
@@ -144,7 +144,7 @@ func.func @ordered_reduction(%a: tensor<8x16xf32>, %init: tensor<8xf32>) -> tens
 // -----
 
 func.func @unknown_op(%a: tensor<8x16xf32>, %init: tensor<8xf32>) -> tensor<8xf32> {
-  // expected-remark @below {{stays: its body has a math.cbrt, which kernels don't know}}
+  // expected-remark @below {{is not rewritten: its body has a math.cbrt, which kernels don't know}}
   %r = linalg.generic {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i)>],
       iterator_types = ["parallel", "reduction"]} ins(%a : tensor<8x16xf32>) outs(%init : tensor<8xf32>) {
   ^bb0(%x: f32, %total: f32):
@@ -160,7 +160,7 @@ func.func @unknown_op(%a: tensor<8x16xf32>, %init: tensor<8xf32>) -> tensor<8xf3
 // -----
 
 func.func @integer_division(%a: tensor<8x16xi32>, %b: tensor<8x16xi32>, %init: tensor<8xi32>) -> tensor<8xi32> {
-  // expected-remark @below {{stays: it divides integers by what may be 0}}
+  // expected-remark @below {{is not rewritten: it divides integers by what may be 0}}
   %r = linalg.generic {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i)>],
       iterator_types = ["parallel", "reduction"]} ins(%a, %b : tensor<8x16xi32>, tensor<8x16xi32>) outs(%init : tensor<8xi32>) {
   ^bb0(%x: i32, %y: i32, %total: i32):
@@ -192,7 +192,7 @@ util.initializer {
 func.func @exclusive_scan(%x: tensor<3x40xf32>) -> tensor<3x40xf32> {
   %init = tensor.empty() : tensor<3x40xf32>
   %zero = arith.constant dense<0.0> : tensor<3xf32>
-  // expected-remark @below {{stays: it is no inclusive sum}}
+  // expected-remark @below {{is not rewritten: it is no inclusive sum}}
   %r, %totals = iree_linalg_ext.scan dimension(1) inclusive(false) ins(%x : tensor<3x40xf32>)
       outs(%init, %zero : tensor<3x40xf32>, tensor<3xf32>) {
   ^bb0(%a: f32, %b: f32):
@@ -208,7 +208,7 @@ func.func @exclusive_scan(%x: tensor<3x40xf32>) -> tensor<3x40xf32> {
 
 func.func @whole_sort(%x: tensor<3x40xf32>) -> tensor<3x40xf32> {
   %init = tensor.empty() : tensor<3x40xf32>
-  // expected-remark @below {{stays: more than the first few of its results are read}}
+  // expected-remark @below {{is not rewritten: more than the first few of its results are read}}
   %sorted = iree_linalg_ext.sort dimension(1) ins(%x : tensor<3x40xf32>) outs(%init : tensor<3x40xf32>) {
   ^bb0(%a: f32, %b: f32):
     %first = arith.cmpf ogt, %a, %b : f32

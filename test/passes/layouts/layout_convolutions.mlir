@@ -63,7 +63,7 @@ func.func @pooling_and_its_pad(%x: tensor<1x8x4x4xf32>, %window: tensor<3x3xf32>
 // -----
 
 func.func @few_channels(%x: tensor<1x3x6x6xf32>, %w: tensor<3x3x3xf32>, %init: tensor<1x3x4x4xf32>) -> tensor<1x3x4x4xf32> {
-  // expected-remark @below {{stays: it has too few channels to fill a vector}}
+  // expected-remark @below {{is not rewritten: it has too few channels to fill a vector}}
   %r = linalg.depthwise_conv_2d_nchw_chw ins(%x, %w : tensor<1x3x6x6xf32>, tensor<3x3x3xf32>) outs(%init : tensor<1x3x4x4xf32>) -> tensor<1x3x4x4xf32>
   return %r : tensor<1x3x4x4xf32>
 }

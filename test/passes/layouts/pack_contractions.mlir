@@ -70,7 +70,7 @@ func.func @unsigned_integers_are_widened_first(%a: tensor<8x6xi8>, %b: tensor<6x
 // -----
 
 func.func @few_rows(%a: tensor<2x5xf32>, %b: tensor<5x8xf32>, %c: tensor<2x8xf32>) -> tensor<2x8xf32> {
-  // expected-remark @below {{linalg.matmul stays: it has too few rows or columns to fill a tile}}
+  // expected-remark @below {{linalg.matmul is not rewritten: it has too few rows or columns to fill a tile}}
   %r = linalg.matmul ins(%a, %b : tensor<2x5xf32>, tensor<5x8xf32>) outs(%c : tensor<2x8xf32>) -> tensor<2x8xf32>
   return %r : tensor<2x8xf32>
 }
@@ -80,7 +80,7 @@ func.func @few_rows(%a: tensor<2x5xf32>, %b: tensor<5x8xf32>, %c: tensor<2x8xf32
 // -----
 
 func.func @complex(%a: tensor<8x8xcomplex<f32>>, %c: tensor<8x8xcomplex<f32>>) -> tensor<8x8xcomplex<f32>> {
-  // expected-remark @below {{stays: no mmt4d sums its type of element}}
+  // expected-remark @below {{is not rewritten: no mmt4d sums its type of element}}
   %r = linalg.matmul ins(%a, %a : tensor<8x8xcomplex<f32>>, tensor<8x8xcomplex<f32>>) outs(%c : tensor<8x8xcomplex<f32>>) -> tensor<8x8xcomplex<f32>>
   return %r : tensor<8x8xcomplex<f32>>
 }
@@ -90,7 +90,7 @@ func.func @complex(%a: tensor<8x8xcomplex<f32>>, %c: tensor<8x8xcomplex<f32>>) -
 // -----
 
 func.func @no_elements(%a: tensor<8x0xf32>, %b: tensor<0x8xf32>, %c: tensor<8x8xf32>) -> tensor<8x8xf32> {
-  // expected-remark @below {{stays: it has no elements}}
+  // expected-remark @below {{is not rewritten: it has no elements}}
   %r = linalg.matmul ins(%a, %b : tensor<8x0xf32>, tensor<0x8xf32>) outs(%c : tensor<8x8xf32>) -> tensor<8x8xf32>
   return %r : tensor<8x8xf32>
 }

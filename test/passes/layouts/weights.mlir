@@ -48,7 +48,7 @@ func.func @shared_by_two_matmuls(%x: tensor<16x6xf32>, %y: tensor<16x6xf32>, %in
 util.global private @w = #flow.parameter.named<"model"::"w"> : tensor<6x8xf32>
 func.func @few_rows_get_k_last(%x: tensor<1x6xf32>, %init: tensor<1x8xf32>) -> tensor<1x8xf32> {
   %w = util.global.load @w : tensor<6x8xf32>
-  // expected-remark @below {{stays: it has too few rows or columns to fill a tile}}
+  // expected-remark @below {{is not rewritten: it has too few rows or columns to fill a tile}}
   %r = linalg.matmul ins(%x, %w : tensor<1x6xf32>, tensor<6x8xf32>) outs(%init : tensor<1x8xf32>) -> tensor<1x8xf32>
   return %r : tensor<1x8xf32>
 }
@@ -61,7 +61,7 @@ func.func @few_rows_get_k_last(%x: tensor<1x6xf32>, %init: tensor<1x8xf32>) -> t
 util.global private @w = #flow.parameter.named<"model"::"w"> : tensor<8x6xf32>
 func.func @good_layout_is_not_copied(%x: tensor<6xf32>, %init: tensor<8xf32>) -> tensor<8xf32> {
   %w = util.global.load @w : tensor<8x6xf32>
-  // expected-remark @below {{stays: it has too few rows or columns to fill a tile}}
+  // expected-remark @below {{is not rewritten: it has too few rows or columns to fill a tile}}
   %r = linalg.matvec ins(%w, %x : tensor<8x6xf32>, tensor<6xf32>) outs(%init : tensor<8xf32>) -> tensor<8xf32>
   return %r : tensor<8xf32>
 }
@@ -73,7 +73,7 @@ func.func @good_layout_is_not_copied(%x: tensor<6xf32>, %init: tensor<8xf32>) ->
 util.global private @w = #flow.parameter.named<"model"::"w"> : tensor<6x8xf32>
 func.func @also_read_as_stored(%x: tensor<16x6xf32>, %init: tensor<16x8xf32>) -> (tensor<16x8xf32>, tensor<6x8xf32>) {
   %w = util.global.load @w : tensor<6x8xf32>
-  // expected-remark @below {{linalg.pack stays: its weight is also read in another layout}}
+  // expected-remark @below {{linalg.pack is not rewritten: its weight is also read in another layout}}
   %r = linalg.matmul ins(%x, %w : tensor<16x6xf32>, tensor<6x8xf32>) outs(%init : tensor<16x8xf32>) -> tensor<16x8xf32>
   return %r, %w : tensor<16x8xf32>, tensor<6x8xf32>
 }
@@ -100,7 +100,7 @@ util.global private @bias = dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>
 func.func @copy_of_a_destination_stays(%rows: tensor<1xi32>, %update: tensor<1x2xi32>) -> tensor<2x2xi32> {
   %bias = util.global.load @bias : tensor<2x2xi32>
   %empty = tensor.empty() : tensor<2x2xi32>
-  // expected-remark @below {{linalg.transpose stays: a change here could make IREE overwrite an argument or a constant}}
+  // expected-remark @below {{linalg.transpose is not rewritten: a change here could make IREE overwrite an argument or a constant}}
   %copy = linalg.transpose ins(%bias : tensor<2x2xi32>) outs(%empty : tensor<2x2xi32>) permutation = [1, 0]
   %r = iree_linalg_ext.scatter dimension_map = [0] unique_indices(true)
       ins(%update, %rows : tensor<1x2xi32>, tensor<1xi32>) outs(%copy : tensor<2x2xi32>) {

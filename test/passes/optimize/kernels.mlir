@@ -18,7 +18,7 @@ func.func @cpu(%a: tensor<32x32xf32>, %b: tensor<32x32xf32>, %c: tensor<32x32xf3
 util.global private @device = #hal.device.target<"local", [
     #hal.executable.target<"llvm-cpu", "elf", {cpu_features = "+avx2,+fma,+f16c"}>]> : !hal.device
 func.func @small(%a: tensor<4x4xf32>, %b: tensor<4x4xf32>, %c: tensor<4x4xf32>) -> tensor<4x4xf32> {
-  // expected-remark @below {{stays: it is too small for a kernel to pay [optimize]}}
+  // expected-remark @below {{is not rewritten: it is too small for a kernel to pay [optimize]}}
   %r = linalg.matmul ins(%a, %b : tensor<4x4xf32>, tensor<4x4xf32>) outs(%c : tensor<4x4xf32>) -> tensor<4x4xf32>
   return %r : tensor<4x4xf32>
 }

@@ -14,24 +14,24 @@ from typing import cast
 
 import numpy as np
 
-from iree_reshape.check.elements import Element, parse_element
-from iree_reshape.check.program import Op
 from iree_reshape.check.proof.conditions import not_empty
 from iree_reshape.check.proof.cuts import Cut, Series
 from iree_reshape.check.proof.interpreter import Interpreter, NoFormula, Value, means
 from iree_reshape.check.proof.scalars import arithmetic, convert_float, low_bit, select
-from iree_reshape.check.proof.semantics.structured import Nest, exponentials, fold_floats
+from iree_reshape.check.proof.semantics.structured import Iteration, exponentials, fold_floats
 from iree_reshape.check.proof.sources import constant
-from iree_reshape.check.proof.tensors import Tensor
-from iree_reshape.check.proof.terms import Kind, Term, make
+from iree_reshape.check.proof.tensors import TermTensor
+from iree_reshape.check.proof.terms import Form, Term, make
+from iree_reshape.check.snapshot.elements import ElementType, parse_element
+from iree_reshape.check.snapshot.program import Op
 
-_F32 = cast(Element, parse_element("f32"))
+_F32 = cast(ElementType, parse_element("f32"))
 _QUERY, _KEY, _VALUE, _SCALE, _MASK = range(5)
 
 
-class _Attention:
+class _AttentionTerms:
     def __init__(self, run: Interpreter, op: Op, operands: list[Value]) -> None:
-        self.run, self.op, self.nest = run, op, Nest(run, op, operands)
+        self.run, self.op, self.nest = run, op, Iteration(run, op, operands)
         self.elements = [run.element(value) for value in op.operands]
         if any(element.kind != "float" for element in self.elements[:_MASK]):
             raise NoFormula
@@ -86,20 +86,20 @@ class _Attention:
 
 
 @means("iree_linalg_ext.attention")
-def _attention(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
-    it = _Attention(run, op, operands)
+def _attention(run: Interpreter, op: Op, operands: list[Value]) -> list[TermTensor]:
+    it = _AttentionTerms(run, op, operands)
     weights = exponentials(run, it.wide, it.keys, it.scores, np.finfo(it.wide.dtype).min)
     rounded = it.rounded(weights)
     divided_last = it.compute("arith.divf", it.weighted_values(rounded), it.total(rounded))
     divided_first = it.weighted_values(it.rounded(it.compute("arith.divf", weights, it.total(weights))))
-    either = make(Kind.EITHER, None, (divided_last, divided_first))
+    either = make(Form.EITHER, None, (divided_last, divided_first))
     return [it.nest.written(it.output, convert_float(either, it.wide, it.elements[it.output]))]
 
 
 @means("iree_linalg_ext.online_attention")
-def _online_attention(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
+def _online_attention(run: Interpreter, op: Op, operands: list[Value]) -> list[TermTensor]:
     """Its output, maximum and sum each depend on the scores, the old maximum, and their own old value."""
-    it, results = _Attention(run, op, operands), []
+    it, results = _AttentionTerms(run, op, operands), []
     for number in range(it.output, len(operands)):
         consumed = [it.scores, it.read(_VALUE)] if number == it.output else [it.scores]
         old = Series.over([], [it.nest.read(number), it.nest.read(it.output + 1)])

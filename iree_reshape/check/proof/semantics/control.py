@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from math import inf
 
-from iree_reshape.check.attributes import parse_assumptions
 from iree_reshape.check.failures import Undecidable
-from iree_reshape.check.program import CALLS, Op
 from iree_reshape.check.proof.accounting import passed_over, remaining_attributes, significant
 from iree_reshape.check.proof.conditions import all_of, at_least, choose, equal, negation, not_empty
 from iree_reshape.check.proof.cuts import Cut, Series
@@ -16,8 +14,10 @@ from iree_reshape.check.proof.interpreter import Interpreter, NoFormula, State, 
 from iree_reshape.check.proof.overflow import in_range
 from iree_reshape.check.proof.scalars import unsigned
 from iree_reshape.check.proof.scopes import Scope
-from iree_reshape.check.proof.tensors import Tensor, as_tensor, indices_of, substitute
-from iree_reshape.check.proof.terms import Kind, Term, by_age, integer, symbol
+from iree_reshape.check.proof.tensors import TermTensor, as_tensor, indices_of, substitute
+from iree_reshape.check.proof.terms import Form, Term, by_age, integer, symbol
+from iree_reshape.check.snapshot.attributes import parse_assumptions
+from iree_reshape.check.snapshot.program import CALLS, Op
 
 
 @means("scf.if")
@@ -42,7 +42,8 @@ def _for(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
     with run.loop_body() as scope:
         position, is_reached = _position(scope, *bounds)
         held = [
-            Tensor.flat(x.shape, x.element, partial(run.carried, n, x.element)) for n, x in enumerate(first)
+            TermTensor.flat(x.shape, x.element, partial(run.carried, n, x.element))
+            for n, x in enumerate(first)
         ]
         with run.only_where(is_reached):
             yielded = run.run_block(op.body, [position, *_like(held, initial)])
@@ -50,12 +51,14 @@ def _for(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
     if run.state != state:
         raise Undecidable("unsupported scf.for that stores to a global or an argument")
     if len(held) == 1 and (term := _written_in_blocks(run, scope, held[0], updated[0], bounds)):
-        return _like([Tensor(held[0].shape, held[0].element, term)], initial)
+        return _like([TermTensor(held[0].shape, held[0].element, term)], initial)
     series = [Series.over([], [*bounds, *scope.risks])]
     series += [Series.over(indices_of(x.shape), [x.term, y]) for x, y in zip(first, updated, strict=True)]
     key = (op.name, len(scope.risks), *(x.element for x in first))
     result = run.cut(Cut(key, tuple(series), op, may_fail=bool(scope.risks)))
-    last = [Tensor.flat(x.shape, x.element, partial(result.read, x.element, n)) for n, x in enumerate(first)]
+    last = [
+        TermTensor.flat(x.shape, x.element, partial(result.read, x.element, n)) for n, x in enumerate(first)
+    ]
     return _like(last, initial)
 
 
@@ -68,25 +71,25 @@ def _position(scope: Scope, start: Term, stop: Term, step: Term) -> tuple[Term, 
     return position, all_of([at_least(position, start), at_least(stop - 1, position), on_a_step])
 
 
-def _next_step(run: Interpreter, held: Tensor, yielded: Value) -> Term:
+def _next_step(run: Interpreter, held: TermTensor, yielded: Value) -> Term:
     tensor = as_tensor(yielded, held.element)
     if not run.shows(all_of(map(equal, tensor.shape, held.shape))):
         raise Undecidable("unsupported scf.for that changes the size of a tensor")
     return tensor.at(indices_of(held.shape))
 
 
-def _like(tensors: Sequence[Tensor], values: Sequence[Value]) -> list[Value]:
+def _like(tensors: Sequence[TermTensor], values: Sequence[Value]) -> list[Value]:
     """With scalars where `values` has them."""
-    return [x if isinstance(y, Tensor) else x.term for x, y in zip(tensors, values, strict=True)]
+    return [x if isinstance(y, TermTensor) else x.term for x, y in zip(tensors, values, strict=True)]
 
 
 def _written_in_blocks(
-    run: Interpreter, scope: Scope, held: Tensor, term: Term, bounds: Sequence[Term]
+    run: Interpreter, scope: Scope, held: TermTensor, term: Term, bounds: Sequence[Term]
 ) -> Term | None:
     """The result of a loop that writes each element at least once, and always the same value."""
     (start, stop, step), (position, _) = bounds, _position(scope, *bounds)
     conditions = []
-    while term.kind is Kind.CASE and held.term in term.args[1:]:
+    while term.kind is Form.CASE and held.term in term.args[1:]:
         test, then, otherwise = term.args
         conditions.append(at_least(test, 0) if otherwise is held.term else negation(at_least(test, 0)))
         term = then if otherwise is held.term else otherwise

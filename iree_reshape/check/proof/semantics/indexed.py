@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from iree_reshape.check.program import Op
 from iree_reshape.check.proof.accounting import remaining_attributes
 from iree_reshape.check.proof.conditions import all_of, at_least, choose, not_empty, within
 from iree_reshape.check.proof.cuts import Cut, Series
 from iree_reshape.check.proof.indices import linearize
 from iree_reshape.check.proof.interpreter import Interpreter, NoFormula, Value, means
 from iree_reshape.check.proof.scalars import BOOLEAN, low_bit, select
-from iree_reshape.check.proof.tensors import Tensor, indices_of
+from iree_reshape.check.proof.tensors import TermTensor, indices_of
 from iree_reshape.check.proof.terms import Term, integer
+from iree_reshape.check.snapshot.program import Op
 
 
 def _looked_up(
-    run: Interpreter, op: Op, operands: list[Tensor], table: Tensor, slices: Tensor
+    run: Interpreter, op: Op, operands: list[TermTensor], table: TermTensor, slices: TermTensor
 ) -> tuple[Term, list[Term]]:
     """For an element of `slices`: whether the mask enables it, and its place in the table."""
     indices, masks, dimension_map = operands[1], operands[2:-1], op.attributes["dimension_map"]
@@ -42,10 +42,10 @@ def _looked_up(
 
 
 @means("iree_linalg_ext.gather")
-def _gather(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
+def _gather(run: Interpreter, op: Op, operands: list[TermTensor]) -> list[TermTensor]:
     table, old = operands[0], operands[-1]
     enabled, place = _looked_up(run, op, operands, table, old)
-    return [Tensor(old.shape, old.element, select(enabled, table.at(place), old.term, old.element))]
+    return [TermTensor(old.shape, old.element, select(enabled, table.at(place), old.term, old.element))]
 
 
 def _region(run: Interpreter, op: Op) -> Series:
@@ -61,12 +61,12 @@ def _region(run: Interpreter, op: Op) -> Series:
 def _stored(
     run: Interpreter,
     op: Op,
-    updates: Tensor,
-    whole: Tensor,
+    updates: TermTensor,
+    whole: TermTensor,
     terms: Sequence[Term],
     *more: Series,
     unique: bool,
-) -> Tensor:
+) -> TermTensor:
     """`terms` say for each update where it goes. The shapes don't matter, only the addresses."""
     series = (
         Series.over(indices_of(updates.shape), [*terms, updates.term]),
@@ -74,11 +74,13 @@ def _stored(
         *more,
     )
     result = run.cut(Cut((op.name, whole.element, unique), series, op, any_order=unique, may_fail=unique))
-    return Tensor.flat(whole.shape, whole.element, lambda address: result.read(whole.element, None, address))
+    return TermTensor.flat(
+        whole.shape, whole.element, lambda address: result.read(whole.element, None, address)
+    )
 
 
 @means("iree_linalg_ext.scatter")
-def _scatter(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
+def _scatter(run: Interpreter, op: Op, operands: list[TermTensor]) -> list[TermTensor]:
     updates, whole, unique = operands[0], operands[-1], op.attributes.get("unique_indices", True)
     enabled, place = _looked_up(run, op, operands, whole, updates)
     more = [_region(run, op)]
@@ -93,7 +95,7 @@ def _scatter(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
 
 
 @means("iree_linalg_ext.map_store")
-def _map_store(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
+def _map_store(run: Interpreter, op: Op, operands: list[TermTensor]) -> list[TermTensor]:
     updates, whole = operands
     with run.only_where(not_empty(updates.shape)):
         *place, enabled = run.run_scalars(op.body, indices_of(updates.shape))
@@ -102,26 +104,26 @@ def _map_store(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]
     return [_stored(run, op, updates, whole, [linearize(place, whole.shape), enabled], unique=False)]
 
 
-def _along(run: Interpreter, op: Op, tensors: Sequence[Tensor], like: Tensor) -> Series:
+def _along(run: Interpreter, op: Op, tensors: Sequence[TermTensor], like: TermTensor) -> Series:
     """The elements of `tensors` along the op's dim. Their other dims are those of `like`."""
     dim = op.attributes["dimension"]
     shape = (*like.shape[:dim], tensors[0].shape[dim], *like.shape[dim + 1 :])
     return Series.over([indices_of(shape)[dim]], [run.with_shape(tensor, shape).term for tensor in tensors])
 
 
-def _ordered(run: Interpreter, op: Op, outputs: Sequence[Tensor], *series: Series) -> list[Tensor]:
+def _ordered(run: Interpreter, op: Op, outputs: Sequence[TermTensor], *series: Series) -> list[TermTensor]:
     dim, like = op.attributes["dimension"], outputs[0]
     key = (op.name, remaining_attributes(op), *map(run.element, op.operands))
     result = run.cut(Cut(key, (*series, _region(run, op)), op))
     position = indices_of(like.shape)[dim]
     return [
-        Tensor(like.shape, x.element, result.read(x.element, number, position))
+        TermTensor(like.shape, x.element, result.read(x.element, number, position))
         for number, x in enumerate(outputs)
     ]
 
 
 @means("iree_linalg_ext.sort")
-def _sort(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
+def _sort(run: Interpreter, op: Op, operands: list[TermTensor]) -> list[TermTensor]:
     # Older releases sort their outs in place; newer ones have ins, which come first.
     keys = operands[: len(op.results)]
     for operand in operands:
@@ -130,13 +132,13 @@ def _sort(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
 
 
 @means("iree_linalg_ext.topk")
-def _topk(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
+def _topk(run: Interpreter, op: Op, operands: list[TermTensor]) -> list[TermTensor]:
     inputs, best = operands[:-2], operands[-2:]
     return _ordered(run, op, best, _along(run, op, inputs, best[0]), _along(run, op, best, best[0]))
 
 
 @means("iree_linalg_ext.scan")
-def _scan(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
+def _scan(run: Interpreter, op: Op, operands: list[Value]) -> list[TermTensor]:
     (source, output, start), dim = operands, op.attributes["dimension"]
     if not 0 <= dim < len(source.shape):  # Its verifier misses that.
         raise NoFormula
@@ -146,4 +148,4 @@ def _scan(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
     run.require_shape(start.shape, rows)
     series = _along(run, op, [source], source), Series.over([], [start.at(indices)])
     totals, last = _ordered(run, op, [source, source], *series)
-    return [totals, Tensor.of(rows, last.element, lambda at: last.at([*at[:dim], integer(0), *at[dim:]]))]
+    return [totals, TermTensor.of(rows, last.element, lambda at: last.at([*at[:dim], integer(0), *at[dim:]]))]

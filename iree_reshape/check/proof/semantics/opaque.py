@@ -6,17 +6,17 @@ Unchanged, it keeps equal operands equal.
 from collections.abc import Hashable
 from functools import partial
 
+from iree_reshape.check.evaluator.machine import SEMANTICS
+from iree_reshape.check.evaluator.semantics.runtime import HANDLES, NO_VALUE
 from iree_reshape.check.failures import Undecidable
-from iree_reshape.check.machine import SEMANTICS
-from iree_reshape.check.program import CALLS, Op
 from iree_reshape.check.proof.accounting import frozen, significant
 from iree_reshape.check.proof.conditions import case
 from iree_reshape.check.proof.cuts import Cut, Series
 from iree_reshape.check.proof.interpreter import OPAQUE, Interpreter, Value, means
 from iree_reshape.check.proof.scalars import INDEX
-from iree_reshape.check.proof.tensors import Tensor, as_tensor, indices_of
+from iree_reshape.check.proof.tensors import TermTensor, as_tensor, indices_of
 from iree_reshape.check.proof.terms import integer
-from iree_reshape.check.semantics.runtime import HANDLES, NO_VALUE
+from iree_reshape.check.snapshot.program import CALLS, Op
 
 _WITH_EFFECTS = (*CALLS, "util.global.", "hal.", *HANDLES, *NO_VALUE)
 
@@ -46,7 +46,7 @@ def _opaque(run: Interpreter, op: Op, _: list[Value]) -> list[Value]:
     for number, type_ in enumerate(types):
         sizes = (result.read(INDEX, (number, dim)) for dim in range(len(type_.shape or ())))
         shape = run.static_shape(type_, [case(size, size, integer(0)) for size in sizes])
-        tensor = Tensor.flat(shape, type_.element, partial(result.read, type_.element, number))
+        tensor = TermTensor.flat(shape, type_.element, partial(result.read, type_.element, number))
         results.append(tensor.term if type_.shape is None else tensor)
     return results
 

@@ -2,28 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 
-from iree_reshape.check.dataflow import live_values
-from iree_reshape.check.elements import ValueType
-from iree_reshape.check.failures import Undecidable
-from iree_reshape.check.program import Op
-from iree_reshape.check.proof.accounting import remaining_attributes
-from iree_reshape.check.proof.conditions import all_of, at_least, equal, implication, not_empty
-from iree_reshape.check.proof.indices import floor, mod
-from iree_reshape.check.proof.interpreter import Interpreter, NoFormula, Value, means
-from iree_reshape.check.proof.scalars import INDEX, Operation, apply
-from iree_reshape.check.proof.semantics.movement import Window, extract, insert, reshape
-from iree_reshape.check.proof.tensors import Tensor
-from iree_reshape.check.proof.terms import Term, integer, product, remembered
-from iree_reshape.check.semantics.runtime import (
+from iree_reshape.check.evaluator.semantics.runtime import (
     HANDLES,
     IDENTITIES,
     NO_VALUE,
     RESHAPES,
     SHAPE_CARRIERS,
 )
+from iree_reshape.check.failures import Undecidable
+from iree_reshape.check.proof.accounting import remaining_attributes
+from iree_reshape.check.proof.conditions import all_of, at_least, equal, implication, not_empty
+from iree_reshape.check.proof.indices import floor, mod
+from iree_reshape.check.proof.interpreter import Interpreter, NoFormula, Value, means
+from iree_reshape.check.proof.scalars import INDEX, Operation, apply
+from iree_reshape.check.proof.semantics.movement import SliceBounds, extract, insert, reshape
+from iree_reshape.check.proof.tensors import TermTensor
+from iree_reshape.check.proof.terms import Term, integer, product, remembered
+from iree_reshape.check.snapshot.dataflow import live_values
+from iree_reshape.check.snapshot.elements import ValueType
+from iree_reshape.check.snapshot.program import Op
 
 
-def _with_dims(run: Interpreter, tensor: Tensor, type_: ValueType, dims: Iterator[Term]) -> Tensor:
+def _with_dims(run: Interpreter, tensor: TermTensor, type_: ValueType, dims: Iterator[Term]) -> TermTensor:
     run.require_shape(tensor.shape, run.new_shape(type_.shape, dims))
     return tensor
 
@@ -42,9 +42,9 @@ def _identity_with_effect(run: Interpreter, op: Op, operands: list[Value]) -> li
     return operands[: len(op.results)]
 
 
-def _access(run: Interpreter, op: Op, buffer: Value, fences: Sequence[Term]) -> Tensor:
+def _access(run: Interpreter, op: Op, buffer: Value, fences: Sequence[Term]) -> TermTensor:
     """The rewrite must wait for the same fence as the original, and come between the same effects."""
-    if not isinstance(buffer, Tensor):
+    if not isinstance(buffer, TermTensor):
         raise Undecidable(f"unsupported {op.name} of a buffer that is no argument, or is never imported")
     if buffer in run.state.buffers:
         raise Undecidable(f"unsupported {op.name} of a buffer that has been written")
@@ -54,7 +54,7 @@ def _access(run: Interpreter, op: Op, buffer: Value, fences: Sequence[Term]) -> 
 
 
 @means("hal.tensor.alias")
-def _alias(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
+def _alias(run: Interpreter, op: Op, operands: list[Value]) -> list[TermTensor]:
     (source,), dims, (buffer,), fences, *_ = op.segments(operands)
     if op.results[0] not in _live_values(run.function):
         raise Undecidable("unsupported hal.tensor.alias whose result is unused, which may write nothing")
@@ -64,43 +64,43 @@ def _alias(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
 
 
 @means(*SHAPE_CARRIERS)
-def _carry_shape(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
+def _carry_shape(run: Interpreter, op: Op, operands: list[Value]) -> list[TermTensor]:
     run.allow_hints({name: op.attributes[name] for name in ("target",) if name in op.attributes})
     return [_with_dims(run, operands[0], run.types[op.operands[0]], iter(operands[1:]))]
 
 
 @means("hal.tensor.export")
-def _export(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
+def _export(run: Interpreter, op: Op, operands: list[Value]) -> list[TermTensor]:
     source, encoding = run.types[op.operands[0]], op.attributes["source_encoding"]
     tensor = _with_dims(run, operands[0], source, iter(operands[1:]))
     run.need_precedent((op.name, encoding.text, remaining_attributes(op)), "an attribute")
     if encoding.text == source.text:
-        return [Tensor(tensor.shape, tensor.element, tensor.term, tensor.op)]
+        return [TermTensor(tensor.shape, tensor.element, tensor.term, tensor.op)]
     return [_reinterpreted(run, tensor, source, encoding, run.new_shape(encoding.shape, iter(operands[1:])))]
 
 
 @means("hal.tensor.import")
-def _import(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
+def _import(run: Interpreter, op: Op, operands: list[Value]) -> list[TermTensor]:
     (buffer,), dims, fences, *_ = op.segments(operands)
     target, encoding = run.types[op.results[0]], op.attributes["target_encoding"]
     if _access(run, op, buffer, fences).element != encoding.element or encoding.has_encoding:
         raise Undecidable("unsupported hal.tensor.import of a buffer that is no argument of that type")
     _with_dims(run, buffer, encoding, iter(dims))
     if encoding.text == target.text:
-        return [Tensor(buffer.shape, buffer.element, buffer.term)]
+        return [TermTensor(buffer.shape, buffer.element, buffer.term)]
     return [_reinterpreted(run, buffer, encoding, target, run.new_shape(target.shape, iter(dims)))]
 
 
 @means(*RESHAPES)
-def _reshape(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
+def _reshape(run: Interpreter, op: Op, operands: list[Value]) -> list[TermTensor]:
     source, target, dims = run.types[op.operands[0]], run.types[op.results[0]], iter(operands[1:])
     tensor = _with_dims(run, operands[0], source, dims)
     return [_reinterpreted(run, tensor, source, target, run.new_shape(target.shape, dims))]
 
 
 def _reinterpreted(
-    run: Interpreter, tensor: Tensor, source: ValueType, target: ValueType, shape: Sequence[Term]
-) -> Tensor:
+    run: Interpreter, tensor: TermTensor, source: ValueType, target: ValueType, shape: Sequence[Term]
+) -> TermTensor:
     """An element of a bitcast is a part of one of the source, or is joined from several."""
     if source.stored == target.stored:
         return reshape(run, tensor, shape)
@@ -120,19 +120,21 @@ def _reinterpreted(
             Operation("a bitcast", (source.element, INDEX), target.element, (("bits", (old, new)),)), operands
         )
 
-    return Tensor.flat(shape, target.element, at)
+    return TermTensor.flat(shape, target.element, at)
 
 
-def _in_whole_bytes(run: Interpreter, tensor: Tensor, value: int, dims: Sequence[Term]) -> Tensor:
+def _in_whole_bytes(run: Interpreter, tensor: TermTensor, value: int, dims: Sequence[Term]) -> TermTensor:
     """For the ops that address a tensor's bytes. `value` is its SSA value."""
     if run.types[value].stored.bits < 8:
         raise NoFormula
     return _with_dims(run, tensor, run.types[value], iter(dims))
 
 
-def _range(run: Interpreter, whole: Tensor, starts: Sequence[Term], lengths: Sequence[Term]) -> Window:
+def _range(
+    run: Interpreter, whole: TermTensor, starts: Sequence[Term], lengths: Sequence[Term]
+) -> SliceBounds:
     """A flow op copies one range of bytes, so all dims after one that takes several elements are whole."""
-    window = Window(run, whole.shape, starts, lengths)
+    window = SliceBounds(run, whole.shape, starts, lengths)
     for dim, length in enumerate(window.sizes):
         are_whole = all_of(map(equal, window.sizes[dim + 1 :], whole.shape[dim + 1 :]))
         takes_several = all_of([not_empty(window.sizes), at_least(length, 2)])
@@ -147,13 +149,13 @@ def _load(run: Interpreter, op: Op, operands: list[Value]) -> Sequence[Term]:
 
 
 @means("flow.tensor.store")
-def _store(run: Interpreter, op: Op, operands: list[Value]) -> Sequence[Tensor]:
+def _store(run: Interpreter, op: Op, operands: list[Value]) -> Sequence[TermTensor]:
     (scalar,), (target,), dims, indices = op.segments(operands)
     return insert(run, op, [scalar, _in_whole_bytes(run, target, op.operands[1], dims), *indices])
 
 
 @means("flow.tensor.slice")
-def _slice(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
+def _slice(run: Interpreter, op: Op, operands: list[Value]) -> list[TermTensor]:
     (source,), source_dims, starts, lengths, result_dims = op.segments(operands)
     source = _in_whole_bytes(run, source, op.operands[0], source_dims)
     result = _range(run, source, starts, lengths).extract(source)
@@ -161,7 +163,7 @@ def _slice(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
 
 
 @means("flow.tensor.update")
-def _update(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
+def _update(run: Interpreter, op: Op, operands: list[Value]) -> list[TermTensor]:
     (target,), target_dims, starts, (update,), update_dims = op.segments(operands)
     target = _in_whole_bytes(run, target, op.operands[0], target_dims)
     _with_dims(run, update, run.types[op.segments(op.operands)[3][0]], iter(update_dims))
@@ -169,14 +171,14 @@ def _update(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
 
 
 @means("flow.dispatch.region")
-def _dispatch_region(run: Interpreter, op: Op, operands: list[Term]) -> list[Tensor]:
+def _dispatch_region(run: Interpreter, op: Op, operands: list[Term]) -> list[TermTensor]:
     results, dims = run.run_region(op.regions[0], []), iter(operands)
     return [_with_dims(run, x, run.types[value], dims) for value, x in zip(op.results, results, strict=True)]
 
 
 @means("hal.buffer_view.dim")
 def _buffer_dim(_: Interpreter, op: Op, operands: list[Value]) -> list[Term]:
-    if not isinstance(operands[0], Tensor) or op.attributes["index"] >= len(operands[0].shape):
+    if not isinstance(operands[0], TermTensor) or op.attributes["index"] >= len(operands[0].shape):
         raise Undecidable("unsupported hal.buffer_view.dim of a dim that is never imported")
     return [operands[0].shape[op.attributes["index"]]]
 

@@ -7,11 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from iree_reshape.check.affine import AffineMap
-from iree_reshape.check.attributes import External
-from iree_reshape.check.elements import ValueType, fill_in
+from iree_reshape.check.evaluator.semantics.scalars import DIVISIONS, FORMULAS
 from iree_reshape.check.failures import Undecidable
-from iree_reshape.check.program import CONSTANTS, Op
 from iree_reshape.check.proof.accounting import external_name, remaining_attributes
 from iree_reshape.check.proof.conditions import all_of, at_least, equal, negation, not_empty, within
 from iree_reshape.check.proof.indices import delinearize, floor, join_digits, linearize, mod
@@ -19,9 +16,12 @@ from iree_reshape.check.proof.interpreter import Interpreter, Value, means
 from iree_reshape.check.proof.overflow import in_range
 from iree_reshape.check.proof.scalars import Operation, apply, compute_integer, maximum, minimum
 from iree_reshape.check.proof.sources import Output, constant, read
-from iree_reshape.check.proof.tensors import Tensor, indices_of
+from iree_reshape.check.proof.tensors import TermTensor, indices_of
 from iree_reshape.check.proof.terms import Term, integer, product
-from iree_reshape.check.semantics.scalars import DIVISIONS, FORMULAS
+from iree_reshape.check.snapshot.affine import AffineMap
+from iree_reshape.check.snapshot.attributes import External
+from iree_reshape.check.snapshot.elements import ValueType, fill_in
+from iree_reshape.check.snapshot.program import CONSTANTS, Op
 
 _OTHER_SCALAR_OPS = ("arith.cmpi", "arith.cmpf", "arith.bitcast", "complex.bitcast", "tensor.bitcast")
 
@@ -33,13 +33,13 @@ def _scalar_op(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
     operation = Operation(op.name, elements, element, flags)
     if run.types[op.results[0]].shape is None:
         return [_compute(run, operation, tuple(operands))]
-    tensors = [operand for operand in operands if isinstance(operand, Tensor)]
+    tensors = [operand for operand in operands if isinstance(operand, TermTensor)]
     shape = tensors[0].shape
     for tensor in tensors:
         run.require_shape(tensor.shape, shape)
-    scalars = tuple(x.at(indices_of(shape)) if isinstance(x, Tensor) else x for x in operands)
+    scalars = tuple(x.at(indices_of(shape)) if isinstance(x, TermTensor) else x for x in operands)
     with run.only_where(not_empty(shape)):
-        return [Tensor(shape, element, _compute(run, operation, scalars))]
+        return [TermTensor(shape, element, _compute(run, operation, scalars))]
 
 
 def _compute(run: Interpreter, operation: Operation, operands: tuple[Term, ...]) -> Term:
@@ -68,10 +68,10 @@ def constant_value(run: Interpreter, value: Any, type_: ValueType) -> Value:
         source = sources.named(external_name(value), type_.text if type_.has_encoding else prod(shape))
     elif not value.size or not any(value.strides) or value.size == 1:
         term = constant(value.flat[0] if value.size else np.zeros(()), element)
-        return term if type_.shape is None else Tensor(tuple(map(integer, shape)), element, term)
+        return term if type_.shape is None else TermTensor(tuple(map(integer, shape)), element, term)
     else:
         source = sources.table(value)
-    tensor = Tensor.flat([*map(integer, shape)], element, lambda at: read(Output(source, element), at))
+    tensor = TermTensor.flat([*map(integer, shape)], element, lambda at: read(Output(source, element), at))
     return tensor.term if type_.shape is None else tensor
 
 

@@ -4,10 +4,7 @@ import re
 from collections.abc import Sequence
 from math import inf
 
-from iree_reshape.check.affine import AffineMap
-from iree_reshape.check.elements import Element
 from iree_reshape.check.failures import Undecidable
-from iree_reshape.check.program import Op
 from iree_reshape.check.proof.accounting import passed_over
 from iree_reshape.check.proof.conditions import choose, not_empty, within
 from iree_reshape.check.proof.cuts import Cut, Series
@@ -17,14 +14,17 @@ from iree_reshape.check.proof.scalars import COMMUTATIVE, Operation, apply, arit
 from iree_reshape.check.proof.scopes import Scope
 from iree_reshape.check.proof.semantics.scalars import apply_map
 from iree_reshape.check.proof.sources import constant
-from iree_reshape.check.proof.tensors import Tensor, indices_of, substitute
-from iree_reshape.check.proof.terms import Kind, Term, integer
+from iree_reshape.check.proof.tensors import TermTensor, indices_of, substitute
+from iree_reshape.check.proof.terms import Form, Term, integer
+from iree_reshape.check.snapshot.affine import AffineMap
+from iree_reshape.check.snapshot.elements import ElementType
+from iree_reshape.check.snapshot.program import Op
 
 _MAX_UNROLLED = 32  # Enough for the product of a shape.
 _IN_MAPS_OR_BODY = ("strides", "dilations", "permutation", "dimensions", "cast", "kind")  # Of named ops.
 
 
-class Nest:
+class Iteration:
     """The loops of an op with indexing maps."""
 
     def __init__(self, run: Interpreter, op: Op, operands: Sequence[Value]) -> None:
@@ -53,7 +53,7 @@ class Nest:
 
     def read(self, number: int) -> Term:
         operand = self.operands[number]
-        return operand.at(self.places[number]) if isinstance(operand, Tensor) else operand
+        return operand.at(self.places[number]) if isinstance(operand, TermTensor) else operand
 
     def reduced(self, number: int) -> list[int]:
         """The loops along which it writes one element of an output again."""
@@ -64,13 +64,13 @@ class Nest:
             raise NoFormula
         return [loop for loop, size in enumerate(self.sizes) if loop not in plain and size.number != 1]
 
-    def written(self, number: int, term: Term) -> Tensor:
+    def written(self, number: int, term: Term) -> TermTensor:
         """The output that holds `term`, which is free of the reduced loops."""
         map_: AffineMap = self.maps[number]
         shape = [integer(1) if result.loop is None else self.sizes[result.loop] for result in map_.results]
         pairs = zip(map_.results, indices_of(shape), strict=True)
         values = {self.loops[result.loop]: index for result, index in pairs if result.loop is not None}
-        return Tensor(tuple(shape), self.operands[number].element, substitute(term, values))
+        return TermTensor(tuple(shape), self.operands[number].element, substitute(term, values))
 
 
 def fold(run: Interpreter, combiner: Operation, start: Term, loops: Sequence[Term], term: Term) -> Term:
@@ -88,7 +88,7 @@ def fold(run: Interpreter, combiner: Operation, start: Term, loops: Sequence[Ter
 
 
 def fold_floats(
-    run: Interpreter, name: str, element: Element, start: float, loops: Sequence[Term], term: Term
+    run: Interpreter, name: str, element: ElementType, start: float, loops: Sequence[Term], term: Term
 ) -> Term:
     if not element.has(start):
         raise NoFormula
@@ -96,10 +96,10 @@ def fold_floats(
 
 
 @means(STRUCTURED)
-def _structured(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]:
+def _structured(run: Interpreter, op: Op, operands: list[Value]) -> list[TermTensor]:
     if op.name != "linalg.generic":
         passed_over(op, *_IN_MAPS_OR_BODY)
-    nest, first = Nest(run, op, operands), len(operands) - len(op.results)
+    nest, first = Iteration(run, op, operands), len(operands) - len(op.results)
     outputs = range(first, len(operands))
     reduced = {x: [nest.loops[loop] for loop in nest.reduced(x)] for x in outputs if nest.reduced(x)}
     arguments = [nest.read(number) for number in range(len(operands))]
@@ -133,7 +133,7 @@ def _structured(run: Interpreter, op: Op, operands: list[Value]) -> list[Tensor]
 
 def _folded_term(step: Term, accumulator: Term, scope: Scope) -> Term | None:
     """The t of a step `accumulator + t`, or of its like."""
-    if step.kind is Kind.APPLY and step.label.name in COMMUTATIVE and accumulator in step.args:
+    if step.kind is Form.APPLY and step.label.name in COMMUTATIVE and accumulator in step.args:
         term = step.args[step.args[0] is accumulator]
         # In another order, it might overflow where a flag says that it does not.
         return None if scope.is_carried_into(term) or set(step.label.flags) - {"fastmath"} else term
@@ -150,7 +150,7 @@ def _index(run: Interpreter, op: Op, _: list[Value]) -> list[Term]:
 
 
 def exponentials(
-    run: Interpreter, element: Element, loops: Sequence[Term], score: Term, lowest: float
+    run: Interpreter, element: ElementType, loops: Sequence[Term], score: Term, lowest: float
 ) -> Term:
     """exp(score - max(score, lowest)) along `loops`."""
     highest = fold_floats(run, "arith.maximumf", element, lowest, loops, score)
@@ -158,7 +158,7 @@ def exponentials(
 
 
 @means("linalg.softmax")
-def _softmax(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
+def _softmax(run: Interpreter, op: Op, operands: list[TermTensor]) -> list[TermTensor]:
     source, element = operands[0], operands[0].element
     run.require_shape(source.shape, operands[1].shape)
     if element != run.element(op.results[0]) or element.kind != "float":
@@ -166,4 +166,4 @@ def _softmax(run: Interpreter, op: Op, operands: list[Tensor]) -> list[Tensor]:
     loops = [indices_of(source.shape)[op.attributes["dimension"]]]
     weights = exponentials(run, element, loops, source.term, -inf)
     total = fold_floats(run, "arith.addf", element, 0, loops, weights)
-    return [Tensor(source.shape, element, arithmetic("arith.divf", element, weights, total))]
+    return [TermTensor(source.shape, element, arithmetic("arith.divf", element, weights, total))]

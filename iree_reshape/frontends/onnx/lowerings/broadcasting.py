@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from iree_reshape.frontends.onnx.graph import Scalar, Tensor, Unsupported, add_node, arange, op, site
+from iree_reshape.frontends.onnx.graph import Scalar, Unsupported, Value, add_node, arange, op, site
 from iree_reshape.frontends.onnx.sizes import Dim
 
 
-def broadcast(tensors: Sequence[Tensor], skip_last: int = 0) -> tuple[list[Tensor], list[Dim]]:
+def broadcast(tensors: Sequence[Value], skip_last: int = 0) -> tuple[list[Value], list[Dim]]:
     """Tensors in which only static sizes of 1 are left to broadcast, and the shape that they make."""
     tensors, shape = list(tensors), list[Dim]()
     for axis in range(-max(x.rank for x in tensors), -skip_last):
@@ -23,12 +23,12 @@ def broadcast(tensors: Sequence[Tensor], skip_last: int = 0) -> tuple[list[Tenso
     return tensors, shape
 
 
-def _match(tensors: list[Tensor], axis: int) -> list[Tensor]:
+def _match(tensors: list[Value], axis: int) -> list[Value]:
     """Stretching costs a gather, which would keep a layer's ops apart. So activations are only checked."""
     most = max(map(_long_dims, tensors))
     is_tie = sum(_long_dims(x) == most for x in tensors) > 1
 
-    def may_stretch(x: Tensor) -> bool:
+    def may_stretch(x: Value) -> bool:
         is_callers = x.shape[axis] in site.get().input_sizes and (is_tie or x.rank < 3)
         return not isinstance(x.shape[axis], int) and (_long_dims(x) < most or not x.is_float or is_callers)
 
@@ -42,11 +42,11 @@ def _match(tensors: list[Tensor], axis: int) -> list[Tensor]:
     return [x if x.shape[axis] == full.shape[axis] else _fit(x, full, axis, may_stretch(x)) for x in tensors]
 
 
-def _long_dims(x: Tensor) -> int:
+def _long_dims(x: Value) -> int:
     return sum(dim != 1 for dim in x.shape)
 
 
-def _fit(x: Tensor, full: Tensor, axis: int, stretches: bool) -> Tensor:
+def _fit(x: Value, full: Value, axis: int, stretches: bool) -> Value:
     size, wanted = Scalar.size_of(x, axis), Scalar.size_of(full, axis)
     fits = Scalar.from_op("eq.int", bool, size, wanted)
     if stretches:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from iree_reshape.frontends.onnx.graph import (
-    Block,
-    Node,
+    OnnxBlock,
+    OnnxNode,
     Scalar,
-    Tensor,
     Unsupported,
+    Value,
     add_node,
     at_site,
     constant,
@@ -30,22 +30,22 @@ _FOREVER = 2**31 - 1
 _MAX_UNROLLED = 1024
 
 
-def _joined(a: Tensor, b: Tensor) -> Tensor:
+def _joined(a: Value, b: Value) -> Value:
     """A new tensor whose type holds both."""
-    if not isinstance(a, Tensor) or not isinstance(b, Tensor):
+    if not isinstance(a, Value) or not isinstance(b, Value):
         raise Unsupported("a sequence can pass only through control flow that is known before the model runs")
     if (a.rank, a.dtype) != (b.rank, b.dtype):
         raise Unsupported("the rank or the element type of a result depends on the path taken")
-    return Tensor(
+    return Value(
         a.dtype, tuple(x if x == y else Dynamic.unknown() for x, y in zip(a.shape, b.shape, strict=True))
     )
 
 
 @lowers("If")
-def if_(condition: Tensor, *, then_branch: Subgraph, else_branch: Subgraph) -> tuple[Any, ...]:
+def if_(condition: Value, *, then_branch: Subgraph, else_branch: Subgraph) -> tuple[Any, ...]:
     if condition.value is not None:
         return tuple((then_branch if condition.value.item() else else_branch)())
-    blocks = [Block(), Block()]
+    blocks = [OnnxBlock(), OnnxBlock()]
     for block, branch in zip(blocks, (else_branch, then_branch), strict=True):
         with at_site(block=block):
             block.results = branch()
@@ -56,10 +56,10 @@ def if_(condition: Tensor, *, then_branch: Subgraph, else_branch: Subgraph) -> t
     return tuple(add_node("If", [condition.reshape()], results, blocks))
 
 
-def loop(count: Tensor, condition: Tensor, initial: Sequence[Tensor], body: Subgraph) -> list[Tensor]:
+def loop(count: Value, condition: Value, initial: Sequence[Value], body: Subgraph) -> list[Value]:
     """`body` takes the iteration's number and the carried values. It gives whether to go on, the carried
     values, and then values to be stacked. The results are the last carried values, and the stacks."""
-    turn = Tensor(np.dtype(np.int64), ())
+    turn = Value(np.dtype(np.int64), ())
     block, carried, (goes_on, *results) = _trace(partial(body, turn), initial)
     is_counted = bool(goes_on.value) and bool(condition.value)
     stacks = [_Stack(x, count if is_counted else None) for x in results[len(initial) :]]
@@ -70,7 +70,7 @@ def loop(count: Tensor, condition: Tensor, initial: Sequence[Tensor], body: Subg
         results = [*results[: len(initial)], *(x for stack in stacks for x in stack.appended(turn))]
         if is_counted:
             block.nodes.insert(
-                0, Node("torch.prim.NumToTensor.Scalar", [index], [turn], {}, site.get().label)
+                0, OnnxNode("torch.prim.NumToTensor.Scalar", [index], [turn], {}, site.get().label)
             )
         else:
             # IREE's loop with a condition neither counts nor heeds its count.
@@ -90,11 +90,11 @@ def loop(count: Tensor, condition: Tensor, initial: Sequence[Tensor], body: Subg
     return [*outputs[: len(initial)], *(stack.result(*islice(rest, len(stack.carried))) for stack in stacks)]
 
 
-def _trace(body: Subgraph, initial: Sequence[Tensor]) -> tuple[Block, list[Tensor], list[Tensor]]:
+def _trace(body: Subgraph, initial: Sequence[Value]) -> tuple[OnnxBlock, list[Value], list[Value]]:
     """The body's nodes, arguments and results. Each size that it changes is made dynamic, for another try."""
     carried, varying = [_joined(x, x) for x in initial], set[Dim]()
     while True:
-        with at_site(block=(block := Block())):
+        with at_site(block=(block := OnnxBlock())):
             results = body(*carried)
         before = len(varying)
         for x, joined in zip(carried, map(_joined, carried, results[1:]), strict=True):
@@ -107,45 +107,45 @@ def _trace(body: Subgraph, initial: Sequence[Tensor]) -> tuple[Block, list[Tenso
             return block, carried, results
 
 
-def _truth(condition: Tensor) -> Tensor:
+def _truth(condition: Value) -> Value:
     if condition.value is not None:
         return Scalar.of(bool(condition.value))
     return Scalar.from_op("Bool.int", bool, Scalar.from_op("item", int, condition.to(np.int64)))
 
 
-def row_at(rows: Tensor, index: Tensor, axis: int = 0) -> Tensor:
+def row_at(rows: Value, index: Value, axis: int = 0) -> Value:
     """A slice, which kernels read in place. `index` must follow from the iteration's number, and be valid."""
     axis, start = rows.axis(axis), Scalar.from_op("item", int, index)
-    row = Tensor(rows.dtype, rows.shape[:axis] + rows.shape[axis + 1 :])
+    row = Value(rows.dtype, rows.shape[:axis] + rows.shape[axis + 1 :])
     return add_node("torch.aten.select.int", [rows, Scalar.of(axis), start], [row])[0]
 
 
-def with_row(rows: Tensor, index: Tensor, row: Tensor) -> Tensor:
+def with_row(rows: Value, index: Value, row: Value) -> Value:
     """In place, so `rows` must be the loop's own."""
     operands = [rows, row, Scalar.of(0), Scalar.from_op("item", int, index)]
-    return add_node("torch.aten.select_scatter", operands, [Tensor(rows.dtype, rows.shape)])[0]
+    return add_node("torch.aten.select_scatter", operands, [Value(rows.dtype, rows.shape)])[0]
 
 
 class _Stack:
     """The values that one tensor takes in a loop. Their room is made beforehand if its size is known."""
 
-    def __init__(self, element: Tensor, count: Tensor | None) -> None:
+    def __init__(self, element: Value, count: Value | None) -> None:
         self._element, self._grows = element, count is None or not element.is_static
         if self._grows:
             # All elements in a row, after a spare one, since IREE can't carry an empty tensor; and the shape.
             self.initial = [constant([0], element.dtype), constant([0] * (element.rank + 1))]
-            self.carried = [Tensor(element.dtype, (Dynamic.unknown(),)), _joined(*[self.initial[1]] * 2)]
+            self.carried = [Value(element.dtype, (Dynamic.unknown(),)), _joined(*[self.initial[1]] * 2)]
         else:
             self.initial = [op.Expand(constant(0, element.dtype), [count, *element.shape])]
             self.carried = [_joined(*self.initial * 2)]
 
-    def appended(self, turn: Tensor) -> list[Tensor]:
+    def appended(self, turn: Value) -> list[Value]:
         if not self._grows:
             return [with_row(self.carried[0], turn, self._element)]
         row = op.Concat(self.carried[0], self._element.reshape(op.Size(self._element)), axis=0)
         return [row, op.Identity([turn + 1, *self._element.dims()])]
 
-    def result(self, elements: Tensor, shape: Tensor | None = None) -> Tensor:
+    def result(self, elements: Value, shape: Value | None = None) -> Value:
         if shape is None:
             return elements
         sizes = [
@@ -156,13 +156,13 @@ class _Stack:
 
 @lowers("Loop")
 def loop_(
-    count: Tensor | None = None, condition: Tensor | None = None, *initial: Any, body: Subgraph
+    count: Value | None = None, condition: Value | None = None, *initial: Any, body: Subgraph
 ) -> tuple[Any, ...]:
     count, condition = (
         count.reshape() if count else constant(_FOREVER),
         condition.reshape() if condition else constant(True),
     )
-    if all(isinstance(x, Tensor) for x in initial):
+    if all(isinstance(x, Value) for x in initial):
         return tuple(
             loop(
                 op.Min(count, _FOREVER),
@@ -171,7 +171,7 @@ def loop_(
                 lambda turn, *carried: body(turn, constant(True), *carried),
             )
         )
-    carried, rows = list(initial), list[list[Tensor]]()
+    carried, rows = list(initial), list[list[Value]]()
     for turn in range(count.known("the trip count of a loop that carries a sequence")):
         if not condition.known("the condition of a loop that carries a sequence"):
             break
@@ -186,21 +186,21 @@ def loop_(
 
 @lowers("Scan")
 def scan(
-    *inputs: Tensor,
+    *inputs: Value,
     body: Subgraph,
     num_scan_inputs: int,
     scan_input_axes: Sequence[int] = (),
     scan_input_directions: Sequence[int] = (),
     scan_output_axes: Sequence[int] = (),
     scan_output_directions: Sequence[int] = (),
-) -> tuple[Tensor, ...]:
+) -> tuple[Value, ...]:
     def option(values: Sequence[int], index: int) -> int:
         return values[index] if values else 0
 
     initial, scanned = inputs[:-num_scan_inputs], inputs[-num_scan_inputs:]
     count = scanned[0].size(option(scan_input_axes, 0))
 
-    def step(turn: Tensor, *carried: Tensor) -> list[Tensor]:
+    def step(turn: Value, *carried: Value) -> list[Value]:
         times = [count - 1 - turn if option(scan_input_directions, i) else turn for i in range(len(scanned))]
         slices = [
             row_at(x, time, option(scan_input_axes, i))
@@ -218,45 +218,45 @@ def scan(
 
 
 @lowers("SequenceConstruct")
-def sequence_construct(*tensors: Tensor) -> list[Tensor]:
+def sequence_construct(*tensors: Value) -> list[Value]:
     return list(tensors)
 
 
 @lowers("SequenceEmpty")
-def sequence_empty(*, dtype: int = 1) -> list[Tensor]:
+def sequence_empty(*, dtype: int = 1) -> list[Value]:
     return []
 
 
 @lowers("SequenceLength")
-def sequence_length(sequence: list[Tensor]) -> Tensor:
+def sequence_length(sequence: list[Value]) -> Value:
     return constant(len(sequence))
 
 
-def _position(position: Tensor | None, otherwise: int = 0) -> int:
+def _position(position: Value | None, otherwise: int = 0) -> int:
     return position.reshape().known("a position in a sequence") if position else otherwise
 
 
 @lowers("SequenceAt")
-def sequence_at(sequence: list[Tensor], position: Tensor) -> Tensor:
+def sequence_at(sequence: list[Value], position: Value) -> Value:
     return sequence[_position(position)]
 
 
 @lowers("SequenceInsert")
-def sequence_insert(sequence: list[Tensor], x: Tensor, position: Tensor | None = None) -> list[Tensor]:
+def sequence_insert(sequence: list[Value], x: Value, position: Value | None = None) -> list[Value]:
     index = _position(position, len(sequence))
     return [*sequence[:index], x, *sequence[index:]]
 
 
 @lowers("SequenceErase")
-def sequence_erase(sequence: list[Tensor], position: Tensor | None = None) -> list[Tensor]:
+def sequence_erase(sequence: list[Value], position: Value | None = None) -> list[Value]:
     index = range(len(sequence))[_position(position, -1)]
     return sequence[:index] + sequence[index + 1 :]
 
 
 @lowers("SplitToSequence")
 def split_to_sequence(
-    x: Tensor, split: Tensor | None = None, *, axis: int = 0, keepdims: int = 1
-) -> list[Tensor]:
+    x: Value, split: Value | None = None, *, axis: int = 0, keepdims: int = 1
+) -> list[Value]:
     if split and split.rank:
         return list(op.Split(x, split, axis=axis, num_outputs=split.static_size(0)))
     length = split.known("split") if split else 1
@@ -267,7 +267,7 @@ def split_to_sequence(
 
 
 @lowers("ConcatFromSequence")
-def concat_from_sequence(sequence: list[Tensor], *, axis: int, new_axis: int = 0) -> Tensor:
+def concat_from_sequence(sequence: list[Value], *, axis: int, new_axis: int = 0) -> Value:
     return op.Concat(*(op.Unsqueeze(x, [axis] * new_axis) for x in sequence), axis=axis)
 
 
@@ -277,5 +277,5 @@ def optional(op_type: str, x: Any = None, *, type: object = None) -> Any:
 
 
 @lowers("OptionalHasElement")
-def optional_has_element(x: Any = None) -> Tensor:
+def optional_has_element(x: Any = None) -> Value:
     return constant(x is not None)

@@ -7,7 +7,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from iree_reshape.frontends.onnx.graph import Tensor, Unsupported, constant, emit, lowers, op
+from iree_reshape.frontends.onnx.graph import Unsupported, Value, constant, emit, lowers, op
 from iree_reshape.frontends.onnx.inference import dtype_of
 
 _WIDER_FLOATS = {"float16": np.float32, "bfloat16": np.float32}
@@ -27,22 +27,22 @@ def stored_as(dtype: np.dtype) -> np.dtype:
     return np.dtype(f"i{dtype.itemsize}") if dtype.kind == "u" and dtype.itemsize > 1 else dtype
 
 
-def lowest(dtype: np.dtype) -> Tensor:
+def lowest(dtype: np.dtype) -> Value:
     return constant(-np.inf if "float" in dtype.name else np.iinfo(dtype).min, dtype)
 
 
-def widen(x: Tensor) -> Tensor:
+def widen(x: Value) -> Value:
     return x.to((_WIDER_FLOATS | _WIDER_INTEGERS).get(x.dtype.name, x.dtype))
 
 
-def ordered(x: Tensor) -> Tensor:
+def ordered(x: Value) -> Value:
     """Signed numbers in the same order."""
     if x.dtype == np.uint64:
         return op.BitwiseXor(x.to(np.int64), _SIGN_BIT)
     return x if x.is_float else widen(x)
 
 
-def from_ordered(x: Tensor, dtype: np.dtype) -> Tensor:
+def from_ordered(x: Value, dtype: np.dtype) -> Value:
     return (op.BitwiseXor(x, _SIGN_BIT) if dtype == np.uint64 else x).to(dtype)
 
 
@@ -51,20 +51,20 @@ def widened(lowering: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(lowering)
     def compute(*inputs: Any, **attributes: Any) -> Any:
-        dtype = next(x.dtype for x in inputs if isinstance(x, Tensor))
-        wide = [widen(x) if isinstance(x, Tensor) and x.dtype == dtype else x for x in inputs]
+        dtype = next(x.dtype for x in inputs if isinstance(x, Value))
+        wide = [widen(x) if isinstance(x, Value) and x.dtype == dtype else x for x in inputs]
         results = lowering(*wide, **attributes)
         return tuple(x.to(dtype) for x in results) if isinstance(results, tuple) else results.to(dtype)
 
     return compute
 
 
-def convert(x: Tensor, dtype: Any) -> Tensor:
+def convert(x: Value, dtype: Any) -> Value:
     """Between the types that IREE sees. Its Cast lacks int16, which its CastLike has."""
     return emit("CastLike", x, constant(0, dtype))
 
 
-def weight(array: np.ndarray) -> Tensor:
+def weight(array: np.ndarray) -> Value:
     """4-bit integers stay two to a byte."""
     if array.dtype.name not in ("int4", "uint4") or array.size <= 1024 or array.shape[-1] % 2:
         return constant(array)
@@ -75,7 +75,7 @@ def weight(array: np.ndarray) -> Tensor:
     return convert(numbers, array.dtype)
 
 
-def unpack_bits(packed: Tensor, bits: int) -> Tensor:
+def unpack_bits(packed: Value, bits: int) -> Value:
     """The numbers in each byte, lowest first, along the last dim."""
     shifts = np.arange(0, 8, bits, dtype=np.uint8)
     shifted = emit("BitShift", op.Unsqueeze(packed, [-1]), shifts, direction="RIGHT")
@@ -83,7 +83,7 @@ def unpack_bits(packed: Tensor, bits: int) -> Tensor:
 
 
 @lowers("Cast")
-def cast(x: Tensor, *, to: Any, saturate: int = 1, round_mode: str = "up") -> Tensor:
+def cast(x: Value, *, to: Any, saturate: int = 1, round_mode: str = "up") -> Value:
     dtype = dtype_of(to)
     if dtype == x.dtype:
         return x
@@ -121,5 +121,5 @@ def cast(x: Tensor, *, to: Any, saturate: int = 1, round_mode: str = "up") -> Te
 
 
 @lowers("CastLike")
-def cast_like(x: Tensor, like: Tensor, *, saturate: int = 1, round_mode: str = "up") -> Tensor:
+def cast_like(x: Value, like: Value, *, saturate: int = 1, round_mode: str = "up") -> Value:
     return x.to(like.dtype)

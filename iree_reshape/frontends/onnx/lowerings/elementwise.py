@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from iree_reshape.frontends.onnx.graph import Tensor, Unsupported, constant, emit, lowers, op
+from iree_reshape.frontends.onnx.graph import Unsupported, Value, constant, emit, lowers, op
 from iree_reshape.frontends.onnx.lowerings.broadcasting import broadcast
 from iree_reshape.frontends.onnx.lowerings.element_types import from_ordered, ordered, widen, widened
 
 
-def _elementwise(op_type: str, *inputs: Tensor, **attributes: Any) -> Tensor:
+def _elementwise(op_type: str, *inputs: Value, **attributes: Any) -> Value:
     operands, shape = broadcast(inputs)
     return emit(op_type, *operands, result_shape=shape, **attributes)
 
@@ -20,18 +20,18 @@ def _elementwise(op_type: str, *inputs: Tensor, **attributes: Any) -> Tensor:
     "Add And BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Ceil Equal Floor IsNaN Mul Neg Not Or Reciprocal "
     "Round Sqrt Sub Where Xor"
 )
-def exact(op_type: str, *inputs: Tensor) -> Tensor:
+def exact(op_type: str, *inputs: Value) -> Value:
     return _elementwise(op_type, *inputs)
 
 
 @lowers("Exp Log Sigmoid")
 @widened
-def exponential(op_type: str, x: Tensor) -> Tensor:
+def exponential(op_type: str, x: Value) -> Value:
     return emit(op_type, x)
 
 
 @lowers("Acos Asin Atan Cos Erf Sin Tan Tanh")
-def in_f32(op_type: str, x: Tensor) -> Tensor:
+def in_f32(op_type: str, x: Value) -> Value:
     """IREE has no f64 form of these."""
     if x.dtype == np.float64 and op_type in ("Cos", "Sin", "Tan"):
         x = x - op.Round(x / math.tau) * math.tau
@@ -40,7 +40,7 @@ def in_f32(op_type: str, x: Tensor) -> Tensor:
 
 @lowers("Cosh Sinh")
 @widened
-def hyperbolic(op_type: str, x: Tensor) -> Tensor:
+def hyperbolic(op_type: str, x: Value) -> Value:
     if op_type == "Sinh":
         return op.Expm1(x) / 2 - op.Expm1(-x) / 2
     return op.Exp(x) / 2 + op.Exp(-x) / 2
@@ -48,7 +48,7 @@ def hyperbolic(op_type: str, x: Tensor) -> Tensor:
 
 @lowers("Acosh Asinh Atanh")
 @widened
-def inverse_hyperbolic(op_type: str, x: Tensor) -> Tensor:
+def inverse_hyperbolic(op_type: str, x: Value) -> Value:
     """IREE's overflow, and cancel below zero."""
     if op_type == "Atanh":
         return (op.Log1p(x) - op.Log1p(-x)) / 2
@@ -60,13 +60,13 @@ def inverse_hyperbolic(op_type: str, x: Tensor) -> Tensor:
 
 
 @lowers("Less LessOrEqual Greater GreaterOrEqual")
-def compare(op_type: str, a: Tensor, b: Tensor) -> Tensor:
+def compare(op_type: str, a: Value, b: Value) -> Value:
     return _elementwise(op_type, ordered(a), ordered(b))
 
 
 @lowers("Max Min")
-def extreme(op_type: str, *inputs: Tensor) -> Tensor:
-    def of_two(a: Tensor, b: Tensor) -> Tensor:
+def extreme(op_type: str, *inputs: Value) -> Value:
+    def of_two(a: Value, b: Value) -> Value:
         if not a.is_float:
             return _elementwise(op_type, a, b)
         # IREE's drops a NaN.
@@ -77,28 +77,28 @@ def extreme(op_type: str, *inputs: Tensor) -> Tensor:
 
 
 @lowers("Sum")
-def sum_(*inputs: Tensor) -> Tensor:
+def sum_(*inputs: Value) -> Value:
     return reduce(op.Add, inputs)
 
 
 @lowers("Mean")
 @widened
-def mean(*inputs: Tensor) -> Tensor:
+def mean(*inputs: Value) -> Value:
     return op.Sum(*inputs) / len(inputs)
 
 
 @lowers("Abs")
-def abs_(x: Tensor) -> Tensor:
+def abs_(x: Value) -> Value:
     return x if x.dtype.kind == "u" else emit("Abs", x)
 
 
 @lowers("Sign")
-def sign(x: Tensor) -> Tensor:
+def sign(x: Value) -> Value:
     return op.Where(x > 0, 1, op.Where(x < 0, -1, x))
 
 
 @lowers("Div")
-def div(a: Tensor, b: Tensor) -> Tensor:
+def div(a: Value, b: Value) -> Value:
     if not a.is_float and b.rank and b.value is None:
         # IREE also divides the unused lanes of a vector, by zero, which traps.
         b = op.Where(op.Equal(b, 0), 1, b)
@@ -112,7 +112,7 @@ def div(a: Tensor, b: Tensor) -> Tensor:
 
 @lowers("Mod")
 @widened
-def mod(a: Tensor, b: Tensor, *, fmod: int = 0) -> Tensor:
+def mod(a: Value, b: Value, *, fmod: int = 0) -> Value:
     if a.is_float:
         # In f32, a large quotient would leave no digits for the rest.
         size, step = op.Abs(a).to(np.float64), op.Abs(b).to(np.float64)
@@ -125,7 +125,7 @@ def mod(a: Tensor, b: Tensor, *, fmod: int = 0) -> Tensor:
 
 
 @lowers("Pow")
-def pow_(x: Tensor, y: Tensor) -> Tensor:
+def pow_(x: Value, y: Value) -> Value:
     exponent = y.value.item() if y.value is not None and y.value.size == 1 and y.rank <= x.rank else None
     if exponent in (1, 2, 3, 4):
         return reduce(op.Mul, [widen(x)] * int(exponent)).to(x.dtype)
@@ -143,7 +143,7 @@ def pow_(x: Tensor, y: Tensor) -> Tensor:
     return power
 
 
-def _real_power(x: Tensor, y: Tensor) -> Tensor:
+def _real_power(x: Value, y: Value) -> Value:
     """IREE's is exp(y log x), whatever the sign."""
     (x, y), _ = broadcast([x, y])
     size = op.Where(op.Equal(y, 0) | op.Equal(op.Abs(x), 1), 1, _elementwise("Pow", op.Abs(x), y))
@@ -152,7 +152,7 @@ def _real_power(x: Tensor, y: Tensor) -> Tensor:
 
 
 @lowers("BitShift")
-def bit_shift(x: Tensor, count: Tensor, *, direction: str) -> Tensor:
+def bit_shift(x: Value, count: Value, *, direction: str) -> Value:
     """A shift by the width or more, which IREE leaves undefined, shifts all bits out."""
     width, wide, count = 8 * x.dtype.itemsize, x.to(np.int64), count.to(np.int64)
     is_within = (count >= 0) & (count < width)
@@ -166,44 +166,44 @@ def bit_shift(x: Tensor, count: Tensor, *, direction: str) -> Tensor:
 
 
 @lowers("IsInf")
-def is_inf(x: Tensor, *, detect_negative: int = 1, detect_positive: int = 1) -> Tensor:
+def is_inf(x: Value, *, detect_negative: int = 1, detect_positive: int = 1) -> Value:
     # Nothing equals NaN.
     below, above = -math.inf if detect_negative else math.nan, math.inf if detect_positive else math.nan
     return op.Equal(widen(x), below) | op.Equal(widen(x), above)
 
 
 @lowers("Clip")
-def clip(x: Tensor, min: Tensor | None = None, max: Tensor | None = None) -> Tensor:
+def clip(x: Value, min: Value | None = None, max: Value | None = None) -> Value:
     x = op.Max(x, min.to(x.dtype).reshape()) if min else x
     return op.Min(x, max.to(x.dtype).reshape()) if max else x
 
 
 @lowers("Relu")
-def relu(x: Tensor) -> Tensor:
+def relu(x: Value) -> Value:
     return emit("Relu", x) if x.is_float else op.Max(x, 0)
 
 
 @lowers("LeakyRelu")
-def leaky_relu(x: Tensor, *, alpha: float = 0.01) -> Tensor:
+def leaky_relu(x: Value, *, alpha: float = 0.01) -> Value:
     return op.Where(x < 0, x * alpha, x)
 
 
 @lowers("Gelu")
 @widened
-def gelu(x: Tensor, *, approximate: str = "none") -> Tensor:
+def gelu(x: Value, *, approximate: str = "none") -> Value:
     return emit("Gelu", x.to(np.float32), approximate=approximate)
 
 
 @lowers("Softplus")
 @widened
-def softplus(x: Tensor) -> Tensor:
+def softplus(x: Value) -> Value:
     """IREE's overflows."""
     return op.Relu(x) + op.Log1p(op.Exp(-op.Abs(x)))
 
 
 @lowers("Log1p")
 @widened
-def log1p(x: Tensor) -> Tensor:
+def log1p(x: Value) -> Value:
     """Scales the logarithm by how much of `x` the sum has kept."""
     sum_ = x + 1
     kept = sum_ - 1
@@ -212,7 +212,7 @@ def log1p(x: Tensor) -> Tensor:
 
 @lowers("Expm1")
 @widened
-def expm1(x: Tensor) -> Tensor:
+def expm1(x: Value) -> Value:
     """Near zero, that is its series."""
     near = reduce(lambda rest, power: (rest + 1) * x / power, range(9, 0, -1), 0 * x)
     return op.Where(op.Abs(x) < 0.1, near, op.Exp(x) - 1)
@@ -220,8 +220,8 @@ def expm1(x: Tensor) -> Tensor:
 
 @lowers("Dropout")
 def dropout(
-    x: Tensor, ratio: Tensor | None = None, training_mode: Tensor | None = None, *, seed: int = 0
-) -> tuple[Tensor, Tensor]:
+    x: Value, ratio: Value | None = None, training_mode: Value | None = None, *, seed: int = 0
+) -> tuple[Value, Value]:
     if training_mode and training_mode.known("training_mode") and (not ratio or ratio.known("ratio")):
         raise Unsupported("training mode is not supported")
     return x, op.Expand(True, op.Shape(x))

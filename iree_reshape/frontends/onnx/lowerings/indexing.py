@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from iree_reshape.frontends.onnx.folding import known_sizes
-from iree_reshape.frontends.onnx.graph import Tensor, Unsupported, arange, constant, emit, lowers, op, product
+from iree_reshape.frontends.onnx.graph import Unsupported, Value, arange, constant, emit, lowers, op, product
 from iree_reshape.frontends.onnx.lowerings.control import loop
 from iree_reshape.frontends.onnx.lowerings.element_types import (
     convert,
@@ -18,44 +18,44 @@ from iree_reshape.frontends.onnx.lowerings.element_types import (
 from iree_reshape.frontends.onnx.lowerings.shapes import move_axis
 
 
-def _from_front(indices: Tensor, size: Tensor) -> Tensor:
+def _from_front(indices: Value, size: Value) -> Value:
     indices = indices.to(np.int64)
     return op.Where(indices < 0, indices + size, indices)
 
 
-def _row_numbers(coordinates: list[Tensor], sizes: list[Tensor]) -> Tensor:
+def _row_numbers(coordinates: list[Value], sizes: list[Value]) -> Value:
     numbers = constant(0)
     for coordinate, size in zip(coordinates, sizes, strict=False):
         numbers = numbers * size + _from_front(coordinate, size)
     return numbers
 
 
-def _rows(x: Tensor, count: int) -> Tensor:
+def _rows(x: Value, count: int) -> Value:
     """With its first dims merged."""
     return x.reshape(product(x.dims(0, count)), *x.dims(count))
 
 
 @lowers("Gather")
-def gather(x: Tensor, indices: Tensor, *, axis: int = 0) -> Tensor:
+def gather(x: Value, indices: Value, *, axis: int = 0) -> Value:
     if is_narrow(x.dtype) and not x.is_float:
         return convert(x.to(stored_as(x.dtype)).at(indices, axis), x.dtype)
     return emit("Gather", x, indices, axis=x.axis(axis))
 
 
 @lowers("GatherElements")
-def gather_elements(x: Tensor, indices: Tensor, *, axis: int = 0) -> Tensor:
+def gather_elements(x: Value, indices: Value, *, axis: int = 0) -> Value:
     return emit("GatherElements", x, indices.to(np.int64), axis=x.axis(axis))
 
 
 @lowers("GatherND")
-def gather_nd(x: Tensor, indices: Tensor, *, batch_dims: int = 0) -> Tensor:
+def gather_nd(x: Value, indices: Value, *, batch_dims: int = 0) -> Value:
     batches = [arange(indices.size(axis)).along(axis, indices.rank - 1) for axis in range(batch_dims)]
     coordinates = batches + [indices.at(index, -1) for index in range(indices.static_size(-1))]
     return _rows(x, len(coordinates)).at(_row_numbers(coordinates, x.dims()))
 
 
 @lowers("ScatterND")
-def scatter_nd(x: Tensor, indices: Tensor, updates: Tensor, *, reduction: str = "none") -> Tensor:
+def scatter_nd(x: Value, indices: Value, updates: Value, *, reduction: str = "none") -> Value:
     coordinates = [indices.at(index, -1) for index in range(indices.static_size(-1))]
     numbers = op.Expand(_row_numbers(coordinates, x.dims()), indices.dims(0, -1))
     return _scatter_rows(x, len(coordinates), numbers, updates, reduction)
@@ -63,14 +63,14 @@ def scatter_nd(x: Tensor, indices: Tensor, updates: Tensor, *, reduction: str = 
 
 @lowers("Scatter ScatterElements")
 def scatter_elements(
-    op_type: str, x: Tensor, indices: Tensor, updates: Tensor, *, axis: int = 0, reduction: str = "none"
-) -> Tensor:
+    op_type: str, x: Value, indices: Value, updates: Value, *, axis: int = 0, reduction: str = "none"
+) -> Value:
     coordinates = [arange(size).along(dim, x.rank) for dim, size in enumerate(indices.dims())]
     coordinates[axis] = indices
     return _scatter_rows(x, x.rank, _row_numbers(coordinates, x.dims()), updates, reduction)
 
 
-def _scatter_rows(x: Tensor, depth: int, numbers: Tensor, updates: Tensor, reduction: str) -> Tensor:
+def _scatter_rows(x: Value, depth: int, numbers: Value, updates: Value, reduction: str) -> Value:
     if reduction == "mean":
         wide, ones = widen(updates), op.Expand(constant(1, widen(x).dtype), op.Shape(updates))
         totals = _scatter_rows(widen(x), depth, numbers, wide, "add")
@@ -91,13 +91,13 @@ def _scatter_rows(x: Tensor, depth: int, numbers: Tensor, updates: Tensor, reduc
 
 @lowers("TensorScatter")
 def tensor_scatter(
-    cache: Tensor,
-    update: Tensor,
-    write_indices: Tensor | None = None,
+    cache: Value,
+    update: Value,
+    write_indices: Value | None = None,
     *,
     axis: int = -2,
     mode: str = "linear",
-) -> Tensor:
+) -> Value:
     positions = arange(update.size(axis)).along(axis, cache.rank)
     positions = positions + write_indices.along(0, cache.rank) if write_indices else positions
     positions = positions % cache.size(axis) if mode == "circular" else positions
@@ -105,7 +105,7 @@ def tensor_scatter(
 
 
 @lowers("OneHot")
-def one_hot(indices: Tensor, depth: Tensor, values: Tensor, *, axis: int = -1) -> Tensor:
+def one_hot(indices: Value, depth: Value, values: Value, *, axis: int = -1) -> Value:
     depth = depth.to(np.int64).reshape()
     classes = arange(depth).along(axis, indices.rank + 1)
     return op.Where(
@@ -114,16 +114,14 @@ def one_hot(indices: Tensor, depth: Tensor, values: Tensor, *, axis: int = -1) -
 
 
 @lowers("ReverseSequence")
-def reverse_sequence(x: Tensor, lengths: Tensor, *, batch_axis: int = 1, time_axis: int = 0) -> Tensor:
+def reverse_sequence(x: Value, lengths: Value, *, batch_axis: int = 1, time_axis: int = 0) -> Value:
     times, lengths = arange(x.size(time_axis)).along(time_axis, x.rank), lengths.along(batch_axis, x.rank)
     sources = op.Where(times < lengths, lengths - 1 - times, times)
     return op.GatherElements(x, op.Expand(sources, op.Shape(x)), axis=time_axis)
 
 
 @lowers("TopK")
-def top_k(
-    x: Tensor, k: Tensor, *, axis: int = -1, largest: int = 1, sorted: int = 1
-) -> tuple[Tensor, Tensor]:
+def top_k(x: Value, k: Value, *, axis: int = -1, largest: int = 1, sorted: int = 1) -> tuple[Value, Value]:
     shape: list[Any] = list(x.shape)
     shape[axis] = known_sizes(k).item()
     values, indices = emit(
@@ -134,18 +132,18 @@ def top_k(
 
 
 @lowers("NonZero")
-def non_zero(x: Tensor) -> Tensor:
+def non_zero(x: Value) -> Value:
     positions = _true_positions(x.to(bool).reshape(op.Size(x)))
     coordinates = [positions / product(x.dims(axis + 1)) % size for axis, size in enumerate(x.dims())]
     return op.Concat(*(op.Unsqueeze(coordinate, [0]) for coordinate in coordinates or [positions]), axis=0)
 
 
 @lowers("Compress")
-def compress(x: Tensor, condition: Tensor, *, axis: int | None = None) -> Tensor:
+def compress(x: Value, condition: Value, *, axis: int | None = None) -> Value:
     return (x.reshape(op.Size(x)) if axis is None else x).at(_true_positions(condition), axis or 0)
 
 
-def _true_positions(mask: Tensor) -> Tensor:
+def _true_positions(mask: Value) -> Value:
     """Each true element writes its position to its own slot, and the others to a spare one."""
     if mask.value is not None:
         return constant(np.flatnonzero(mask.value), np.int64)
@@ -156,14 +154,14 @@ def _true_positions(mask: Tensor) -> Tensor:
 
 @lowers("NonMaxSuppression")
 def non_max_suppression(
-    boxes: Tensor,
-    scores: Tensor,
-    max_output_boxes_per_class: Tensor | None = None,
-    iou_threshold: Tensor | None = None,
-    score_threshold: Tensor | None = None,
+    boxes: Value,
+    scores: Value,
+    max_output_boxes_per_class: Value | None = None,
+    iou_threshold: Value | None = None,
+    score_threshold: Value | None = None,
     *,
     center_point_box: int = 0,
-) -> Tensor:
+) -> Value:
     """Each step takes the best box that is left, of every image and class at once."""
     if not max_output_boxes_per_class:
         raise Unsupported("with no max_output_boxes_per_class it selects nothing")
@@ -175,10 +173,10 @@ def non_max_suppression(
     low, high = op.Min(*corners), op.Max(*corners)
     numbers = arange(scores.size(2))
 
-    def area(low: Tensor, high: Tensor) -> Tensor:
+    def area(low: Value, high: Value) -> Value:
         return op.Relu(high - low).at(0, -1) * op.Relu(high - low).at(1, -1)
 
-    def step(turn: Tensor, is_left: Tensor, turns: Tensor) -> list[Tensor]:
+    def step(turn: Value, is_left: Value, turns: Value) -> list[Value]:
         best = op.ArgMax(op.Where(is_left, scores, -np.inf), axis=2)
         is_best = op.Equal(numbers, best) & is_left
         own = [op.Unsqueeze(op.GatherND(corner, best, batch_dims=1), [2]) for corner in (low, high)]

@@ -4,14 +4,14 @@ from string import ascii_letters
 
 import numpy as np
 
-from iree_reshape.frontends.onnx.graph import Tensor, Unsupported, arange, constant, emit, lowers, op, product
+from iree_reshape.frontends.onnx.graph import Unsupported, Value, arange, constant, emit, lowers, op, product
 from iree_reshape.frontends.onnx.lowerings.broadcasting import broadcast
 from iree_reshape.frontends.onnx.lowerings.element_types import widened
 from iree_reshape.frontends.onnx.lowerings.shapes import move_axis
 
 
 @lowers("MatMul")
-def matmul(a: Tensor, b: Tensor) -> Tensor:
+def matmul(a: Value, b: Value) -> Value:
     if a.rank == 1:
         return op.Squeeze(op.Unsqueeze(a, [0]) @ b, [-min(b.rank, 2)])
     if b.rank == 1:
@@ -24,16 +24,16 @@ def matmul(a: Tensor, b: Tensor) -> Tensor:
 
 @lowers("Gemm")
 def gemm(
-    a: Tensor,
-    b: Tensor,
-    c: Tensor | None = None,
+    a: Value,
+    b: Value,
+    c: Value | None = None,
     *,
     alpha: float = 1.0,
     beta: float = 1.0,
     transA: int = 0,
     transB: int = 0,
-) -> Tensor:
-    def scaled(x: Tensor, factor: float) -> Tensor:
+) -> Value:
+    def scaled(x: Value, factor: float) -> Value:
         return x if factor == 1 else x * factor if x.is_float else x.to(np.float64) * factor
 
     y = scaled((move_axis(a, -1, -2) if transA else a) @ (move_axis(b, -1, -2) if transB else b), alpha)
@@ -44,7 +44,7 @@ def gemm(
 
 
 @lowers("Einsum")
-def einsum(*inputs: Tensor, equation: str) -> Tensor:
+def einsum(*inputs: Value, equation: str) -> Value:
     """As matmuls, from the left."""
     terms, output = _parse_equation(equation, [x.rank for x in inputs])
     x, letters = _sum_and_order(inputs[0], terms[0], output + "".join(terms[1:]))
@@ -74,7 +74,7 @@ def _parse_equation(equation: str, ranks: list[int]) -> tuple[list[str], str]:
     return terms, output
 
 
-def _sum_and_order(x: Tensor, letters: str, wanted: str) -> tuple[Tensor, str]:
+def _sum_and_order(x: Value, letters: str, wanted: str) -> tuple[Value, str]:
     """Keeps each wanted letter once, in that order."""
     for letter in letters:
         while (first := letters.index(letter)) != (last := letters.rindex(letter)):
@@ -88,7 +88,7 @@ def _sum_and_order(x: Tensor, letters: str, wanted: str) -> tuple[Tensor, str]:
     return op.Transpose(x, perm=list(map(kept.index, order))), "".join(order)
 
 
-def _contract(a: Tensor, left: str, b: Tensor, right: str, needed: str) -> tuple[Tensor, str]:
+def _contract(a: Value, left: str, b: Value, right: str, needed: str) -> tuple[Value, str]:
     shared = [letter for letter in left if letter in right]
     # A size of 1 broadcasts, so that the other side's sum is a factor of its own.
     is_batch = {
@@ -109,7 +109,7 @@ def _contract(a: Tensor, left: str, b: Tensor, right: str, needed: str) -> tuple
 
 @lowers("Det")
 @widened
-def det(x: Tensor) -> Tensor:
+def det(x: Value) -> Value:
     """Gaussian elimination with partial pivoting. Each step leaves a matrix that is one smaller."""
     result = constant(1, x.dtype)
     for size in range(x.static_size(-1), 1, -1):

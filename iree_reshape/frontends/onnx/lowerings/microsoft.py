@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from iree_reshape.frontends.onnx.graph import (
-    Tensor,
     Unsupported,
+    Value,
     add_node,
     arange,
     constant,
@@ -20,68 +20,68 @@ from iree_reshape.frontends.onnx.lowerings.shapes import move_axis
 from iree_reshape.frontends.onnx.upgrading import lower_at_opset
 
 
-def _plus(x: Tensor, bias: Tensor | None) -> Tensor:
+def _plus(x: Value, bias: Value | None) -> Value:
     return x + bias if bias else x
 
 
 @lowers("com.microsoft.Gelu com.microsoft.BiasGelu com.microsoft.FastGelu")
-def gelu(op_type: str, x: Tensor, bias: Tensor | None = None) -> Tensor:
+def gelu(op_type: str, x: Value, bias: Value | None = None) -> Value:
     return op.Gelu(_plus(x, bias), approximate="tanh" if op_type.endswith("FastGelu") else "none")
 
 
 @lowers("com.microsoft.QuickGelu")
-def quick_gelu(x: Tensor, *, alpha: float = 1.702) -> Tensor:
+def quick_gelu(x: Value, *, alpha: float = 1.702) -> Value:
     return x * op.Sigmoid(x * alpha)
 
 
 @lowers("com.microsoft.FusedMatMul")
 def fused_matmul(
-    a: Tensor,
-    b: Tensor,
+    a: Value,
+    b: Value,
     *,
     alpha: float = 1.0,
     transA: int = 0,
     transB: int = 0,
     transBatchA: int = 0,
     transBatchB: int = 0,
-) -> Tensor:
+) -> Value:
     a, b = move_axis(a, 0, -2) if transBatchA else a, move_axis(b, 0, -2) if transBatchB else b
     return op.Gemm(a, b, alpha=alpha, transA=transA and a.rank > 1, transB=transB and b.rank > 1)
 
 
 @lowers("com.microsoft.SkipLayerNormalization")
 def skip_layer_normalization(
-    x: Tensor,
-    skip: Tensor,
-    scale: Tensor,
-    shift: Tensor | None = None,
-    bias: Tensor | None = None,
+    x: Value,
+    skip: Value,
+    scale: Value,
+    shift: Value | None = None,
+    bias: Value | None = None,
     *,
     epsilon: float = 1e-12,
-) -> tuple[Tensor, ...]:
+) -> tuple[Value, ...]:
     total = _plus(x + skip, bias)
     return *op.LayerNormalization(total, scale, shift, epsilon=epsilon), total
 
 
 @lowers("com.microsoft.SkipSimplifiedLayerNormalization")
 def skip_simplified_layer_normalization(
-    x: Tensor, skip: Tensor, scale: Tensor, bias: Tensor | None = None, *, epsilon: float = 1e-12
-) -> tuple[Tensor, ...]:
+    x: Value, skip: Value, scale: Value, bias: Value | None = None, *, epsilon: float = 1e-12
+) -> tuple[Value, ...]:
     total = _plus(x + skip, bias)
     y, inverse = op.RMSNormalization(total, scale, epsilon=epsilon)
     return y, inverse * 0, inverse, total
 
 
-def _split_heads(x: Tensor, heads: Tensor | int) -> Tensor:
+def _split_heads(x: Value, heads: Value | int) -> Value:
     """From batch x time x features, to batch x heads x time x size."""
     return move_axis(x.reshape(*x.dims(0, 2), heads, x.size(2) / heads), 2, 1)
 
 
-def _merge_heads(x: Tensor) -> Tensor:
+def _merge_heads(x: Value) -> Value:
     return move_axis(x, 1, 2).reshape(x.size(0), x.size(2), x.size(1) * x.size(3))
 
 
-def _rotate(x: Tensor, positions: Tensor, cosines: Tensor, sines: Tensor, interleaved: int) -> Tensor:
+def _rotate(x: Value, positions: Value, cosines: Value, sines: Value, interleaved: int) -> Value:
     """The first features of each head, in pairs."""
     half = cosines.static_size(1)
     cosine, sine = (op.Unsqueeze(table.at(positions), [1]) for table in (cosines, sines))
@@ -97,17 +97,17 @@ def _rotate(x: Tensor, positions: Tensor, cosines: Tensor, sines: Tensor, interl
 @lowers("com.microsoft.RotaryEmbedding")
 @widened
 def rotary_embedding(
-    x: Tensor,
-    positions: Tensor,
-    cosines: Tensor,
-    sines: Tensor,
+    x: Value,
+    positions: Value,
+    cosines: Value,
+    sines: Value,
     *,
     interleaved: int = 0,
     num_heads: int = 0,
     rotary_embedding_dim: int = 0,
     is_packed_batching: int = 0,
     scale: float = 1.0,
-) -> Tensor:
+) -> Value:
     if is_packed_batching or scale != 1:
         raise Unsupported("is_packed_batching and scale are not supported")
     if rotary_embedding_dim:
@@ -119,27 +119,27 @@ def rotary_embedding(
     return y if x.rank == 4 else _merge_heads(y)
 
 
-def _scores(q: Tensor, k: Tensor, scale: float) -> Tensor:
+def _scores(q: Value, k: Value, scale: float) -> Value:
     return q @ move_axis(k, -1, -2) * (scale or 1 / op.Sqrt(q.size(-1).to(q.dtype)))
 
 
 @lowers("com.microsoft.MultiHeadAttention")
 @widened
 def multi_head_attention(
-    q: Tensor,
-    k: Tensor,
-    v: Tensor,
-    bias: Tensor | None = None,
-    key_mask: Tensor | None = None,
-    attention_bias: Tensor | None = None,
-    past_k: Tensor | None = None,
-    past_v: Tensor | None = None,
+    q: Value,
+    k: Value,
+    v: Value,
+    bias: Value | None = None,
+    key_mask: Value | None = None,
+    attention_bias: Value | None = None,
+    past_k: Value | None = None,
+    past_v: Value | None = None,
     *,
     num_heads: int,
     scale: float = 0.0,
     mask_filter_value: float = -10000.0,
     unidirectional: int = 0,
-) -> tuple[Tensor, Tensor, Tensor]:
+) -> tuple[Value, Value, Value]:
     if key_mask and key_mask.rank != 2:
         raise Unsupported("only a key_padding_mask of rank 2 is supported")
     biases = (
@@ -165,17 +165,17 @@ def multi_head_attention(
 @lowers("com.microsoft.GroupQueryAttention")
 @widened
 def group_query_attention(
-    q: Tensor,
-    k: Tensor | None,
-    v: Tensor | None,
-    past_k: Tensor | None,
-    past_v: Tensor | None,
-    last_positions: Tensor,
-    total_length: Tensor,
-    cosines: Tensor | None = None,
-    sines: Tensor | None = None,
-    position_ids: Tensor | None = None,
-    attention_bias: Tensor | None = None,
+    q: Value,
+    k: Value | None,
+    v: Value | None,
+    past_k: Value | None,
+    past_v: Value | None,
+    last_positions: Value,
+    total_length: Value,
+    cosines: Value | None = None,
+    sines: Value | None = None,
+    position_ids: Value | None = None,
+    attention_bias: Value | None = None,
     *,
     num_heads: int,
     kv_num_heads: int,
@@ -186,7 +186,7 @@ def group_query_attention(
     softcap: float = 0.0,
     smooth_softmax: int = 0,
     qk_output: int = 0,
-) -> tuple[Tensor, Tensor, Tensor]:
+) -> tuple[Value, Value, Value]:
     """The cache may have room to spare: `last_positions` says where each sequence ends in it."""
     if smooth_softmax > 0 or qk_output:
         raise Unsupported("smooth_softmax and qk_output are not supported")
@@ -204,7 +204,7 @@ def group_query_attention(
         q, k = (_rotate(x, position_ids or times, cosines, sines, rotary_interleaved) for x in (q, k))
     places = arange(op.Max(total_length.to(np.int64).reshape(), (past_k or k).size(2)))
 
-    def cache(past: Tensor | None, new: Tensor) -> Tensor:
+    def cache(past: Value | None, new: Value) -> Value:
         # The past, then the new entries, then zeros.
         parts, offsets = (
             [past or new, new, op.Expand(constant(0, q.dtype), [batch, kv_num_heads, 1, size])],
@@ -230,19 +230,19 @@ def group_query_attention(
 @lowers("com.microsoft.MatMulNBits")
 @widened
 def matmul_n_bits(
-    a: Tensor,
-    b: Tensor,
-    scales: Tensor,
-    zeros: Tensor | None = None,
-    group_indices: Tensor | None = None,
-    bias: Tensor | None = None,
+    a: Value,
+    b: Value,
+    scales: Value,
+    zeros: Value | None = None,
+    group_indices: Value | None = None,
+    bias: Value | None = None,
     *,
     K: int,
     N: int,
     block_size: int,
     bits: int = 4,
     accuracy_level: int = 0,
-) -> Tensor:
+) -> Value:
     """`accuracy_level` only allows less precision."""
     if bits not in (2, 4, 8) or group_indices:
         raise Unsupported("only 2, 4 and 8 bits are supported, and no g_idx")
@@ -250,12 +250,12 @@ def matmul_n_bits(
     b, scales = b.reshape(N, blocks, block_size * bits // 8), scales.reshape(N, blocks)
     if bits == 4 and not (zeros and zeros.is_float):
         inputs = [
-            typed_as(a, Tensor(a.dtype, (*a.shape[:-1], K))),
+            typed_as(a, Value(a.dtype, (*a.shape[:-1], K))),
             b,
             scales,
             *([zeros.reshape(N, -1)] if zeros else []),
         ]
-        result = Tensor(a.dtype, (*a.shape[:-1], N))
+        result = Value(a.dtype, (*a.shape[:-1], N))
         return _plus(
             add_node("MatMulNBits", inputs, [result], K=K, N=N, bits=bits, block_size=block_size)[0], bias
         )
@@ -268,16 +268,16 @@ def matmul_n_bits(
 
 @lowers("com.microsoft.GatherBlockQuantized")
 def gather_block_quantized(
-    data: Tensor,
-    indices: Tensor,
-    scales: Tensor,
-    zeros: Tensor | None = None,
+    data: Value,
+    indices: Value,
+    scales: Value,
+    zeros: Value | None = None,
     *,
     bits: int = 4,
     block_size: int = 128,
     gather_axis: int = 0,
     quantize_axis: int = 1,
-) -> Tensor:
+) -> Value:
     if (data.axis(gather_axis), data.axis(quantize_axis)) != (0, data.rank - 1):
         raise Unsupported("only gathers along the first axis, of blocks along the last, are supported")
     rows, scales, zeros = data.at(indices), scales.at(indices), zeros and zeros.at(indices)
@@ -289,42 +289,42 @@ def gather_block_quantized(
 
 @lowers("com.microsoft.MatMulIntegerToFloat")
 def matmul_integer_to_float(
-    a: Tensor,
-    b: Tensor,
-    a_scale: Tensor,
-    b_scale: Tensor,
-    a_zero: Tensor | None = None,
-    b_zero: Tensor | None = None,
-    bias: Tensor | None = None,
-) -> Tensor:
+    a: Value,
+    b: Value,
+    a_scale: Value,
+    b_scale: Value,
+    a_zero: Value | None = None,
+    b_zero: Value | None = None,
+    bias: Value | None = None,
+) -> Value:
     y = op.MatMulInteger(a, b, a_zero, b_zero).to(np.float32) * (widen(a_scale) * widen(b_scale))
     return _plus(y.to(a_scale.dtype), bias)
 
 
 @lowers("com.microsoft.DynamicQuantizeMatMul")
 def dynamic_quantize_matmul(
-    a: Tensor, b: Tensor, b_scale: Tensor, b_zero: Tensor | None = None, bias: Tensor | None = None
-) -> Tensor:
+    a: Value, b: Value, b_scale: Value, b_zero: Value | None = None, bias: Value | None = None
+) -> Value:
     a, a_scale, a_zero = op.DynamicQuantizeLinear(a)
     return matmul_integer_to_float(a, b, a_scale, b_scale, a_zero, b_zero, bias)
 
 
 @lowers("com.microsoft.QGemm")
 def qgemm(
-    a: Tensor,
-    a_scale: Tensor,
-    a_zero: Tensor,
-    b: Tensor,
-    b_scale: Tensor,
-    b_zero: Tensor,
-    c: Tensor | None = None,
-    y_scale: Tensor | None = None,
-    y_zero: Tensor | None = None,
+    a: Value,
+    a_scale: Value,
+    a_zero: Value,
+    b: Value,
+    b_scale: Value,
+    b_zero: Value,
+    c: Value | None = None,
+    y_scale: Value | None = None,
+    y_zero: Value | None = None,
     *,
     alpha: float = 1.0,
     transA: int = 0,
     transB: int = 0,
-) -> Tensor:
+) -> Value:
     a, b = op.Transpose(a) if transA else a, op.Transpose(b) if transB else b
     sums, scale = _plus(op.MatMulInteger(a, b, a_zero, b_zero), c), a_scale * b_scale * alpha
     return requantize(sums, scale, y_scale, y_zero) if y_scale else sums.to(np.float32) * scale
@@ -345,7 +345,7 @@ def qgemm(
         )
     )
 )
-def qlinear(op_type: str, *inputs: Any, channels_last: int = 0, opset: int = 13, **attributes: Any) -> Tensor:
+def qlinear(op_type: str, *inputs: Any, channels_last: int = 0, opset: int = 13, **attributes: Any) -> Value:
     """The float op, between dequantized inputs and a quantized result."""
     name = op_type.removeprefix("com.microsoft.QLinear")
     # Each tensor is followed by its scale and its zero point. The result's come last, but for Concat.

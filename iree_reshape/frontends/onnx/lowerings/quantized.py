@@ -5,18 +5,18 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from iree_reshape.frontends.onnx.graph import Tensor, Unsupported, arange, constant, emit, lowers, op, product
+from iree_reshape.frontends.onnx.graph import Unsupported, Value, arange, constant, emit, lowers, op, product
 from iree_reshape.frontends.onnx.inference import dtype_of
 from iree_reshape.frontends.onnx.lowerings.element_types import convert, is_narrow, stored_as, widen
 
 _BYTES = ("int8", "uint8")
 
 
-def _is_single(parameter: Tensor) -> bool:
+def _is_single(parameter: Value) -> bool:
     return all(dim == 1 for dim in parameter.shape)
 
 
-def _spread(parameter: Tensor, x: Tensor, axis: int, block_size: int) -> Tensor:
+def _spread(parameter: Value, x: Value, axis: int, block_size: int) -> Value:
     """A scale or a zero point, made to broadcast against `x`."""
     if _is_single(parameter):
         return parameter.reshape()
@@ -25,7 +25,7 @@ def _spread(parameter: Tensor, x: Tensor, axis: int, block_size: int) -> Tensor:
     return parameter.at(arange(x.size(axis)) / block_size, axis)
 
 
-def _affine(op_type: str, x: Tensor, scale: Tensor, zero: Tensor, axis: int) -> Tensor:
+def _affine(op_type: str, x: Value, scale: Value, zero: Value, axis: int) -> Value:
     """IREE's own op, from which it can make integer contractions."""
     if _is_single(scale):
         return emit(op_type, x, scale.reshape(), zero.reshape())
@@ -35,16 +35,16 @@ def _affine(op_type: str, x: Tensor, scale: Tensor, zero: Tensor, axis: int) -> 
 @lowers("QuantizeLinear com.microsoft.QuantizeLinear")
 def quantize_linear(
     op_type: str,
-    x: Tensor,
-    scale: Tensor,
-    zero: Tensor | None = None,
+    x: Value,
+    scale: Value,
+    zero: Value | None = None,
     *,
     axis: int = 1,
     block_size: int = 0,
     output_dtype: int = 0,
     precision: int = 0,
     saturate: int = 1,
-) -> Tensor:
+) -> Value:
     zero = zero or constant(0, dtype_of(output_dtype) if output_dtype else np.uint8)
     if zero.is_float:
         raise Unsupported(f"quantizing to {zero.dtype} is not supported")
@@ -63,14 +63,14 @@ def quantize_linear(
 @lowers("DequantizeLinear com.microsoft.DequantizeLinear")
 def dequantize_linear(
     op_type: str,
-    x: Tensor,
-    scale: Tensor,
-    zero: Tensor | None = None,
+    x: Value,
+    scale: Value,
+    zero: Value | None = None,
     *,
     axis: int = 1,
     block_size: int = 0,
     output_dtype: int = 0,
-) -> Tensor:
+) -> Value:
     dtype, scale = dtype_of(output_dtype) if output_dtype else scale.dtype, scale.to(np.float32)
     if x.dtype.name in (*_BYTES, "int32") and not block_size:
         return _affine("DequantizeLinear", x, scale, zero or constant(0, x.dtype), axis).to(dtype)
@@ -79,7 +79,7 @@ def dequantize_linear(
 
 
 @lowers("DynamicQuantizeLinear")
-def dynamic_quantize_linear(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def dynamic_quantize_linear(x: Value) -> tuple[Value, Value, Value]:
     """IREE's divides by zero if all of `x` is zero."""
     # Side by side, the ranges of the rows are found in one pass.
     rows = x if x.rank else x.reshape(1)
@@ -90,41 +90,39 @@ def dynamic_quantize_linear(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return op.Clip(op.Round(x / scale) + zero, 0, 255).to(np.uint8), scale, zero.to(np.uint8)
 
 
-def _per_row(parameter: Tensor) -> Tensor:
+def _per_row(parameter: Value) -> Value:
     return (
         parameter.along(0, 2) if parameter.rank == 1 and not _is_single(parameter) else _per_column(parameter)
     )
 
 
-def _per_column(parameter: Tensor) -> Tensor:
+def _per_column(parameter: Value) -> Value:
     return parameter.reshape() if _is_single(parameter) else parameter
 
 
 @lowers("MatMulInteger")
-def matmul_integer(
-    a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None
-) -> Tensor:
+def matmul_integer(a: Value, b: Value, a_zero: Value | None = None, b_zero: Value | None = None) -> Value:
     a, b = a.to(np.int32), b.to(np.int32)
     return (a - _per_row(a_zero.to(np.int32)) if a_zero else a) @ (
         b - _per_column(b_zero.to(np.int32)) if b_zero else b
     )
 
 
-def requantize(sums: Tensor, scale: Tensor, y_scale: Tensor, y_zero: Tensor | None) -> Tensor:
+def requantize(sums: Value, scale: Value, y_scale: Value, y_zero: Value | None) -> Value:
     return op.QuantizeLinear(sums.to(np.float32) * (scale / y_scale.to(np.float32).reshape()), 1.0, y_zero)
 
 
 @lowers("QLinearMatMul")
 def qlinear_matmul(
-    a: Tensor,
-    a_scale: Tensor,
-    a_zero: Tensor,
-    b: Tensor,
-    b_scale: Tensor,
-    b_zero: Tensor,
-    y_scale: Tensor,
-    y_zero: Tensor,
-) -> Tensor:
+    a: Value,
+    a_scale: Value,
+    a_zero: Value,
+    b: Value,
+    b_scale: Value,
+    b_zero: Value,
+    y_scale: Value,
+    y_zero: Value,
+) -> Value:
     if a.is_float or b.is_float:
         raise Unsupported("only integer factors are supported")
     scale = _per_row(widen(a_scale)) * _per_column(widen(b_scale))
@@ -133,17 +131,17 @@ def qlinear_matmul(
 
 @lowers("QLinearConv")
 def qlinear_conv(
-    x: Tensor,
-    x_scale: Tensor,
-    x_zero: Tensor,
-    w: Tensor,
-    w_scale: Tensor,
-    w_zero: Tensor,
-    y_scale: Tensor,
-    y_zero: Tensor,
-    bias: Tensor | None = None,
+    x: Value,
+    x_scale: Value,
+    x_zero: Value,
+    w: Value,
+    w_scale: Value,
+    w_zero: Value,
+    y_scale: Value,
+    y_zero: Value,
+    bias: Value | None = None,
     **attributes: Any,
-) -> Tensor:
+) -> Value:
     sums = op.ConvInteger(x, w, x_zero, w_zero, **attributes)
     sums = sums + bias.along(1, x.rank) if bias else sums
     return requantize(sums, x_scale.reshape() * w_scale.along(1, x.rank), y_scale, y_zero)

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from iree_reshape.frontends.onnx.graph import Tensor, Unsupported, constant, lowers, op
+from iree_reshape.frontends.onnx.graph import Unsupported, Value, constant, lowers, op
 from iree_reshape.frontends.onnx.lowerings.control import loop, row_at, with_row
 from iree_reshape.frontends.onnx.lowerings.element_types import widened
 from iree_reshape.frontends.onnx.lowerings.shapes import move_axis
 
-Activation = Callable[[Tensor], Tensor]
+Activation = Callable[[Value], Value]
 # Each with the defaults of the parameters that it takes.
-_ACTIVATIONS: dict[str, tuple[Callable[..., Tensor], tuple[float, ...]]] = {
+_ACTIVATIONS: dict[str, tuple[Callable[..., Value], tuple[float, ...]]] = {
     "relu": (op.Relu, ()),
     "tanh": (op.Tanh, ()),
     "sigmoid": (op.Sigmoid, ()),
@@ -43,10 +43,10 @@ def _activations(names: Sequence[str], alphas: Sequence[float], betas: Sequence[
     return list(map(bind, names))
 
 
-def _unrolled(count: Tensor, carried: list[Tensor], step: Callable[..., list[Tensor]]) -> list[Tensor]:
+def _unrolled(count: Value, carried: list[Value], step: Callable[..., list[Value]]) -> list[Value]:
     """An iteration costs IREE's runtime about as much as a small step does, so it takes several."""
 
-    def body(first: Tensor, steps: int, turn: Tensor, *values: Tensor) -> list[Tensor]:
+    def body(first: Value, steps: int, turn: Value, *values: Value) -> list[Value]:
         for number in range(steps):
             values = tuple(step(first + turn * steps + number, *values))
         return [constant(True), *values]
@@ -63,14 +63,14 @@ def _unrolled(count: Tensor, carried: list[Tensor], step: Callable[..., list[Ten
 @widened
 def recurrent(
     op_type: str,
-    x: Tensor,
-    w: Tensor,
-    r: Tensor,
-    bias: Tensor | None = None,
-    lengths: Tensor | None = None,
-    initial_h: Tensor | None = None,
-    initial_c: Tensor | None = None,
-    peepholes: Tensor | None = None,
+    x: Value,
+    w: Value,
+    r: Value,
+    bias: Value | None = None,
+    lengths: Value | None = None,
+    initial_h: Value | None = None,
+    initial_c: Value | None = None,
+    peepholes: Value | None = None,
     *,
     activations: Sequence[str] = (),
     activation_alpha: Sequence[float] = (),
@@ -81,14 +81,14 @@ def recurrent(
     input_forget: int = 0,
     layout: int = 0,
     linear_before_reset: int = 0,
-) -> tuple[Tensor, ...]:
-    def clipped(gates: Tensor) -> Tensor:
+) -> tuple[Value, ...]:
+    def clipped(gates: Value) -> Value:
         return gates if clip is None else op.Clip(gates, -clip, clip)
 
-    def gates_of(rows: Tensor, count: int, axis: int = -1) -> Any:
+    def gates_of(rows: Value, count: int, axis: int = -1) -> Any:
         return op.Split(rows, axis=axis, num_outputs=count)
 
-    def run(side: int, is_reversed: bool, f: Activation, g: Any = None, h: Any = None) -> list[Tensor]:
+    def run(side: int, is_reversed: bool, f: Activation, g: Any = None, h: Any = None) -> list[Value]:
         """The hidden states at all times, and the last states."""
         zeros = op.Expand(constant(0, x.dtype), [x.size(1), r.size(2)])
         states = [state.at(side, layout) if state else zeros for state in (initial_h, initial_c)]
@@ -99,10 +99,10 @@ def recurrent(
         input_bias = input_bias if op_type == "GRU" else input_bias + state_bias
         projected, weights = x @ op.Transpose(w.at(side)) + input_bias, op.Transpose(r.at(side))
 
-        def rnn(given: Tensor, hidden: Tensor) -> list[Tensor]:
+        def rnn(given: Value, hidden: Value) -> list[Value]:
             return [f(clipped(given + hidden @ weights))]
 
-        def gru(given: Tensor, hidden: Tensor) -> list[Tensor]:
+        def gru(given: Value, hidden: Value) -> list[Value]:
             given_parts, own = gates_of(given, 3), gates_of(hidden @ weights + state_bias, 3)
             update, reset = (f(clipped(given_parts[i] + own[i])) for i in (0, 1))
             if linear_before_reset:
@@ -111,8 +111,8 @@ def recurrent(
                 recalled = (reset * hidden) @ gates_of(weights, 3)[2] + gates_of(state_bias, 3)[2]
             return [(1 - update) * g(clipped(given_parts[2] + recalled)) + update * hidden]
 
-        def lstm(given: Tensor, hidden: Tensor, cell: Tensor) -> list[Tensor]:
-            def gate(index: int, cell: Tensor) -> Tensor:
+        def lstm(given: Value, hidden: Value, cell: Value) -> list[Value]:
+            def gate(index: int, cell: Value) -> Value:
                 peeped = (
                     gates[index] + gates_of(peepholes.at(side), 3)[index] * cell
                     if peepholes
@@ -125,9 +125,9 @@ def recurrent(
             cell = (1 - admitted if input_forget else gate(2, cell)) * cell + admitted * g(clipped(gates[3]))
             return [gate(1, cell) * h(cell), cell]
 
-        def step(turn: Tensor, history: Tensor, *states: Tensor) -> list[Tensor]:
+        def step(turn: Value, history: Value, *states: Value) -> list[Value]:
             time = x.size(0) - 1 - turn if is_reversed else turn
-            cells: dict[str, Callable[..., list[Tensor]]] = {"RNN": rnn, "GRU": gru, "LSTM": lstm}
+            cells: dict[str, Callable[..., list[Value]]] = {"RNN": rnn, "GRU": gru, "LSTM": lstm}
             new = cells[op_type](row_at(projected, time), *states)
             shown = new[0]
             if lengths:

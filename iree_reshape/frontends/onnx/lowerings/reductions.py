@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from iree_reshape.frontends.onnx.graph import (
-    Tensor,
     Unsupported,
+    Value,
     arange,
     constant,
     emit,
@@ -23,13 +23,13 @@ from iree_reshape.frontends.onnx.lowerings.element_types import from_ordered, lo
 from iree_reshape.frontends.onnx.lowerings.shapes import pad_with, per_axis
 
 
-def _reduced_shape(x: Tensor, axes: Sequence[int], keepdims: int) -> tuple[Any, ...]:
+def _reduced_shape(x: Value, axes: Sequence[int], keepdims: int) -> tuple[Any, ...]:
     return tuple(
         1 if axis in axes else dim for axis, dim in enumerate(x.shape) if keepdims or axis not in axes
     )
 
 
-def _fold_axes(op_type: str, x: Tensor, axes: Sequence[int], keepdims: int, identity: Tensor) -> Tensor:
+def _fold_axes(op_type: str, x: Value, axes: Sequence[int], keepdims: int, identity: Value) -> Value:
     if not axes:
         return x
     if 0 in x.shape:
@@ -42,29 +42,29 @@ def _fold_axes(op_type: str, x: Tensor, axes: Sequence[int], keepdims: int, iden
     return emit(op_type, x, axes, keepdims=keepdims)
 
 
-def _sum(x: Tensor, axes: Sequence[int], keepdims: int = 1) -> Tensor:
+def _sum(x: Value, axes: Sequence[int], keepdims: int = 1) -> Value:
     return _fold_axes("ReduceSum", x, axes, keepdims, constant(0))
 
 
-def _mean(x: Tensor, axes: Sequence[int], keepdims: int = 1) -> Tensor:
+def _mean(x: Value, axes: Sequence[int], keepdims: int = 1) -> Value:
     return _sum(x, axes, keepdims) / product([x.size(axis) for axis in axes]).to(x.dtype)
 
 
-def _max(x: Tensor, axes: Sequence[int], keepdims: int = 1) -> Tensor:
+def _max(x: Value, axes: Sequence[int], keepdims: int = 1) -> Value:
     return _fold_axes("ReduceMax", x, axes, keepdims, lowest(x.dtype))
 
 
-def _log_sum_exp(x: Tensor, axes: Sequence[int], keepdims: int) -> Tensor:
+def _log_sum_exp(x: Value, axes: Sequence[int], keepdims: int) -> Value:
     peak = _max(x, axes)
     shift = op.Where(op.IsInf(peak), 0, peak)
     return _sum(op.Log(_sum(op.Exp(x - shift), axes)) + shift, axes, keepdims)
 
 
-def _real(x: Tensor) -> Tensor:
+def _real(x: Value) -> Value:
     return x if x.is_float else x.to(np.float64)
 
 
-_REDUCTIONS: dict[str, Callable[..., Tensor]] = {
+_REDUCTIONS: dict[str, Callable[..., Value]] = {
     "ReduceSum": _sum,
     "ReduceMean": _mean,
     "ReduceL1": lambda x, *how: _sum(op.Abs(x), *how),
@@ -78,9 +78,9 @@ _REDUCTIONS: dict[str, Callable[..., Tensor]] = {
 
 @lowers(" ".join([*_REDUCTIONS, "ReduceMax", "ReduceMin"]))
 def reduction(
-    op_type: str, x: Tensor, axes: Tensor | None = None, *, keepdims: int = 1, noop_with_empty_axes: int = 0
-) -> Tensor:
-    def over(axes: Sequence[int]) -> Tensor:
+    op_type: str, x: Value, axes: Value | None = None, *, keepdims: int = 1, noop_with_empty_axes: int = 0
+) -> Value:
+    def over(axes: Sequence[int]) -> Value:
         if op_type in _REDUCTIONS:
             return _REDUCTIONS[op_type](widen(x), axes, keepdims).to(x.dtype)
         least = constant(False) if x.dtype.kind == "b" else lowest(x.dtype)
@@ -97,7 +97,7 @@ def reduction(
     return _choose(axes, x.rank, {c: over(c) for c in choices if _reduced_shape(x, c, keepdims) == shape})
 
 
-def _choose(axes: Tensor, rank: int, results: dict[tuple[int, ...], Tensor]) -> Tensor:
+def _choose(axes: Value, rank: int, results: dict[tuple[int, ...], Value]) -> Value:
     """The result for the axes that are given when the model runs."""
     if not results:
         raise Unsupported("its axes must be constant")
@@ -110,8 +110,8 @@ def _choose(axes: Tensor, rank: int, results: dict[tuple[int, ...], Tensor]) -> 
 
 @lowers("ArgMax ArgMin")
 def arg_extreme(
-    op_type: str, x: Tensor, *, axis: int = 0, keepdims: int = 1, select_last_index: int = 0
-) -> Tensor:
+    op_type: str, x: Value, *, axis: int = 0, keepdims: int = 1, select_last_index: int = 0
+) -> Value:
     if select_last_index:
         return x.size(axis) - 1 - arg_extreme(op_type, flip(x, axis), axis=axis, keepdims=keepdims)
     if not x.is_float:
@@ -122,13 +122,13 @@ def arg_extreme(
     return emit(op_type, x, axis=x.axis(axis), keepdims=keepdims)
 
 
-def flip(x: Tensor, axis: int) -> Tensor:
+def flip(x: Value, axis: int) -> Value:
     return x.at(x.size(axis) - 1 - arange(x.size(axis)), axis)
 
 
 @lowers("CumSum CumProd")
-def cumulative(op_type: str, x: Tensor, axis: Tensor, *, exclusive: int = 0, reverse: int = 0) -> Tensor:
-    def along(axis: int) -> Tensor:
+def cumulative(op_type: str, x: Value, axis: Value, *, exclusive: int = 0, reverse: int = 0) -> Value:
+    def along(axis: int) -> Value:
         y = flip(widen(x), axis) if reverse else widen(x)
         identity = constant(op_type == "CumProd", y.dtype)
         y = _shifted(y, axis, 1, identity) if exclusive else y
@@ -144,67 +144,67 @@ def cumulative(op_type: str, x: Tensor, axis: Tensor, *, exclusive: int = 0, rev
     return _choose(axis, x.rank, {(choice,): along(choice) for choice in range(x.rank)})
 
 
-def _shifted(x: Tensor, axis: int, distance: int, fill: Tensor) -> Tensor:
+def _shifted(x: Value, axis: int, distance: int, fill: Value) -> Value:
     zeros = [constant(0)] * (x.rank - axis)
     return pad_with(x, [constant(distance), *zeros[1:]], zeros, fill).slice(axis, 0, x.size(axis))
 
 
 @lowers("Softmax LogSoftmax")
 @widened
-def softmax(op_type: str, x: Tensor, *, axis: int = -1) -> Tensor:
+def softmax(op_type: str, x: Value, *, axis: int = -1) -> Value:
     return emit(op_type, x, axis=x.axis(axis))
 
 
 @lowers("Hardmax")
-def hardmax(x: Tensor, *, axis: int = -1) -> Tensor:
+def hardmax(x: Value, *, axis: int = -1) -> Value:
     return op.Equal(op.ArgMax(x, axis=axis), arange(x.size(axis)).along(axis, x.rank)).to(x.dtype)
 
 
 @lowers("GlobalAveragePool")
-def global_average_pool(x: Tensor) -> Tensor:
+def global_average_pool(x: Value) -> Value:
     return op.ReduceMean(x, range(2, x.rank))
 
 
 @lowers("GlobalMaxPool")
-def global_max_pool(x: Tensor) -> Tensor:
+def global_max_pool(x: Value) -> Value:
     return op.ReduceMax(x, range(2, x.rank))
 
 
 @lowers("GlobalLpPool")
 @widened
-def global_lp_pool(x: Tensor, *, p: float = 2) -> Tensor:
+def global_lp_pool(x: Value, *, p: float = 2) -> Value:
     return op.Pow(_sum(op.Pow(op.Abs(x), p), range(2, x.rank)), 1 / p)
 
 
 @lowers("LpNormalization")
 @widened
-def lp_normalization(x: Tensor, *, axis: int = -1, p: int = 2) -> Tensor:
+def lp_normalization(x: Value, *, axis: int = -1, p: int = 2) -> Value:
     norm = {1: op.ReduceL1, 2: op.ReduceL2}[p](x, [axis])
     return x / op.Where(op.Equal(norm, 0), 1, norm)
 
 
-def _standardize(x: Tensor, axes: Sequence[int], epsilon: float) -> tuple[Tensor, Tensor, Tensor]:
+def _standardize(x: Value, axes: Sequence[int], epsilon: float) -> tuple[Value, Value, Value]:
     """Also the mean and the inverse deviation. ONNX's function bodies are imprecise beside a large mean."""
     mean = _mean(x, axes)
     centered, scale = _root_mean_square(x - mean, axes, epsilon)
     return centered, mean, scale
 
 
-def _root_mean_square(x: Tensor, axes: Sequence[int], epsilon: float) -> tuple[Tensor, Tensor]:
+def _root_mean_square(x: Value, axes: Sequence[int], epsilon: float) -> tuple[Value, Value]:
     scale = op.Reciprocal(op.Sqrt(_mean(x * x, axes) + epsilon))
     return x * scale, scale
 
 
 @lowers("LayerNormalization")
 def layer_normalization(
-    x: Tensor,
-    scale: Tensor,
-    bias: Tensor | None = None,
+    x: Value,
+    scale: Value,
+    bias: Value | None = None,
     *,
     axis: int = -1,
     epsilon: float = 1e-5,
     stash_type: int = 1,
-) -> tuple[Tensor, ...]:
+) -> tuple[Value, ...]:
     y, *statistics = _standardize(widen(x), range(x.axis(axis), x.rank), epsilon)
     y = y * scale.to(y.dtype) + bias.to(y.dtype) if bias else y * scale.to(y.dtype)
     return y.to(x.dtype), *(statistic.to(dtype_of(stash_type)) for statistic in statistics)
@@ -212,23 +212,23 @@ def layer_normalization(
 
 @lowers("RMSNormalization SimplifiedLayerNormalization")
 def rms_normalization(
-    op_type: str, x: Tensor, scale: Tensor, *, axis: int = -1, epsilon: float = 1e-5, stash_type: int = 1
-) -> tuple[Tensor, Tensor]:
+    op_type: str, x: Value, scale: Value, *, axis: int = -1, epsilon: float = 1e-5, stash_type: int = 1
+) -> tuple[Value, Value]:
     y, inverse = _root_mean_square(widen(x), range(x.axis(axis), x.rank), epsilon)
     return (y * scale.to(y.dtype)).to(scale.dtype), inverse
 
 
 @lowers("InstanceNormalization")
 @widened
-def instance_normalization(x: Tensor, scale: Tensor, bias: Tensor, *, epsilon: float = 1e-5) -> Tensor:
+def instance_normalization(x: Value, scale: Value, bias: Value, *, epsilon: float = 1e-5) -> Value:
     return _standardize(x, range(2, x.rank), epsilon)[0] * scale.along(1, x.rank) + bias.along(1, x.rank)
 
 
 @lowers("GroupNormalization")
 @widened
 def group_normalization(
-    x: Tensor, scale: Tensor, bias: Tensor, *, num_groups: int, epsilon: float = 1e-5, stash_type: int = 1
-) -> Tensor:
+    x: Value, scale: Value, bias: Value, *, num_groups: int, epsilon: float = 1e-5, stash_type: int = 1
+) -> Value:
     groups = x.reshape(x.size(0), num_groups, x.size(1) / num_groups, *x.dims(2))
     # Before opset 21, a group had one scale and one bias.
     scale, bias = (v.reshape(num_groups, v.size(0) / num_groups, *[1] * (x.rank - 2)) for v in (scale, bias))
@@ -238,18 +238,18 @@ def group_normalization(
 @lowers("BatchNormalization")
 @widened
 def batch_normalization(
-    x: Tensor,
-    scale: Tensor,
-    bias: Tensor,
-    mean: Tensor,
-    variance: Tensor,
+    x: Value,
+    scale: Value,
+    bias: Value,
+    mean: Value,
+    variance: Value,
     *,
     epsilon: float = 1e-5,
     momentum: float = 0.9,
     training_mode: int = 0,
     spatial: int = 1,
-) -> tuple[Tensor, ...]:
-    def per_channel(vector: Tensor) -> Tensor:
+) -> tuple[Value, ...]:
+    def per_channel(vector: Value) -> Value:
         return op.Unsqueeze(vector, range(vector.rank, x.rank - 1))
 
     scale, bias, mean, variance = (vector.to(x.dtype) for vector in (scale, bias, mean, variance))
@@ -266,7 +266,7 @@ def batch_normalization(
 
 @lowers("LRN")
 @widened
-def lrn(x: Tensor, *, size: int, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1.0) -> Tensor:
+def lrn(x: Value, *, size: int, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1.0) -> Value:
     squares = op.Pad(x * x, [(size - 1) // 2, size // 2], None, [1])
     total = op.Sum(*(squares.slice(1, start, x.size(1) + start) for start in range(size)))
     return x / op.Pow(total * (alpha / size) + bias, beta)

@@ -8,16 +8,16 @@ from functools import reduce
 import numpy as np
 
 from iree_reshape.frontends.onnx.folding import known_sizes
-from iree_reshape.frontends.onnx.graph import Tensor, Unsupported, arange, constant, lowers, op, product
+from iree_reshape.frontends.onnx.graph import Unsupported, Value, arange, constant, lowers, op, product
 from iree_reshape.frontends.onnx.lowerings.element_types import widen, widened
 from iree_reshape.frontends.onnx.lowerings.shapes import elements, move_axis
 
-Taps = list[tuple[Tensor, Tensor]]
+Taps = list[tuple[Value, Value]]
 """The indices of the pixels around each position, which may lie outside the image, and their weights."""
 
 
-def _taps(positions: Tensor, mode: str, cubic_coefficient: float = -0.75, stretch: float = 1.0) -> Taps:
-    def weight(distance: Tensor, a: float = cubic_coefficient) -> Tensor:
+def _taps(positions: Value, mode: str, cubic_coefficient: float = -0.75, stretch: float = 1.0) -> Taps:
+    def weight(distance: Value, a: float = cubic_coefficient) -> Value:
         if mode == "linear":
             return op.Relu(1 - distance)
         near = (distance * (a + 2) - (a + 3)) * distance * distance + 1
@@ -31,13 +31,11 @@ def _taps(positions: Tensor, mode: str, cubic_coefficient: float = -0.75, stretc
     return [(pixel.to(np.int64), weight(op.Abs(pixel - positions) / stretch)) for pixel in pixels]
 
 
-def _is_inside(index: Tensor, size: Tensor) -> Tensor:
+def _is_inside(index: Value, size: Value) -> Value:
     return (index >= 0) & (index < size)
 
 
-def _source_positions(
-    mode: str, size: Tensor, count: Tensor, scale: Tensor, start: Tensor, end: Tensor
-) -> Tensor:
+def _source_positions(mode: str, size: Value, count: Value, scale: Value, start: Value, end: Value) -> Value:
     """In f32 and in onnxruntime's order, which decide ties between two nearest pixels."""
     steps, size, count = arange(count, np.float32), size.to(np.float32), count.to(np.float32)
     centered = (steps + 0.5) / scale - 0.5
@@ -60,7 +58,7 @@ def _source_positions(
     raise Unsupported(f"it has no coordinate_transformation_mode {mode!r}")
 
 
-def _nearest(mode: str, positions: Tensor, scale: Tensor) -> Tensor:
+def _nearest(mode: str, positions: Value, scale: Value) -> Value:
     below, above = op.Floor(positions), op.Ceil(positions)
     choices = {
         "floor": below,
@@ -73,8 +71,8 @@ def _nearest(mode: str, positions: Tensor, scale: Tensor) -> Tensor:
 
 
 def _scales_and_counts(
-    sizes: list[Tensor], scales: Tensor | None, counts: Tensor | None, policy: str
-) -> tuple[list[Tensor], list[Tensor]]:
+    sizes: list[Value], scales: Value | None, counts: Value | None, policy: str
+) -> tuple[list[Value], list[Value]]:
     lengths = [size.to(np.float32) for size in sizes]
     if scales:
         factors = elements(scales)
@@ -95,10 +93,10 @@ def _scales_and_counts(
 
 @lowers("Resize")
 def resize(
-    x: Tensor,
-    roi: Tensor | None = None,
-    scales: Tensor | None = None,
-    sizes: Tensor | None = None,
+    x: Value,
+    roi: Value | None = None,
+    scales: Value | None = None,
+    sizes: Value | None = None,
     *,
     antialias: int = 0,
     axes: Sequence[int] = (),
@@ -109,7 +107,7 @@ def resize(
     keep_aspect_ratio_policy: str = "stretch",
     mode: str = "nearest",
     nearest_mode: str = "round_prefer_floor",
-) -> Tensor:
+) -> Value:
     """One axis after the other."""
     axes, transformation = list(map(x.axis, axes or range(x.rank))), coordinate_transformation_mode
     scales, crops = (
@@ -154,7 +152,7 @@ def resize(
     return y.to(x.dtype)
 
 
-def _sample(x: Tensor, images: Tensor, taps_by_axis: list[Taps]) -> Tensor:
+def _sample(x: Value, images: Value, taps_by_axis: list[Taps]) -> Value:
     """Weighted sums of the pixels of the numbered images, with the channels last."""
     pixels = move_axis(x, 1, -1).reshape(product([x.size(0), *x.dims(2)]), x.size(1))
     terms = []
@@ -170,13 +168,13 @@ def _sample(x: Tensor, images: Tensor, taps_by_axis: list[Taps]) -> Tensor:
 @lowers("GridSample com.microsoft.GridSample")
 def grid_sample(
     op_type: str,
-    x: Tensor,
-    grid: Tensor,
+    x: Value,
+    grid: Value,
     *,
     align_corners: int = 0,
     mode: str = "linear",
     padding_mode: str = "zeros",
-) -> Tensor:
+) -> Value:
     taps_by_axis = []
     for axis, size in enumerate(x.dims(2)):
         unit = widen(grid).at(-1 - axis, -1) + 1
@@ -200,7 +198,7 @@ def grid_sample(
 
 @lowers("AffineGrid")
 @widened
-def affine_grid(theta: Tensor, size: Tensor, *, align_corners: int = 0) -> Tensor:
+def affine_grid(theta: Value, size: Value, *, align_corners: int = 0) -> Value:
     sizes = elements(size)[2:]
     rows = op.Unsqueeze(theta, range(1, len(sizes) + 1))
     grid = rows.at(-1, -1)
@@ -214,9 +212,9 @@ def affine_grid(theta: Tensor, size: Tensor, *, align_corners: int = 0) -> Tenso
 @lowers("RoiAlign")
 @widened
 def roi_align(
-    x: Tensor,
-    rois: Tensor,
-    batch_indices: Tensor,
+    x: Value,
+    rois: Value,
+    batch_indices: Value,
     *,
     coordinate_transformation_mode: str = "half_pixel",
     mode: str = "avg",
@@ -224,7 +222,7 @@ def roi_align(
     output_width: int = 1,
     sampling_ratio: int = 0,
     spatial_scale: float = 1.0,
-) -> Tensor:
+) -> Value:
     """The samples' dims are the region, the bin's row and column, and the row and column within the bin."""
     if mode != "avg":
         raise Unsupported("only the mode 'avg' is supported")

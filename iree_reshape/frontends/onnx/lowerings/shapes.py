@@ -11,8 +11,8 @@ import numpy as np
 from iree_reshape.frontends.onnx.folding import known_sizes
 from iree_reshape.frontends.onnx.graph import (
     Scalar,
-    Tensor,
     Unsupported,
+    Value,
     add_node,
     arange,
     as_tensor,
@@ -32,7 +32,7 @@ from iree_reshape.frontends.onnx.sizes import Dim, Dynamic
 _END = 2**31 - 1
 
 
-def elements(vector: Tensor) -> list[Tensor]:
+def elements(vector: Value) -> list[Value]:
     return [vector.at(index) for index in range(vector.static_size(0))]
 
 
@@ -45,7 +45,7 @@ def constant_(
     value_ints: Any = None,
     value_float: Any = None,
     value_floats: Any = None,
-) -> Tensor:
+) -> Value:
     dtypes = [None, None, np.int64, np.int64, np.float32, np.float32]
     values = [value, sparse_value, value_int, value_ints, value_float, value_floats]
     (array,) = (np.asarray(x, dtype) for x, dtype in zip(values, dtypes, strict=True) if x is not None)
@@ -53,7 +53,7 @@ def constant_(
 
 
 @lowers("ConstantOfShape")
-def constant_of_shape(shape: Tensor, *, value: np.ndarray | None = None) -> Tensor:
+def constant_of_shape(shape: Value, *, value: np.ndarray | None = None) -> Value:
     return op.Expand(np.float32(0) if value is None else value.reshape(()), shape)
 
 
@@ -63,19 +63,19 @@ def identity(x: Any) -> Any:
 
 
 @lowers("Shape")
-def shape_(x: Tensor, *, start: int = 0, end: int | None = None) -> Tensor:
+def shape_(x: Value, *, start: int = 0, end: int | None = None) -> Value:
     sizes = constant(x.shape, np.int64) if x.is_static else emit("Shape", x)
     sizes.elements = np.array(x.dims(), object)
     return sizes.slice(0, start, _END if end is None else end)
 
 
 @lowers("Size")
-def size_(x: Tensor) -> Tensor:
+def size_(x: Value) -> Value:
     return product(x.dims())
 
 
 @lowers("Range")
-def range_(start: Tensor, limit: Tensor, delta: Tensor, *, stash_type: int = 1) -> Tensor:
+def range_(start: Value, limit: Value, delta: Value, *, stash_type: int = 1) -> Value:
     dtype, (start, limit, delta) = start.dtype, (widen(x.reshape()) for x in (start, limit, delta))
     if start.is_float:
         count = op.Ceil((limit - start) / delta).to(np.int64)
@@ -94,22 +94,22 @@ def range_(start: Tensor, limit: Tensor, delta: Tensor, *, stash_type: int = 1) 
 
 
 @lowers("EyeLike")
-def eye_like(x: Tensor, *, dtype: int | None = None, k: int = 0) -> Tensor:
+def eye_like(x: Value, *, dtype: int | None = None, k: int = 0) -> Value:
     return op.Equal(_diagonals(x), k).to(x.dtype if dtype is None else dtype_of(dtype))
 
 
 @lowers("Trilu")
-def trilu(x: Tensor, k: Tensor | None = None, *, upper: int = 1) -> Tensor:
+def trilu(x: Value, k: Value | None = None, *, upper: int = 1) -> Value:
     first = k.reshape() if k else 0
     return op.Where(_diagonals(x) >= first if upper else _diagonals(x) <= first, x, 0)
 
 
-def _diagonals(x: Tensor) -> Tensor:
+def _diagonals(x: Value) -> Value:
     return arange(x.size(-1)) - arange(x.size(-2)).along(0, 2)
 
 
 @lowers("Reshape")
-def reshape(x: Tensor, shape: Tensor, *, allowzero: int = 0, may_infer: bool = True) -> Tensor:
+def reshape(x: Value, shape: Value, *, allowzero: int = 0, may_infer: bool = True) -> Value:
     """`may_infer` says that a size which is computed when the model runs may be -1."""
     if not shape.is_static:
         shape = as_tensor(stated_shape("the length of its shape must be static"))
@@ -148,7 +148,7 @@ def reshape(x: Tensor, shape: Tensor, *, allowzero: int = 0, may_infer: bool = T
     return emit("Reshape", x, shape, result_shape=sizes, allowzero=allowzero)
 
 
-def _collapse_changed_dims(x: Tensor, sizes: list[Any]) -> Tensor:
+def _collapse_changed_dims(x: Value, sizes: list[Any]) -> Value:
     def shared(a: Sequence[Any], b: Sequence[Any]) -> int:
         return len(list(itertools.takewhile(bool, map(operator.eq, a, b))))
 
@@ -157,17 +157,17 @@ def _collapse_changed_dims(x: Tensor, sizes: list[Any]) -> Tensor:
     if end - first < 2:
         return x
     merged: Any = math.prod(x.shape[first:end]) or 0
-    result = Tensor(x.dtype, (*x.shape[:first], merged, *x.shape[end:]))
+    result = Value(x.dtype, (*x.shape[:first], merged, *x.shape[end:]))
     return add_node("torch.aten.flatten.using_ints", [x, Scalar.of(first), Scalar.of(end - 1)], [result])[0]
 
 
 @lowers("Flatten")
-def flatten(x: Tensor, *, axis: int = 1) -> Tensor:
+def flatten(x: Value, *, axis: int = 1) -> Value:
     return x.reshape(product(x.dims(0, axis)), product(x.dims(axis)))
 
 
 @lowers("Squeeze")
-def squeeze(x: Tensor, axes: Tensor | None = None) -> Tensor:
+def squeeze(x: Value, axes: Value | None = None) -> Value:
     if axes is None or axes.shape == (0,):
         if x.is_static:
             return x.reshape(*(x.static_size(axis) for axis in range(x.rank) if x.shape[axis] != 1))
@@ -181,26 +181,26 @@ def squeeze(x: Tensor, axes: Tensor | None = None) -> Tensor:
 
 
 @lowers("Unsqueeze")
-def unsqueeze(x: Tensor, axes: Tensor) -> Tensor:
+def unsqueeze(x: Value, axes: Value) -> Value:
     if axes.value is None:
         return x.reshape(*stated_shape("its axes must be constant"))
     return emit("Unsqueeze", x, axes.value.ravel()) if axes.value.size else x
 
 
 @lowers("Transpose")
-def transpose(x: Tensor, *, perm: list[int] | None = None) -> Tensor:
+def transpose(x: Value, *, perm: list[int] | None = None) -> Value:
     order = [x.axis(axis) for axis in perm or range(x.rank)[::-1]]
     return x if order == list(range(x.rank)) else emit("Transpose", x, perm=order)
 
 
-def move_axis(x: Tensor, source: int, destination: int) -> Tensor:
+def move_axis(x: Value, source: int, destination: int) -> Value:
     order = [axis for axis in range(x.rank) if axis != x.axis(source)]
     order.insert(x.axis(destination), source)
     return op.Transpose(x, perm=order)
 
 
 @lowers("Expand")
-def expand(x: Tensor, shape: Tensor) -> Tensor:
+def expand(x: Value, shape: Value) -> Value:
     sizes = [1] * (x.rank - shape.static_size(0)) + known_sizes(shape).tolist()
     wanted = [constant(1)] * (x.rank - shape.static_size(0)) + elements(shape)
     x = op.Unsqueeze(x, range(len(sizes) - x.rank))
@@ -214,13 +214,13 @@ def expand(x: Tensor, shape: Tensor) -> Tensor:
     return x if tuple(sizes) == x.shape else emit("Expand", x, wanted, result_shape=sizes)
 
 
-def _blank(x: Tensor, axis: int, size: Tensor) -> Tensor:
+def _blank(x: Value, axis: int, size: Value) -> Value:
     """Stands for the shape that `x` is expanded to, along one axis."""
     return arange(size).along(axis, x.rank)
 
 
 @lowers("Tile")
-def tile(x: Tensor, repeats: Tensor) -> Tensor:
+def tile(x: Value, repeats: Value) -> Value:
     for axis, count in enumerate(elements(repeats)):
         if count.value != 1:
             before, size, after = x.dims(0, axis), x.size(axis), x.dims(axis + 1)
@@ -231,7 +231,7 @@ def tile(x: Tensor, repeats: Tensor) -> Tensor:
 
 
 @lowers("Concat")
-def concat(*parts: Tensor, axis: int) -> Tensor:
+def concat(*parts: Value, axis: int) -> Value:
     parts = tuple(part for part in parts if 0 not in part.shape) or parts
     if len(parts) == 1:
         return parts[0]
@@ -245,7 +245,7 @@ def concat(*parts: Tensor, axis: int) -> Tensor:
 
 
 @lowers("Split")
-def split(x: Tensor, split: Tensor | None = None, *, axis: int = 0, num_outputs: int) -> tuple[Tensor, ...]:
+def split(x: Value, split: Value | None = None, *, axis: int = 0, num_outputs: int) -> tuple[Value, ...]:
     if split and split.shape != (0,):
         lengths = elements(split.to(np.int64))
     else:
@@ -256,8 +256,8 @@ def split(x: Tensor, split: Tensor | None = None, *, axis: int = 0, num_outputs:
 
 @lowers("Slice")
 def slice_(
-    x: Tensor, starts: Tensor, ends: Tensor, axes: Tensor | None = None, steps: Tensor | None = None
-) -> Tensor:
+    x: Value, starts: Value, ends: Value, axes: Value | None = None, steps: Value | None = None
+) -> Value:
     count = starts.static_size(0)
     axes, steps = axes or as_tensor(range(count)), steps or as_tensor([1] * count)
     starts, ends, axes, steps = (vector.to(np.int64) for vector in (starts, ends, axes, steps))
@@ -271,17 +271,17 @@ def slice_(
     return x
 
 
-def per_axis(values: Tensor, axes: Tensor, rank: int, otherwise: float) -> Tensor:
+def per_axis(values: Value, axes: Value, rank: int, otherwise: float) -> Value:
     """One value for each axis, from values for some."""
     is_named = op.Equal(arange(rank).along(0, 2), axes.to(np.int64) % rank)
     return op.ReduceSum(op.Where(is_named, values - otherwise, 0), [1], keepdims=0) + otherwise
 
 
-def _element(vector: Tensor, index: int) -> Tensor:
+def _element(vector: Value, index: int) -> Value:
     return vector if vector.shape == (1,) else op.Unsqueeze(vector.at(index), [0])
 
 
-def _slice_axis(x: Tensor, axis: int, start: Tensor, end: Tensor, step: Tensor) -> Tensor:
+def _slice_axis(x: Value, axis: int, start: Value, end: Value, step: Value) -> Value:
     size, (first, last, stride) = x.shape[axis], (known_sizes(bound).item() for bound in (start, end, step))
     if not isinstance(stride, int) or stride <= 0:
         # IREE slices only forwards.
@@ -308,13 +308,13 @@ def _slice_axis(x: Tensor, axis: int, start: Tensor, end: Tensor, step: Tensor) 
 
 @lowers("Pad")
 def pad(
-    x: Tensor,
-    pads: Tensor,
-    value: Tensor | None = None,
-    axes: Tensor | None = None,
+    x: Value,
+    pads: Value,
+    value: Value | None = None,
+    axes: Value | None = None,
     *,
     mode: str = "constant",
-) -> Tensor:
+) -> Value:
     value = value.to(x.dtype).reshape() if value and 0 not in value.shape else constant(0, x.dtype)
     befores, afters = op.Split(pads, num_outputs=2)
     if axes and axes.value is not None:
@@ -335,7 +335,7 @@ def pad(
     return x
 
 
-def pad_with(x: Tensor, befores: list[Tensor], afters: list[Tensor], value: Tensor) -> Tensor:
+def pad_with(x: Value, befores: list[Value], afters: list[Value], value: Value) -> Value:
     """Pads the last dims, by amounts that are not negative."""
     if all(amount.value == 0 for amount in befores + afters):
         return x
@@ -347,7 +347,7 @@ def pad_with(x: Tensor, befores: list[Tensor], afters: list[Tensor], value: Tens
     return emit("Pad", x, befores + afters, value, result_shape=shape)
 
 
-def _pad_axis(x: Tensor, axis: int, before: Tensor, after: Tensor, value: Tensor, mode: str) -> Tensor:
+def _pad_axis(x: Value, axis: int, before: Value, after: Value, value: Value, mode: str) -> Value:
     """Negative amounts crop first."""
     cropped = op.Max(-before, 0)
     kept = x.size(axis) - cropped - op.Max(-after, 0)
@@ -369,7 +369,7 @@ def _pad_axis(x: Tensor, axis: int, before: Tensor, after: Tensor, value: Tensor
 
 
 @lowers("DepthToSpace")
-def depth_to_space(x: Tensor, *, blocksize: int, mode: str = "DCR") -> Tensor:
+def depth_to_space(x: Value, *, blocksize: int, mode: str = "DCR") -> Value:
     batch, channels, height, width = x.dims()
     depth, block = channels / blocksize**2, (blocksize, blocksize)
     split, order = (
@@ -380,7 +380,7 @@ def depth_to_space(x: Tensor, *, blocksize: int, mode: str = "DCR") -> Tensor:
 
 
 @lowers("SpaceToDepth")
-def space_to_depth(x: Tensor, *, blocksize: int, mode: str = "DCR") -> Tensor:
+def space_to_depth(x: Value, *, blocksize: int, mode: str = "DCR") -> Value:
     batch, channels, height, width = x.dims()
     rows, columns = height / blocksize, width / blocksize
     blocks = x.reshape(batch, channels, rows, blocksize, columns, blocksize)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from iree_reshape.frontends.onnx.graph import (
-    Tensor,
     Unsupported,
+    Value,
     arange,
     constant,
     emit,
@@ -22,13 +22,13 @@ from iree_reshape.frontends.onnx.lowerings.shapes import move_axis
 @lowers("DFT")
 @widened
 def dft(
-    x: Tensor,
-    dft_length: Tensor | None = None,
-    axis: Tensor | None = None,
+    x: Value,
+    dft_length: Value | None = None,
+    axis: Value | None = None,
     *,
     inverse: int = 0,
     onesided: int = 0,
-) -> Tensor:
+) -> Value:
     """The last dim holds the real part, and perhaps the imaginary one."""
     along = x.axis(axis.reshape().known("its axis") if axis else -2)
     x, is_real_result = move_axis(x, along, -2), inverse and onesided
@@ -63,13 +63,13 @@ def dft(
 
 @lowers("STFT")
 def stft(
-    x: Tensor,
-    frame_step: Tensor,
-    window: Tensor | None = None,
-    frame_length: Tensor | None = None,
+    x: Value,
+    frame_step: Value,
+    window: Value | None = None,
+    frame_length: Value | None = None,
     *,
     onesided: int = 1,
-) -> Tensor:
+) -> Value:
     x, step = op.Unsqueeze(x, range(x.rank, 3)), frame_step.to(np.int64).reshape()
     length = window.size(0) if window else frame_length.to(np.int64).reshape() if frame_length else x.size(1)
     frames = x.at((arange((x.size(1) - length) / step + 1) * step).along(0, 2) + arange(length), 1)
@@ -77,21 +77,21 @@ def stft(
 
 
 @lowers("MelWeightMatrix")
-def mel_weight_matrix(*inputs: Tensor, output_datatype: int = 1) -> Tensor:
+def mel_weight_matrix(*inputs: Value, output_datatype: int = 1) -> Value:
     is_known = all(x.value is not None for x in inputs[:2])
     shape = None if is_known else stated_shape("its sizes must be constant")
     return emit("MelWeightMatrix", *inputs, result_shape=shape, output_datatype=output_datatype)
 
 
 @lowers("TfIdfVectorizer")
-def tf_idf_vectorizer(x: Tensor, *, pool_int64s: list[int], **attributes: Any) -> Tensor:
+def tf_idf_vectorizer(x: Value, *, pool_int64s: list[int], **attributes: Any) -> Value:
     if not x.is_static:
         raise Unsupported("its input must have a static shape")
     return emit("TfIdfVectorizer", x, pool_int64s=pool_int64s, **attributes)
 
 
 @lowers("Bernoulli Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike")
-def random(op_type: str, *inputs: Tensor, seed: float | None = None, **attributes: Any) -> Tensor:
+def random(op_type: str, *inputs: Value, seed: float | None = None, **attributes: Any) -> Value:
     if seed is not None:
         raise Unsupported("IREE's random numbers take no seed")
     return emit(op_type, *inputs, **attributes)

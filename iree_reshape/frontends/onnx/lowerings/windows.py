@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from iree_reshape.frontends.onnx.graph import (
-    Tensor,
     Unsupported,
+    Value,
     arange,
     as_tensor,
     constant,
@@ -24,7 +24,7 @@ from iree_reshape.frontends.onnx.lowerings.shapes import elements, pad_with
 
 
 @dataclass
-class Window:
+class SlidingWindow:
     """The attributes that these ops share. An empty list stands for the default."""
 
     kernel_shape: list[int]
@@ -41,20 +41,20 @@ class Window:
         self.stated_pads = self.pads if self.pads and self.auto_pad != "VALID" else [0] * 2 * self.rank
 
     @staticmethod
-    def of_filter(w: Tensor, kernel_shape: object = None, **attributes: Any) -> "Window":
-        return Window([w.static_size(axis) for axis in range(2, w.rank)], **attributes)
+    def of_filter(w: Value, kernel_shape: object = None, **attributes: Any) -> "SlidingWindow":
+        return SlidingWindow([w.static_size(axis) for axis in range(2, w.rank)], **attributes)
 
     @property
     def attributes(self) -> dict[str, Any]:
         return {"kernel_shape": self.kernel_shape, "strides": self.steps, "dilations": self.gaps}
 
-    def halves(self, totals: list[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
+    def halves(self, totals: list[Value]) -> tuple[list[Value], list[Value]]:
         """Padding before and after. Integer division rounds a negative total towards zero."""
         small = [total / 2 for total in totals]
         large = [total - half for total, half in zip(totals, small, strict=True)]
         return (small, large) if self.auto_pad == "SAME_UPPER" else (large, small)
 
-    def padding(self, x: Tensor) -> tuple[list[Tensor], list[Tensor]]:
+    def padding(self, x: Value) -> tuple[list[Value], list[Value]]:
         if not self.auto_pad.startswith("SAME"):
             pads = list(map(as_tensor, self.stated_pads))
             return pads[: self.rank], pads[self.rank :]
@@ -64,7 +64,7 @@ class Window:
         ]
         return self.halves(totals)
 
-    def padded(self, x: Tensor, value: Tensor, beyond: Tensor | None = None) -> Tensor:
+    def padded(self, x: Value, value: Value, beyond: Value | None = None) -> Value:
         """`beyond` fills what a last window of `ceil_mode` takes past the padding."""
         befores, afters = self.padding(x)
         padded = pad_with(x, befores, afters, value)
@@ -79,7 +79,7 @@ class Window:
         padded = pad_with(padded, [constant(0)] * self.rank, extras, beyond or value)
         return op.Slice(padded, [0] * self.rank, ends, range(2, x.rank))
 
-    def taps(self, padded: Tensor, counts: list[Tensor]) -> list[Tensor]:
+    def taps(self, padded: Value, counts: list[Value]) -> list[Value]:
         """For each place in the window, what it sees."""
         views = []
         for place in itertools.product(*map(range, self.kernel_shape)):
@@ -92,7 +92,7 @@ class Window:
         return views
 
 
-def _convolve(op_type: str, window: Window, fill: Tensor, x: Tensor, *others: Any, group: int) -> Tensor:
+def _convolve(op_type: str, window: SlidingWindow, fill: Value, x: Value, *others: Any, group: int) -> Value:
     befores, afters = window.padding(x)
     pads = [amount.value.item() for amount in befores + afters if amount.value is not None]
     if len(pads) == 2 * window.rank and pads[: window.rank] == pads[window.rank :]:
@@ -101,20 +101,22 @@ def _convolve(op_type: str, window: Window, fill: Tensor, x: Tensor, *others: An
 
 
 @lowers("Conv")
-def conv(x: Tensor, w: Tensor, bias: Tensor | None = None, *, group: int = 1, **window: Any) -> Tensor:
-    return _convolve("Conv", Window.of_filter(w, **window), constant(0, x.dtype), x, w, bias, group=group)
+def conv(x: Value, w: Value, bias: Value | None = None, *, group: int = 1, **window: Any) -> Value:
+    return _convolve(
+        "Conv", SlidingWindow.of_filter(w, **window), constant(0, x.dtype), x, w, bias, group=group
+    )
 
 
 @lowers("ConvInteger")
 def conv_integer(
-    x: Tensor,
-    w: Tensor,
-    x_zero: Tensor | None = None,
-    w_zero: Tensor | None = None,
+    x: Value,
+    w: Value,
+    x_zero: Value | None = None,
+    w_zero: Value | None = None,
     *,
     group: int = 1,
     **window: Any,
-) -> Tensor:
+) -> Value:
     if x.rank == 3:
         # IREE's takes only images.
         flat: dict[str, Any] = {
@@ -131,21 +133,23 @@ def conv_integer(
         ones = op.Expand(constant(1, w.dtype), [group, *w.dims(1)])
         sums, y = (op.ConvInteger(x, filters, x_zero, group=group, **window) for filters in (ones, w))
         return y - sums.at(arange(w.size(0)) / (w.size(0) / group), 1) * widen(w_zero).along(1, x.rank)
-    return _convolve("ConvInteger", Window.of_filter(w, **window), x_zero, x, w, x_zero, w_zero, group=group)
+    return _convolve(
+        "ConvInteger", SlidingWindow.of_filter(w, **window), x_zero, x, w, x_zero, w_zero, group=group
+    )
 
 
 @lowers("ConvTranspose")
 def conv_transpose(
-    x: Tensor,
-    w: Tensor,
-    bias: Tensor | None = None,
+    x: Value,
+    w: Value,
+    bias: Value | None = None,
     *,
     group: int = 1,
     output_padding: list[int] | None = None,
     output_shape: list[int] | None = None,
     **attributes: Any,
-) -> Tensor:
-    window = Window.of_filter(w, **attributes)
+) -> Value:
+    window = SlidingWindow.of_filter(w, **attributes)
     extras, pads = output_padding or [0] * window.rank, list(map(as_tensor, window.stated_pads))
     befores, afters = pads[: window.rank], pads[window.rank :]
     if output_shape or window.auto_pad.startswith("SAME"):
@@ -174,7 +178,7 @@ def conv_transpose(
     return y + bias.along(1, x.rank) if bias else y
 
 
-def _transposed(x: Tensor, w: Tensor, group: int, window: Window, crops: list[int]) -> Tensor:
+def _transposed(x: Value, w: Value, group: int, window: SlidingWindow, crops: list[int]) -> Value:
     if group == 1:
         return emit("ConvTranspose", x, w, pads=crops * 2, **window.attributes)
     # IREE's fails with groups. It is a convolution, by the flipped filters, of an input stuffed with zeros.
@@ -190,8 +194,8 @@ def _transposed(x: Tensor, w: Tensor, group: int, window: Window, crops: list[in
 
 
 @lowers("MaxPool")
-def max_pool(x: Tensor, *, storage_order: int = 0, **attributes: Any) -> Any:
-    window, real = Window(**attributes), x if x.is_float else x.to(np.float32)
+def max_pool(x: Value, *, storage_order: int = 0, **attributes: Any) -> Any:
+    window, real = SlidingWindow(**attributes), x if x.is_float else x.to(np.float32)
     padded = window.padded(real, lowest(real.dtype))
     y = _pool("MaxPool", window, padded)
     if site.get().outputs < 2:
@@ -209,8 +213,8 @@ def max_pool(x: Tensor, *, storage_order: int = 0, **attributes: Any) -> Any:
 
 @lowers("AveragePool")
 @widened
-def average_pool(x: Tensor, *, count_include_pad: int = 0, **attributes: Any) -> Tensor:
-    window, zero = Window(**attributes), constant(0, x.dtype)
+def average_pool(x: Value, *, count_include_pad: int = 0, **attributes: Any) -> Value:
+    window, zero = SlidingWindow(**attributes), constant(0, x.dtype)
     if count_include_pad and window.ceil_mode and max(window.gaps) > 1:
         raise Unsupported("ONNX and onnxruntime disagree on count_include_pad with ceil_mode and dilations")
     y = _window_means(window, window.padded(x, zero))
@@ -225,17 +229,17 @@ def average_pool(x: Tensor, *, count_include_pad: int = 0, **attributes: Any) ->
 
 @lowers("LpPool")
 @widened
-def lp_pool(x: Tensor, *, p: float = 2, **attributes: Any) -> Tensor:
-    window = Window(**attributes)
+def lp_pool(x: Value, *, p: float = 2, **attributes: Any) -> Value:
+    window = SlidingWindow(**attributes)
     means = _window_means(window, window.padded(op.Pow(op.Abs(x), p), constant(0, x.dtype)))
     return op.Pow(means * math.prod(window.kernel_shape), 1 / p)
 
 
-def _window_means(window: Window, padded: Tensor) -> Tensor:
+def _window_means(window: SlidingWindow, padded: Value) -> Value:
     return _pool("AveragePool", window, padded, count_include_pad=1)
 
 
-def _pool(op_type: str, window: Window, padded: Tensor, **attributes: Any) -> Tensor:
+def _pool(op_type: str, window: SlidingWindow, padded: Value, **attributes: Any) -> Value:
     # Where one window fits, IREE takes it to be all of the input.
     for axis, (span, step) in enumerate(zip(window.spans, window.steps, strict=True), 2):
         size = padded.shape[axis]
@@ -244,8 +248,8 @@ def _pool(op_type: str, window: Window, padded: Tensor, **attributes: Any) -> Te
 
 
 @lowers("MaxUnpool")
-def max_unpool(x: Tensor, indices: Tensor, output_shape: Tensor | None = None, **attributes: Any) -> Tensor:
-    window = Window(**attributes)
+def max_unpool(x: Value, indices: Value, output_shape: Value | None = None, **attributes: Any) -> Value:
+    window = SlidingWindow(**attributes)
     befores, afters = window.padding(x)
     parts = zip(x.dims(2), window.steps, window.spans, befores, afters, strict=True)
     shape = [*x.dims(0, 2), *((size - 1) * step + span - a - b for size, step, span, a, b in parts)]
@@ -256,9 +260,9 @@ def max_unpool(x: Tensor, indices: Tensor, output_shape: Tensor | None = None, *
 
 
 @lowers("Col2Im")
-def col2im(x: Tensor, image_shape: Tensor, block_shape: Tensor, **attributes: Any) -> Tensor:
+def col2im(x: Value, image_shape: Value, block_shape: Value, **attributes: Any) -> Value:
     """A transposed convolution, in which each place of the block has a filter with a single 1."""
-    window, sizes = Window(block_shape.known("block_shape"), **attributes), elements(image_shape)
+    window, sizes = SlidingWindow(block_shape.known("block_shape"), **attributes), elements(image_shape)
     places, (befores, afters) = math.prod(window.kernel_shape), window.padding(x)
     parts = list(zip(sizes, befores, afters, window.spans, window.steps, strict=True))
     counts = [(size + a + b - span) / step + 1 for size, a, b, span, step in parts]

@@ -1,0 +1,1 @@
+"""Finds arguments that a function accepts: given ones, and random ones."""

@@ -1,0 +1,25 @@
+"""What each op computes. Importing a module registers its ops with the machine."""
+
+from iree_reshape.check.evaluator.semantics import (
+    attention,
+    control,
+    dispatches,
+    indexed,
+    ordered,
+    runtime,
+    scalars,
+    structured,
+    tensors,
+)
+
+__all__ = [
+    "attention",
+    "control",
+    "dispatches",
+    "indexed",
+    "ordered",
+    "runtime",
+    "scalars",
+    "structured",
+    "tensors",
+]

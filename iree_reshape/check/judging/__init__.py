@@ -1,0 +1,1 @@
+"""Runs both programs on those arguments, and gives the verdict."""

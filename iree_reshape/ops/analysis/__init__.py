@@ -1,0 +1,1 @@
+"""Reads facts from the IR, such as sizes, weights and targets. It changes nothing."""

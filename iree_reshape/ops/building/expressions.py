@@ -1,0 +1,174 @@
+"""Builds an `Expr` as scalar ops, and keeps a body that reads loop indices right when its loops change."""
+
+from collections.abc import Callable
+from functools import cache
+
+from iree_reshape.core.expr import (
+    Arithmetic,
+    Binary,
+    Captured,
+    Choice,
+    Cloned,
+    Expr,
+    Inlined,
+    Input,
+    Number,
+    Widened,
+)
+from iree_reshape.core.graph import Node
+from iree_reshape.core.nest import Dims
+from iree_reshape.core.size import Size
+from iree_reshape.mlir.attributes import i64
+from iree_reshape.mlir.bindings import ir, nested_ops
+from iree_reshape.mlir.types import bit_width, element_type
+from iree_reshape.mlir.values import body_of, defining_op, has_uses
+from iree_reshape.ops.building.builder import Builder
+
+LINALG_INDEX, LINALG_EXT_INDEX = "linalg.index", "iree_linalg_ext.index"
+
+# Indices are never negative.
+_ARITH = {"+": "addi", "*": "muli", "floordiv": "divui", "ceildiv": "ceildivui", "mod": "remui"}
+_UNSIGNED_LESS_THAN, _UNORDERED_OR_UNEQUAL = 6, 13
+_FLOAT_OPS = {"max": "arith.maximumf", "exp": "math.exp"}
+
+
+class ExprBuilder:
+    """Inserts before `anchor`, which may stand in a body. Each subexpression is built once."""
+
+    def __init__(
+        self,
+        build: Builder,
+        anchor: ir.Operation,
+        loop_index: Callable[[int], ir.Value],
+        input_element: Callable[[int], ir.Value] | None = None,
+    ) -> None:
+        self._build, self._anchor = build, anchor
+        self._loop_index, self._input_element = loop_index, input_element
+        self.value = cache(self._value)
+
+    def index(self, expr: Expr) -> ir.Value:
+        return self.value(expr, self._build.index_type)
+
+    def _value(self, expr: Expr, type_: ir.Type) -> ir.Value:
+        build = self._build
+        if isinstance(expr, Choice):
+            chosen = self.value(expr.options[-1], type_)
+            for bound, option in reversed(list(zip(expr.bounds, expr.options, strict=False))):
+                operands = self.index(expr.selector), build.size(bound)
+                below = self._op(
+                    "arith.cmpi", build.boolean_type, *operands, predicate=i64(_UNSIGNED_LESS_THAN)
+                )
+                chosen = self._op("arith.select", type_, below, self.value(option, type_), chosen)
+            return chosen
+        if isinstance(expr, Arithmetic):
+            return self._arithmetic(expr, type_)
+        if isinstance(expr, Number):
+            return build.number(expr.value, type_)
+        if isinstance(expr, Inlined):
+            value = self._inlined(expr)
+        elif isinstance(expr, Widened):
+            value = self.value(expr.operand, element_type(expr.element))
+        elif isinstance(expr, Captured):
+            value = expr.op.operands[expr.number]
+        elif isinstance(expr, Cloned):
+            operand = self.value(expr.operand, expr.op.operands[0].type)
+            clone = expr.op.clone(ir.InsertionPoint(self._anchor)).operation
+            clone.operands[0] = operand
+            value = clone.result
+        elif isinstance(expr, Input):
+            assert self._input_element is not None
+            value = self._input_element(expr.number)
+        elif type_ != build.index_type:
+            value = self.index(expr)
+        elif isinstance(expr, Binary):
+            value = self._op(
+                f"arith.{_ARITH[expr.operator]}", type_, self.index(expr.lhs), self.index(expr.rhs)
+            )
+        else:
+            value = build.size(expr) if isinstance(expr, Size) else self._loop_index(expr)
+        return self._convert(value, type_)
+
+    def _arithmetic(self, expr: Arithmetic, type_: ir.Type) -> ir.Value:
+        name, types = expr.operator, [type_] * len(expr.operands)
+        if name == "unequal":
+            assert isinstance(expr.operands[0], Widened)
+            operands = (self.value(x, element_type(expr.operands[0].element)) for x in expr.operands)
+            return self._op("arith.cmpf", type_, *operands, predicate=i64(_UNORDERED_OR_UNEQUAL))
+        if name == "select":
+            full_name, types[0] = "arith.select", self._build.boolean_type
+        elif isinstance(type_, ir.FloatType):
+            full_name = _FLOAT_OPS.get(name, f"arith.{name}f")
+        else:
+            full_name = f"arith.{name}i"
+        return self._op(full_name, type_, *map(self.value, expr.operands, types))
+
+    def _convert(self, value: ir.Value, type_: ir.Type) -> ir.Value:
+        """Between two floats, or between two signed integers."""
+        if value.type == type_:
+            return value
+        if self._build.index_type in (value.type, type_):
+            return self._op("arith.index_cast", type_, value)
+        before, after = bit_width(value.type) or 0, bit_width(type_) or 0
+        if not isinstance(type_, ir.FloatType):
+            return self._op("arith.extsi" if before < after else "arith.trunci", type_, value)
+        if before == after:
+            return self._convert(self._convert(value, ir.Type.parse("f32")), type_)
+        return self._op("arith.extf" if before < after else "arith.truncf", type_, value)
+
+    def _inlined(self, expr: Inlined) -> ir.Value:
+        op, body = expr.op, body_of(expr.op)
+        *ops, terminator = (view.operation for view in body.operations)
+        wanted = terminator.operands[0]
+        if expr.extract_index is not None:
+            extract = defining_op(wanted)
+            assert extract is not None
+            ops.remove(extract)
+            wanted = extract.operands[expr.extract_index + 1]
+        # A scalar operand is no part of the graph, and is its own argument.
+        values: dict[ir.Value, ir.Value] = dict(zip(body.arguments, op.operands, strict=False))
+        for number, argument in expr.arguments:
+            if number < len(body.arguments) and has_uses(body.arguments[number]):
+                values[body.arguments[number]] = self.value(argument, body.arguments[number].type)
+        for old in ops:
+            if old.name in (LINALG_INDEX, LINALG_EXT_INDEX):
+                values[old.result] = self.index(expr.indices[old.attributes["dim"].value])
+                continue
+            new = old.clone(ir.InsertionPoint(self._anchor)).operation
+            for inner in nested_ops(new):
+                for number, operand in enumerate(inner.operands):
+                    inner.operands[number] = values.get(operand, operand)
+            values.update(zip(old.results, new.results, strict=True))
+        return values.get(wanted, wanted)
+
+    def _op(self, name: str, type_: ir.Type, *operands: ir.Value, **attributes: ir.Attribute) -> ir.Value:
+        return self._build.create(name, type_, operands, attributes, before=self._anchor).result
+
+
+def index_op(name: str, build: Builder, before: ir.Operation) -> Callable[[int], ir.Value]:
+    """Makes `linalg.index` ops, or their like."""
+    return lambda loop: build.create(name, build.index_type, [], {"dim": i64(loop)}, before=before).result
+
+
+def remap_index_ops(node: Node, name: str, build: Builder) -> None:
+    """For `linalg.index` and its like, which always stand directly in their op's body."""
+    if node.old_indices is None:
+        return
+    for op in [op.operation for op in body_of(node.op).operations if op.operation.name == name]:
+        old_index = node.old_indices[op.attributes["dim"].value]
+        op.result.replace_all_uses_with(ExprBuilder(build, op, index_op(name, build, op)).index(old_index))
+        op.erase()
+
+
+def remap_index_arguments(node: Node, loops: Dims, build: Builder) -> None:
+    """For a body whose arguments were the indices of the op's first loops, and are now those of `loops`."""
+    if node.old_indices is None:
+        return
+    body = body_of(node.op)
+    old = list(body.arguments)
+    new = {loop: body.add_argument(build.index_type, node.op.location) for loop in loops}
+    exprs = ExprBuilder(build, body.operations[0].operation, new.__getitem__)
+    for argument, index in zip(old, node.old_indices, strict=False):
+        if has_uses(argument):
+            argument.replace_all_uses_with(exprs.index(index))
+    for _ in old:
+        body.erase_argument(0)
