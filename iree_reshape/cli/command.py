@@ -38,7 +38,9 @@ limit = partial(click.option, type=click.IntRange(0, 2**32 - 1), metavar="N")
 @flag("--stats", help="Print what each pass saved, in bytes moved and operations.")
 @path("--report", help="Write statistics, remarks, contractions and verdicts as JSON.")
 @path("--graph", help="Draw the dataflow before and after, as .dot or .svg.")
-@click.option("--around", metavar="PLACE", help="Draw only what is near LINE, FILE:LINE or remark:NUMBER.")
+@click.option(
+    "--around", metavar="PLACE", help="Draw only what is near LINE, FILE:LINE, node:NAME or remark:N."
+)
 @click.option(
     "--around-depth",
     type=click.IntRange(0),

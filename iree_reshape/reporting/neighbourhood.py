@@ -13,7 +13,7 @@ from iree_reshape.support.errors import UsageError
 # On each side, so that the picture fits a screen or two.
 MAX_NEARBY = 40
 
-_PLACE = re.compile(r"(?:(?P<file>.+?):)??(?P<line>\d{1,18})(?::\d+)?:?")
+_PLACE = re.compile(r"node:(?P<node>.+)|(?:(?P<file>.+?):)??(?P<line>\d{1,18})(?::\d+)?:?")
 
 Flows = Sequence[Drawing]
 Test = Callable[[Box], bool]
@@ -22,7 +22,7 @@ Test = Callable[[Box], bool]
 def read_place(around: str) -> re.Match[str]:
     if place := _PLACE.fullmatch(around):
         return place
-    raise UsageError(f"--around takes LINE, FILE:LINE or remark:NUMBER, not '{around}'")
+    raise UsageError(f"--around takes LINE, FILE:LINE, node:NAME or remark:NUMBER, not '{around}'")
 
 
 def neighbourhoods(
@@ -30,7 +30,10 @@ def neighbourhoods(
 ) -> tuple[list[Drawing], list[Drawing]]:
     """`remarks` has those of each pass. A line that several layers share is drawn for the first of them."""
     place = read_place(around)
-    if place["file"] == "remark":
+    tests: list[Test]
+    if place["node"]:
+        tests = [lambda node: any(x.file.startswith(f"node {place['node']!r} ") for x in node.frames)]
+    elif place["file"] == "remark":
         remark = _nth_remark(remarks, int(place["line"]))
         tests = [lambda node: node.remark is remark, lambda node: node.position == remark.position]
     else:

@@ -43,7 +43,7 @@ def known_limits(monkeypatch):
 
 def test_the_command_puts_the_slow_op_first():
     inputs = ["--input=40x64xf32", "--input=64x64xf32", "--input=3000xf32"]
-    reports = ["--report=r.json", "--trace=t.json", "--graph=g.dot", "--stats"]
+    reports = ["--report=r.json", "--trace=t.json", "--graph=g.dot", "--around=node:slow", "--stats"]
     done = subprocess.run(
         [COMMAND, onnx_file(LAYERS), "--profile", *inputs, *reports], capture_output=True, text=True
     )
