@@ -1,4 +1,7 @@
-"""Draws a model's arguments as its NAME.inputs.json describes them."""
+"""Draws a model's arguments as its NAME.inputs.json describes them.
+
+{"function": "main", "inputs": [{"shape": [2, 6, 48], "dtype": "f32", "low": -1.0, "high": 1.0}]}
+"""
 
 import json
 from pathlib import Path
@@ -11,7 +14,7 @@ DTYPES = {"f64": "float64", "f32": "float32", "f16": "float16", "i1": "bool"} | 
 
 
 def draw_arguments(sidecar: Path) -> list[np.ndarray]:
-    """An integer's `high` is inclusive."""
+    """An integer's `high` is inclusive, and with `"unique": true` no value comes twice."""
     random, arguments = np.random.default_rng(0), []
     for spec in json.loads(sidecar.read_text())["inputs"]:
         shape, low, high = spec["shape"], spec["low"], spec["high"]
