@@ -1,6 +1,7 @@
 """Lists the dispatches of a module while it is built, so that a profile can say what each one is."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from iree_reshape.reading.parse import parse
 from iree_reshape.reading.source import Source
 from iree_reshape.reporting.explaining import ranked_groups
 from iree_reshape.support.diagnostics import Position
+from iree_reshape.support.errors import InputError, OpFailure
 from iree_reshape.targets.costs import operations
 
 _COPIES_KEPT = 3
@@ -41,9 +43,10 @@ def printing_flags(folder: Path) -> list[str]:
 def read_dispatches(folder: Path, remarks: Sequence[Remark]) -> list[Dispatch]:
     """In program order. `remarks` are those of the last rewrite."""
     reasons = {x.position: x.explanation for x in reversed(remarks) if x.bytes_moved or not x.moved}
-    files = sorted(folder.rglob("*.mlir"))[:1]
-    modules = (parse(Source.of_file(file)) for file in files)
-    return [dispatch for module in modules for dispatch in _dispatches(module, reasons)]
+    with suppress(InputError, OpFailure):  # The module is as good without the list.
+        for file in sorted(folder.rglob("*.mlir")):
+            return list(_dispatches(parse(Source.of_file(file)), reasons))
+    return []
 
 
 def other_copies(listed: Sequence[Dispatch], remarks: Sequence[Remark]) -> list[str]:

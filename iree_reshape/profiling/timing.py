@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from iree_reshape.running.module import HostTensor, Value, runtime_tool
+from iree_reshape.running.module import MAX_WORKERS, HostTensor, Value, runtime_tool
 from iree_reshape.support.elements import ELEMENTS
 from iree_reshape.support.errors import UsageError
 
@@ -100,7 +100,7 @@ def _flags(target: TimedFunction) -> list[str]:
         f"--module={target.module}",
         f"--function={target.function}",
         f"--device=local-{'sync' if target.threads == 1 else 'task'}",
-        f"--task_topology_group_count={target.threads}",
+        f"--task_topology_group_count={min(target.threads, MAX_WORKERS)}",
         "--device_allocator=caching",
         *(f"--parameters={spec}" for spec in target.parameters),
     ]

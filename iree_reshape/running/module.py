@@ -15,7 +15,7 @@ _ALIGNMENT = 64
 """Compiled code counts on it for every buffer."""
 _WORTH_SHARING = 1 << 15
 """Fewer bytes are copied sooner than shared."""
-_MAX_WORKERS = 64
+MAX_WORKERS = 64
 _flags_lock = threading.Lock()
 
 
@@ -184,7 +184,7 @@ def cores() -> int:
 def _new_driver(device: str, threads: int | None) -> Any:
     """The number of workers is a flag of the whole process, which a driver reads when it is made."""
     with _flags_lock:
-        runtime.flags.parse_flags(f"--task_topology_group_count={min(threads or cores(), _MAX_WORKERS)}")
+        runtime.flags.parse_flags(f"--task_topology_group_count={min(threads or cores(), MAX_WORKERS)}")
         try:
             return runtime._binding.create_hal_driver(device)
         finally:

@@ -1,1 +1,1 @@
-"""Shows two functions equal for all values and sizes. docs/proving.md follows one proof through."""
+"""Shows two functions equal for all values and sizes. docs/architecture.md lists the steps."""

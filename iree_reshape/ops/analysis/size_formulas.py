@@ -8,6 +8,7 @@ from iree_reshape.core.graph import Element
 from iree_reshape.core.size import Shape, Size, product
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.values import defining_op
+from iree_reshape.ops.analysis.constant_globals import is_private
 from iree_reshape.ops.analysis.size_sources import Computed, DimOf, Existing, How
 from iree_reshape.ops.analysis.sizes import Sizes
 from iree_reshape.ops.catalog import FUNCTIONS
@@ -101,8 +102,9 @@ def _affine(op: ir.Operation, operands: Sequence[str]) -> str:
 
 def _dim_of_argument(value: ir.Value, dim: int) -> str:
     block = value.owner
-    is_argument = isinstance(block, ir.Block) and block.owner.operation.name in FUNCTIONS
-    return input_size(ir.BlockArgument(value).arg_number, dim) if is_argument else UNKNOWN
+    function = block.owner.operation if isinstance(block, ir.Block) else None
+    is_input = function is not None and function.name in FUNCTIONS and not is_private(function)
+    return input_size(ir.BlockArgument(value).arg_number, dim) if is_input else UNKNOWN
 
 
 def loop_bounds(block: ir.Block, sizes: Sizes) -> list[Shape]:
