@@ -146,12 +146,12 @@ def _check_flags(settings: CompileSettings) -> None:
     from iree_reshape.compiling.inputs import files_read
 
     rewriting, flags = settings.rewriting, settings.flags
+    if settings.trace and not settings.profile:
+        raise UsageError("--trace needs --profile")
     if rewriting.arguments and not (settings.runs_model or rewriting.wants_remarks):
         raise UsageError("--input is for --compare, --profile or a report; the input file needs no flag")
     if (settings.parameters or settings.device) and not settings.runs_model:
         raise UsageError("--parameters and --device are for --compare and --profile")
-    if settings.trace and not settings.profile:
-        raise UsageError("--trace needs --profile")
     if settings.profile and settings.device not in (None, "local-sync", "local-task"):
         raise UsageError("--profile runs on the CPU, so --device must be local-sync or local-task")
     if not flags.phases_to_optimize and (settings.runs_model or rewriting.prove or rewriting.wants_remarks):

@@ -116,7 +116,7 @@ def _profile(
     from iree_reshape.comparing.table import random_inputs
     from iree_reshape.profiling.profile import profile
     from iree_reshape.profiling.timing import TimedFunction
-    from iree_reshape.running.cpus import check_cpu
+    from iree_reshape.running.cpus import lacking_features
     from iree_reshape.running.module import cores
 
     assert built.output and built.manifest
@@ -125,8 +125,8 @@ def _profile(
     show_progress("profiling")
     files, random_parameters = call.parameters(build.flags.parameter_files, scratch)
     files += build.flags.parameter_files
-    if built.manifest.cpu_features is not None:
-        check_cpu(build.model.name, built.manifest, call.function, files)
+    if lacking := lacking_features(built.manifest.cpu_features or []):
+        raise UsageError(f"--profile runs on this machine, which lacks {lacking}; drop the target's flags")
     target = TimedFunction(
         built.output, call.function, 1 if settings.device == "local-sync" else cores(), files
     )

@@ -21,12 +21,13 @@ from iree_reshape.reading.source import Source
 from iree_reshape.reporting.explaining import ranked_groups
 from iree_reshape.support.diagnostics import Position
 from iree_reshape.support.errors import InputError, OpFailure
+from iree_reshape.support.formulas import UNKNOWN
 from iree_reshape.targets.costs import operations
 
 _COPIES_KEPT = 3
 _LOOKS_UP = "it reads by computed indices, which no kernel does"
 _ONLY_COPIES = "it only copies"
-_NO_ROOT = "it is no matmul, convolution or reduction, and could join none"
+_NO_ROOT = "no kernel starts at its ops, and none beside them could take them in"
 
 
 def printing_flags(folder: Path) -> list[str]:
@@ -86,6 +87,9 @@ def _formed_by_iree(
     reader = BlockReader(body, Pins({}, {}))
     formulas = SizeFormulas(reader.sizes, workload)
     count = formulas.total(term for node in reader.graph.nodes for term in operations(node))
+    described = {node.op for node in reader.graph.nodes}
+    if any(op.block == body and op not in described for op in executables.computing_ops(body)):
+        count = UNKNOWN
     inner = [x for op in executables.computing_ops(body) for x in Position.of_each(op.location)]
     # Like layers share one body, whose locations are those of the first.
     is_first = not dispatch.origins or dispatch.origins[0] in inner

@@ -11,8 +11,8 @@ import numpy as np
 from iree_reshape.bridge.blocks import computing_blocks
 from iree_reshape.bridge.module_reader import ModuleReader
 from iree_reshape.bridge.read import BlockReader
-from iree_reshape.core.graph import Operand, Tensor
-from iree_reshape.core.refusal import Stuck
+from iree_reshape.core.graph import Operand, Tensor, WallKind
+from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.kernels.block_writer import LaunchWriter
 from iree_reshape.kernels.dispatcher import Dispatcher
 from iree_reshape.kernels.grouping.bodies import Bodies
@@ -26,6 +26,8 @@ from iree_reshape.ops import catalog
 from iree_reshape.ops.rewrites.online_attention import spell_out_online_attention
 from iree_reshape.ops.rewrites.quantization import spell_out_quantization
 from iree_reshape.targets.vector_units import VectorUnit
+
+_UNKNOWN = Refusal("no kernel takes this kind of op")
 
 
 class Generator:
@@ -54,7 +56,12 @@ class Generator:
         for reader in filter(None, map(self._reader, computing_blocks(self._source.module))):
             grouping = self._grouping(reader)
             grouping.groups()
+            described = {node.op for node in reader.graph.nodes}
+            unknown = (op for op in reader.ops if op not in described and op.name != catalog.FILL)
             found += grouping.left
+            found += [
+                Stuck(op, op, _UNKNOWN) for op in unknown if catalog.wall_kind(op.name) is WallKind.COMPUTE
+            ]
         return found
 
     def _reader(self, block: ir.Block) -> BlockReader | None:

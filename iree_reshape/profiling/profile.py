@@ -142,7 +142,7 @@ def _row(
     shares = {key: count / (seconds or 1) / limits[key] for key, count in work.items() if count is not None}
     if shares.get(first.products, 0) > _NEAR_THE_LIMIT:  # Its bytes may well come from a cache.
         shares[MEMORY] = 0
-    limited_by = max(shares, key=shares.__getitem__) if len(shares) == len(work) else None
+    limited_by = max(shares, key=shares.__getitem__) if bytes_ is not None else None
     is_small, is_copy = seconds / calls < _SECONDS_OF_A_SMALL_DISPATCH, first.operations == "0"
     return ProfileRow(
         first.name,

@@ -35,6 +35,8 @@ def check_is_mlir(source: Source) -> None:
         return
     if source.name.endswith(".onnx"):
         raise _not_mlir(source, "iree-reshape-compile takes it, and with --compile-to=input writes its MLIR")
+    if source.name.endswith(".vmfb"):
+        raise _not_mlir(source, "it is a compiled module, which iree_reshape.load can call and profile")
     raise _not_mlir(source, "it holds NUL bytes, as binaries and UTF-16 do")
 
 

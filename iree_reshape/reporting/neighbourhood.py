@@ -8,7 +8,7 @@ from pathlib import PurePath
 from iree_reshape.driver.remarks import Remark
 from iree_reshape.reporting.dataflow import Box, Drawing
 from iree_reshape.reporting.explaining import ranked_groups
-from iree_reshape.support.errors import UsageError
+from iree_reshape.support.errors import UsageError, did_you_mean
 
 # On each side, so that the picture fits a screen or two.
 MAX_NEARBY = 40
@@ -40,7 +40,10 @@ def neighbourhoods(
         tests = _on_line(place["file"], int(place["line"]))
     old, new = _near(before, tests, depth), _near(after, tests, depth)
     if not old and not new:
-        raise UsageError(f"no op that the graph draws comes from '{around}'")
+        labels = (x.file for flow in before for node in flow.nodes for x in node.frames)
+        names = {name for label in labels for name in re.findall(r"^node .(.*). \(", label)}
+        advice = f"; {did_you_mean(place['node'], names)}" if place["node"] else ""
+        raise UsageError(f"no op that the graph draws comes from '{around}'{advice}")
     # Where the passes removed those ops, their nearest neighbour shows the place.
     return old or _near(before, _like(new), depth), new or _near(after, _like(old), depth)
 

@@ -24,9 +24,14 @@ ADVICE = "build it again for this one"
 def check_cpu(path: str, manifest: Manifest, function: str, parameters: Sequence[str]) -> None:
     if manifest.cpu_features is None:
         _try_in_another_process(path, function, manifest.functions[function].inputs, parameters)
-    elif lacking := sorted(set(filter(_USED_IN_CODE.match, manifest.cpu_features)) - set(host_features())):
-        listed = ", ".join(lacking[:_FEATURES_LISTED] + ["..."] * (len(lacking) > _FEATURES_LISTED))
-        raise InputError(f"'{path}' was built for another CPU, which has {listed}; {ADVICE}")
+    elif lacking := lacking_features(manifest.cpu_features):
+        raise InputError(f"'{path}' was built for another CPU, which has {lacking}; {ADVICE}")
+
+
+def lacking_features(features: Sequence[str]) -> str:
+    """The first few of those that this machine does not have."""
+    lacking = sorted(set(filter(_USED_IN_CODE.match, features)) - set(host_features()))
+    return ", ".join(lacking[:_FEATURES_LISTED] + ["..."] * (len(lacking) > _FEATURES_LISTED))
 
 
 def _try_in_another_process(

@@ -126,3 +126,11 @@ def test_each_op_of_a_fused_location_has_its_own_line():
     stack = 'callsite("torch/nn/a.py":1:0 at callsite("my, model.py":{}:0 at "main.py":9:0))'
     positions = Position.of_each(f"loc(fused[{stack.format(3)}, {stack.format(4)}, {stack.format(3)}])")
     assert positions == [Position("my, model.py", 3, 0), Position("my, model.py", 4, 0)]
+
+
+def test_an_op_that_no_family_describes_is_no_copy(known_limits):
+    text = "g (float[40, 64] x) => (int64[40, 1] y) { [soft] p = Softmax(x) [best] y = ArgMax<axis = 1>(p) }"
+    rows = iree_reshape.compile(onnx_file(text)).profile(random(40, 64)).rows
+    (row,) = [row for row in rows if "arg_compare" in row.name]
+    assert row.reasons[0].endswith("no kernel takes this kind of op") and "copy" not in row.advice
+    assert (row.operations, row.fused) == (None, ())

@@ -120,6 +120,8 @@ def _parse(text: str, type_: ValueType) -> Given:
     if typed is None:
         raise ValueError("write it like 2x8xf32, 2xi32=1,2, @file.npy or 5")
     element, shape = parse_element(typed[2]), tuple(map(int, typed[1].split("x")[:-1]))
+    if element is None and not shape:
+        raise ValueError(f"'{typed[2]}' is no type; inputs go by their position, and not by name")
     if element is None or not _interchangeable(element, type_.element):
         raise ValueError(f"its elements are {typed[2]}")
     if not has_values:

@@ -151,7 +151,12 @@ class Grouping:
     def _why_small(self, node: Node) -> Refusal | None:
         # IREE's own attention gives NaN for a masked row.
         is_small = steps_of(node) < self.least_work and node.traits.kind is not Kind.ATTENTION
-        return _SMALL if is_small else None
+        may_be_long = node.has_reduction or node.op.name in (SCAN, SORT)
+        return (
+            _SMALL
+            if is_small and not (may_be_long and any(x.static is None for x in node.loop_sizes()))
+            else None
+        )
 
     def _leads_to_softmax(self, node: Node) -> bool:
         """A quick test, which spares most contractions a second claim."""

@@ -2,7 +2,7 @@
 
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.values import body_of
-from iree_reshape.ops.catalog import CONSTANT, EXTRACT, FUNCTIONS
+from iree_reshape.ops.catalog import CONSTANT, EXTRACT, FILL, FUNCTIONS
 
 FORMED_BY = "iree-flow-deduplicate-executables"
 """The pass of IREE after which they have their final names."""
@@ -26,8 +26,8 @@ def accessed_tensors(body: ir.Block) -> list[ir.Value]:
 
 
 def computing_ops(body: ir.Block) -> list[ir.Operation]:
-    """Those on tensors, and those in their regions."""
-    ops = (x.operation for x in body.operations if len(x.operation.regions))
+    """Those on tensors, and those in their regions. Constants and fills are shared with other layers."""
+    ops = (x.operation for x in body.operations if len(x.operation.regions) and x.operation.name != FILL)
     return [inner for op in ops for inner in nested_ops(op) if inner.name != CONSTANT]
 
 

@@ -218,3 +218,17 @@ func.func @whole_sort(%x: tensor<3x40xf32>) -> tensor<3x40xf32> {
 }
 // CHECK-LABEL: func.func @whole_sort
 //       CHECK:   iree_linalg_ext.sort
+
+// -----
+
+func.func @unknown_op(%a: tensor<8x16xf32>, %best: tensor<8xf32>, %at: tensor<8xi32>) -> tensor<8xi32> {
+  // expected-remark @below {{no kernel takes this kind of op}}
+  %r:2 = iree_linalg_ext.arg_compare dimension(1) ins(%a : tensor<8x16xf32>) outs(%best, %at : tensor<8xf32>, tensor<8xi32>) {
+  ^bb0(%x: f32, %y: f32):
+    %wins = arith.cmpf ogt, %x, %y : f32
+    iree_linalg_ext.yield %wins : i1
+  } -> tensor<8xf32>, tensor<8xi32>
+  return %r#1 : tensor<8xi32>
+}
+// CHECK-LABEL: func.func @unknown_op
+//  CHECK-NEXT:   iree_linalg_ext.arg_compare
