@@ -118,7 +118,6 @@ def _start(settings: Settings) -> int:
 
     from iree_reshape.cli.driver import run
     from iree_reshape.mlir import bindings
-    from iree_reshape.reporting.tables import describe_passes
 
     if settings.version:
         return show_version(PROGRAM)
@@ -129,6 +128,8 @@ def _start(settings: Settings) -> int:
     if settings.passes and settings.pass_pipeline is not None:
         raise UsageError("give either --pass-pipeline or single passes")
     if settings.list_passes:
+        from iree_reshape.reporting.tables import describe_passes
+
         click.echo(describe_passes())
         return 0
     code = run(settings)

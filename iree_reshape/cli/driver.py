@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, BinaryIO
 from iree_reshape.cli.console import Console, say, show, show_error
 from iree_reshape.cli.settings import FAILURE, SUCCESS, UNDECIDED, Settings
 from iree_reshape.reading.source import SPLIT_MARKER, Source
-from iree_reshape.reporting.tables import timing_table
 from iree_reshape.rewriting.rewriter import Part, Rewriter
 from iree_reshape.support.errors import ReshapeError
 from iree_reshape.support.files import is_stream, writing
@@ -34,6 +33,8 @@ def run(settings: Settings) -> int:
     if good < len(parts):
         return FAILURE
     if settings.mlir_timing:
+        from iree_reshape.reporting.tables import timing_table
+
         say(timing_table(rewriter.seconds))
     return UNDECIDED if any("undecided" in part.outcomes for part in parts) else SUCCESS
 

@@ -1,14 +1,19 @@
 """Finds and loads users' code. A plugin registers its passes, policies and ops when it is imported."""
 
-import importlib.metadata
+import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from iree_reshape.support.errors import UsageError
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 ENTRY_POINT_GROUP = "iree_reshape.plugins"
 
@@ -34,15 +39,36 @@ class Plugin:
 
 def find_plugins(files: Sequence[str]) -> list[Plugin]:
     """The installed plugins, then those in `files`. A file that is named twice counts once."""
-    entry_points = importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)
     paths = dict.fromkeys(Path(file).resolve() for file in files)
     return [
-        *(Plugin(point.name, partial(_run_entry_point, point)) for point in entry_points),
+        *(Plugin(point.name, partial(_run_entry_point, point)) for point in _entry_points()),
         *(Plugin(str(path), partial(_run_file, path, number)) for number, path in enumerate(paths)),
     ]
 
 
-def _run_entry_point(point: importlib.metadata.EntryPoint) -> None:
+def _entry_points() -> list["EntryPoint"]:
+    """importlib.metadata takes a tenth of a small run, so it is asked only if it may find one."""
+    finders = [finder for finder in sys.meta_path if hasattr(finder, "find_distributions")]
+    if finders == [PathFinder] and not any(map(_may_have_entry_point, sys.path)):
+        return []
+    from importlib.metadata import entry_points
+
+    return list(entry_points(group=ENTRY_POINT_GROUP))
+
+
+def _may_have_entry_point(folder: str) -> bool:
+    try:
+        names = [
+            name for name in os.listdir(folder or ".") if name.lower().endswith(("dist-info", "egg-info"))
+        ]
+        files = filter(os.path.isfile, (os.path.join(folder, name, "entry_points.txt") for name in names))
+        return any(ENTRY_POINT_GROUP.encode() in Path(file).read_bytes() for file in files)
+    except OSError:
+        # It may be a zip file.
+        return os.path.exists(folder)
+
+
+def _run_entry_point(point: "EntryPoint") -> None:
     """`package.module` is imported; `package.module:function` is also called."""
     target = point.load()
     if point.attr:

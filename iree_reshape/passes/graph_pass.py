@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from iree_reshape.bridge.blocks import computing_blocks
 from iree_reshape.bridge.module_reader import ModuleReader
-from iree_reshape.bridge.whole_module import ModuleRewrite
 from iree_reshape.bridge.write import BlockWriter
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.nest import Kind
@@ -18,6 +17,9 @@ from iree_reshape.ops.analysis.weights import Weights
 from iree_reshape.passes.base import Pass
 from iree_reshape.support.errors import OpFailure
 from iree_reshape.targets.backends import Target
+
+if TYPE_CHECKING:
+    from iree_reshape.bridge.whole_module import ModuleRewrite
 
 _ROUNDS_IF_UNSETTLED = 6
 _UNDEFINED = Refusal("its block asserts sizes that contradict each other, so nothing in it was changed")
@@ -40,8 +42,8 @@ class GraphPass(Pass):
     expand_first: ClassVar[bool] = False
     """Write a reshape that both splits and merges as an expand and then a collapse. IREE's own passes
     then spread both halves, which can cost dispatches."""
-    before_stages: ClassVar[Sequence[ModuleRewrite]] = ()
-    after_stages: ClassVar[Sequence[ModuleRewrite]] = ()
+    before_stages: ClassVar[Sequence["ModuleRewrite"]] = ()
+    after_stages: ClassVar[Sequence["ModuleRewrite"]] = ()
 
     def stages(self, target: Target) -> Sequence[Stage]:
         raise NotImplementedError
@@ -116,7 +118,7 @@ class GraphPass(Pass):
         return changed
 
 
-def _run_rewrites(rewrites: Sequence[ModuleRewrite], source: ModuleReader) -> int:
+def _run_rewrites(rewrites: Sequence["ModuleRewrite"], source: ModuleReader) -> int:
     module, total, ops = source.module, 0, None
     for rewrite in rewrites:
         ops = ops or _computing_ops(module)

@@ -17,7 +17,6 @@ from iree_reshape.reading.frontends import frontend_warnings
 from iree_reshape.reading.parse import parse
 from iree_reshape.reading.source import Source
 from iree_reshape.reporting.explaining import explanation, schedules, sized
-from iree_reshape.reporting.tables import stats_table
 from iree_reshape.rewriting.judged import Judged
 from iree_reshape.rewriting.listener import Listener
 from iree_reshape.rewriting.options import Options
@@ -155,6 +154,8 @@ class Rewriter:
         if options.wants_workloads:
             part.workloads.append(measure(module, part.given_shapes))
         if options.stats:
+            from iree_reshape.reporting.tables import stats_table
+
             self._listener.text(stats_table(part.results[-1], *part.workloads[-2:]))
 
     def _applies(self, step: Anchored, module: ir.Module) -> bool:
