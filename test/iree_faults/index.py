@@ -1,5 +1,7 @@
 """IREE's faults that we work around: what goes wrong, on which releases, and where it is mended.
 
+Some workarounds mend a program. Others only keep our rewrites from making one that shows the fault.
+
 To add one, write a reproducer and run `__main__.py` with each release. The MLIR programs are in `data/`.
 `test_iree_faults.py` fails when a workaround has moved, or when IREE no longer needs it.
 """
@@ -298,11 +300,17 @@ FAULTS = [
         seen_on=("3.10", "3.11", "3.12", "3.13", "3.14"),
     ),
     Fault(
-        "onnx-cast-to-int4",
-        "A Cast to a type under 8 bits fails to compile.",
-        ["frontends/onnx/lowerings/element_types.py:stored_as"],
-        onnx_graph("g (float[2] x) => (float[2] y) { a = Cast<to=22>(x) y = Cast<to=1>(a) }", x=f32(1, 2)),
-        illegal("onnx.Cast"),
+        "onnx-int4",
+        "An int4 weight that is not stored as raw bytes is not imported.",
+        [
+            "frontends/onnx/lowerings/element_types.py:stored_as",
+            "frontends/onnx/lowerings/element_types.py:weight",
+        ],
+        onnx_graph(
+            "g (float[2] x) => (float[2] y) <int4[2] w = {121}> { a = Cast<to=1>(w) y = Add(a, x) }",
+            x=f32(1, 2),
+        ),
+        "does not import: Unhandled ONNX TensorProto data",
         seen_on=("3.10", "3.11", "3.12", "3.13", "3.14"),
     ),
     Fault(
@@ -649,10 +657,10 @@ FAULTS = [
     ),
     Fault(
         "torch-unknown-ops",
-        "Ops that torch-mlir does not know, such as hypot, fail to compile.",
+        "Ops that torch-mlir does not know, such as entr, fail to compile.",
         ["frontends/pytorch/decompositions.py:decompositions"],
-        torch_function(lambda _, x: x.hypot(x), f(2)),
-        illegal("aten.hypot"),
+        torch_function(lambda torch, x: torch.special.entr(x), f32(0.5, 2)),
+        illegal("aten.special_entr"),
         seen_on=("3.10", "3.11", "3.12", "3.13", "3.14"),
     ),
 ]

@@ -105,7 +105,10 @@ def _try_onnx(model, feed, is_dynamic=False):
     with tempfile.TemporaryDirectory() as folder:
         save(model, f"{folder}/model.onnx")
         # This is iree-import-onnx, without the time that it takes to start.
-        importer.main(importer.parse_arguments([f"{folder}/model.onnx", "-o", f"{folder}/model.mlir"]))
+        try:
+            importer.main(importer.parse_arguments([f"{folder}/model.onnx", "-o", f"{folder}/model.mlir"]))
+        except bindings_module("extras.onnx_importer").OnnxImportError as error:
+            raise BuildError("does not import", error) from None
         text = Path(folder, "model.mlir").read_bytes()
     results, afterwards = call(compile_phases(text, "cpu", flags=[_KEEP_F64]), feed.values())
     require_same(results, expected)
