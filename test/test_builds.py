@@ -224,3 +224,13 @@ def test_a_buffer_is_read_before_it_is_overwritten(text, element):
     spec = "optimize{layouts=false}"
     once = rewrite_text(compile_phases(text.encode(), "cpu", stop=LAST_STOP), spec).text
     assert rewrite_text(once, spec).text == once
+
+
+@pytest.mark.parametrize(("offsets", "scalars"), [("0, 3", ()), ("%at, 0", ("1",)), ("1, %at", ("5",))])
+def test_a_slice_may_start_inside_a_byte(offsets, scalars):
+    text = f"""func.func @main(%x: tensor<4x35xi4>{", %at: index" * len(scalars)}) -> tensor<2x16xi8> {{
+      %s = tensor.extract_slice %x[{offsets}] [2, 16] [1, 1] : tensor<4x35xi4> to tensor<2x16xi4>
+      %r = arith.extsi %s : tensor<2x16xi4> to tensor<2x16xi8>
+      return %r : tensor<2x16xi8>
+    }}"""
+    assert BuildTrial(Program(text, ("4x35xi4", *scalars)), "cpu").check(["optimize"])

@@ -12,6 +12,7 @@ from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops.analysis.devices import read_target
 from iree_reshape.ops.catalog import LOOPS
 from iree_reshape.ops.families.barriers import add_use, comes_from_barrier, is_unguarded, pass_through_barrier
+from iree_reshape.ops.rewrites.sub_byte_slices import slice_bytes_instead
 
 
 class ReadsBeforeWrites:
@@ -59,6 +60,14 @@ class LoopStarts:
         if all(x.has_static_shape for op in ops for x in op.results.types if isinstance(x, ir.ShapedType)):
             return 0
         return sum(pass_through_barrier(*start) for start in starts if not comes_from_barrier(start[0]))
+
+    def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
+        return ()
+
+
+class SlicesInsideBytes:
+    def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
+        return slice_bytes_instead(ops) if read_target(module).cpu else 0
 
     def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
         return ()

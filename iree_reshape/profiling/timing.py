@@ -49,7 +49,7 @@ def time_dispatches(
     """An argument may be spelled as for iree-run-module."""
     if not runtime_tool("iree-profile").is_file():
         raise UsageError(
-            "a profile needs IREE 3.14; run 'pip install -U iree-base-compiler iree-base-runtime'"
+            "a profile needs IREE 3.12 or later; run 'pip install -U iree-base-compiler iree-base-runtime'"
         )
     with tempfile.TemporaryDirectory(prefix="iree-reshape-") as scratch:
         words = [*_flags(target), *(f"--input={x}" for x in _spelled(arguments, Path(scratch)))]

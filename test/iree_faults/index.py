@@ -150,7 +150,7 @@ FAULTS = [
     Fault(
         "slice-inside-a-byte",
         "A slice that starts inside a byte reads the wrong elements.",
-        ["targets/backends.py:why_inside_byte"],
+        ["targets/backends.py:why_inside_byte", "bridge/guards.py:SlicesInsideBytes"],
         runs("slice_inside_byte", np.arange(32, dtype=np.int8) % 7, element="i4"),
         "wrong values",
         seen_on=("3.10", "3.11", "3.12", "3.13", "3.14"),

@@ -73,7 +73,7 @@ def loop(count: Value, condition: Value, initial: Sequence[Value], body: Subgrap
                 0, OnnxNode("torch.prim.NumToTensor.Scalar", [index], [turn], {}, site.get().label)
             )
         else:
-            # IREE's loop with a condition neither counts nor heeds its count.
+            # IREE can't build a loop that has both a count and a condition.
             inputs, carried, results = [*inputs, constant(0)], [*carried, turn], [*results, turn + 1]
             goes_on = goes_on.reshape() & (results[-1] < count)
         block.arguments, block.results = (
