@@ -122,13 +122,30 @@ class BlockWriter:
         shapes, result = node.declared_shapes(), node.results[0]
         values = [self._value(x, self._type(shapes[x], x.source.element)) for x in node.inputs]
         self._build.location = node.op.location
-        op = creators[node.traits.kind](node, values, self._type(shapes[result], result.element), self._build)
+        if node.is_clone:
+            op = self._clone(node, values, shapes)
+        else:
+            type_ = self._type(shapes[result], result.element)
+            op = creators[node.traits.kind](node, values, type_, self._build)
         if node.replaces and (family := family_of(node.op.name)):
             others = other_attributes(node.op, family.own_attributes | family.optional_attributes)
             set_attributes(op, {name: x for name, x in others.items() if not is_derived(name)})
         result.value = op.result
         self._maybe_dead += values
         self.changed_ops += 1
+
+    def _clone(
+        self, node: Node, values: list[ir.Value], shapes: dict[Operand | Tensor, Shape]
+    ) -> ir.Operation:
+        node.op = node.op.clone(ir.InsertionPoint(node.op)).operation
+        for operand, value in zip(node.inputs, values, strict=True):
+            node.op.operands[operand.number] = value
+        node.results[0].value = node.op.result
+        self._rebuild(node, shapes)
+        op = node.results[0].value.owner.operation
+        # Behind the sizes that were made for its body.
+        self._build.move_here(op)
+        return op
 
     def _write_reshape(self, reshape: Reshape) -> None:
         if not _is_changed(reshape.source):

@@ -171,6 +171,18 @@ def add_node(
     return node.results[0]
 
 
+def add_clone(graph: Graph, node: Node) -> Node:
+    """The same op on the same operands, with no readers yet. `node` itself may not change in this plan."""
+    clone = replace(node, id=len(graph.nodes), loops=list(node.loops), added=True, is_clone=True)
+    clone.inputs = [replace(operand, value=None, node=clone) for operand in node.inputs]
+    clone.results = [Tensor(None, x.shape, x.element, clone, dims=x.dims) for x in node.results]
+    for operand in clone.inputs:
+        graph.journal.append(operand.source.uses, operand)
+    graph.journal.append(graph.nodes, clone)
+    touch(graph, clone)
+    return clone
+
+
 def _retire_if_unread(graph: Graph, tensor: Tensor) -> None:
     """A copy or a slice that has lost its last reader no longer counts as a reader itself.
 

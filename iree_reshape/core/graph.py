@@ -219,6 +219,8 @@ class Node:
     """What an added generic yields."""
     replaces: bool = False
     """It is added in the place of `op`, and takes its attributes."""
+    is_clone: bool = False
+    """It is added as a second `op`, with the same body and attributes."""
     dead: bool = False
     sunk: bool = False
     """The plan has moved it down to `position`."""

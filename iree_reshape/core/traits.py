@@ -23,7 +23,7 @@ def has_compound_index(node: Node) -> bool:
 
 def data_inputs(node: Node) -> list[Operand]:
     """The inputs of an op in destination-passing style, less its destinations."""
-    if node.added and not node.has_reduction and node.kind is Kind.LINALG:
+    if node.added and not node.is_clone and not node.has_reduction and node.kind is Kind.LINALG:
         return node.inputs
     return node.inputs[: len(node.inputs) - len(node.results)]
 
@@ -58,6 +58,11 @@ def only_copies(node: Node) -> bool:
 def is_transpose(node: Node) -> bool:
     """A copy that does not broadcast. It may be the identity."""
     return is_copy(node) and len(node.inputs[0].dims) == len(node.loops)
+
+
+def keeps_rows(node: Node) -> bool:
+    """The loop along the result's last dim runs along no other than the last of each input."""
+    return all(set(node.results[0].dims[-1:]).isdisjoint(x.dims[:-1]) for x in node.inputs)
 
 
 def is_bit_extend(node: Node) -> bool:

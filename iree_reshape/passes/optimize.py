@@ -24,6 +24,7 @@ from iree_reshape.planning.into_indices import fold_into_indices
 from iree_reshape.planning.packs import fold_packs, stuck_packs
 from iree_reshape.planning.slices.bubble import bubble_up_slices, wasteful_slices
 from iree_reshape.planning.slices.prefixes import slice_rows_first
+from iree_reshape.planning.slices.sharing_out import share_out_among_slices
 from iree_reshape.planning.splits import spread_splits, stuck_splits
 from iree_reshape.planning.static_sizes import reveal_static_sizes
 from iree_reshape.planning.transposes import fold_transposes, pinned_transposes
@@ -61,6 +62,7 @@ class Optimize(GraphPass):
 
     def stages(self, target: Target) -> list[Stage]:
         """Nothing sinks or merges: a split that doesn't pay is never made, and IREE merges loops itself."""
+        least_kernel = _LEAST_WORK if self.layouts and target.cpu is not None else None
         return [
             # Nothing crosses an opaque reshape, and a unit loop keeps two ops' loops from matching.
             Stage(_simplify_shapes, canonicalizes=True),
@@ -72,8 +74,9 @@ class Optimize(GraphPass):
             Stage(self._uncover_and_fold_transposes),
             Stage(slice_rows_first),
             Stage(fold_grouped_heads),
-            Stage(cross_with_transposes),
+            Stage(partial(cross_with_transposes, least_kernel=least_kernel)),
             Stage(fold_into_indices),
+            Stage(share_out_among_slices),
         ]
 
     def _uncover_and_fold_transposes(self, graph: Graph) -> None:

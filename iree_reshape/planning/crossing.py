@@ -5,24 +5,30 @@
 %2 = transpose %1 [0, 2, 1]
 
 Such ops that feed each other are transposed together, on trial. Each edge to the outside gets a transpose,
-which may cancel or fold away. The trial is kept if fewer elements are transposed than before.
+which may cancel or fold away. The trial is kept if fewer elements are transposed than before, or as many
+while concats copy fewer: the transpose of a piece may write it straight to its place.
 """
+
+from math import prod
 
 from iree_reshape.core.edits import permute_loops, redirect, replace_uses, transpose_dims
 from iree_reshape.core.graph import Graph, Node, Operand, Tensor, View, is_asked_for_size, readers
 from iree_reshape.core.nest import Dims, Kind
-from iree_reshape.core.traits import is_transpose
+from iree_reshape.core.size import Shape
+from iree_reshape.core.traits import is_elementwise, is_transpose
 from iree_reshape.planning.concats.find import find_concat
 from iree_reshape.planning.new_ops import add_concat, add_transpose
 from iree_reshape.planning.transposes import fold_into_producer, fold_into_readers, input_order, read_through
 from iree_reshape.targets.backends import concat_needs_lowering, is_sub_byte
-from iree_reshape.targets.costs import elements
+from iree_reshape.targets.costs import estimate
+from iree_reshape.targets.fusion import concatenates_in_place
 
 # Each transpose beside a group tries all of it.
 _MAX_GROUP = 64
 
 
-def cross_with_transposes(graph: Graph) -> None:
+def cross_with_transposes(graph: Graph, least_kernel: int | None = None) -> None:
+    """`least_kernel` is the number of elements from which an op will get a kernel, if any will."""
     for transpose in [node for node in graph.nodes if is_transpose(node)]:
         for edge in [transpose.inputs[0], *readers(transpose.results[0])]:
             is_input = edge.node is transpose
@@ -34,7 +40,7 @@ def cross_with_transposes(graph: Graph) -> None:
             order = input_order(transpose)
             inverse = tuple(map(order.index, range(len(order))))
             if group := _group_of(end.node):
-                _try(graph, group, inverse if is_input else order)
+                _try(graph, group, inverse if is_input else order, least_kernel)
 
 
 def _can_join(tensor: Operand | Tensor) -> bool:
@@ -63,11 +69,11 @@ def _group_of(start: Node) -> list[Node]:
     return [] if asked_for_size else group
 
 
-def _try(graph: Graph, group: list[Node], order: Dims) -> None:
+def _try(graph: Graph, group: list[Node], order: Dims, least_kernel: int | None) -> None:
     outer = [edge for node in group for edge in _edges_of(node) if not _is_inside(edge)]
     ends = dict.fromkeys(end for edge in outer for end in (edge.node, edge.source.node))
     old = [node for node in ends if node and is_transpose(node)]
-    first_new, before = len(graph.nodes), _cost(old)
+    first_new, before = len(graph.nodes), (_transposed(graph, old), _copied(graph, group, least_kernel))
     with graph.journal.trial() as trial:
         _transpose_group(graph, group, order, dict.fromkeys(outer))
         new = graph.nodes[first_new:]
@@ -80,7 +86,8 @@ def _try(graph: Graph, group: list[Node], order: Dims) -> None:
                 fold_into_readers(graph, transpose)
             if not transpose.dead:
                 fold_into_producer(graph, transpose, elementwise_only=True)
-        if _cost([*old, *new]) < before and all(_stays_compilable(graph, node) for node in group):
+        after = _transposed(graph, [*old, *new]), _copied(graph, group, least_kernel)
+        if after < before and all(_stays_compilable(graph, node) for node in group):
             trial.keep()
 
 
@@ -116,5 +123,28 @@ def _stays_compilable(graph: Graph, node: Node) -> bool:
     return inserts is not None
 
 
-def _cost(transposes: list[Node]) -> int:
-    return sum(elements(node.results[0].shape) for node in transposes if not node.dead)
+def _transposed(graph: Graph, transposes: list[Node]) -> int:
+    return sum(_elements(graph, node.results[0].shape) for node in transposes if not node.dead)
+
+
+def _copied(graph: Graph, group: list[Node], least_kernel: int | None) -> int:
+    """The elements of the pieces of concats that their producers can't write to their places."""
+    total = 0
+    for concat in filter(None, (find_concat(graph, node) for node in group if not node.dead)):
+        for piece in concat.pieces:
+            producer, count = piece.source.node, _elements(graph, piece.shape)
+            if producer is None or producer.kind is Kind.SLICE or len(readers(piece.source)) > 1:
+                total += count
+            elif not concatenates_in_place(concat.shape, concat.dim):
+                has_kernel = least_kernel is not None and count >= least_kernel and is_elementwise(producer)
+                total += 0 if has_kernel else count
+    return total
+
+
+def _elements(graph: Graph, shape: Shape) -> int:
+    """A dynamic size that is a sum counts as its terms do, so that a concat weighs as much as its pieces."""
+    terms = ([estimate(term) for term in graph.sizes.terms(size)] for size in shape)
+    return prod(
+        sum(each) if min(each, default=0) > 0 else estimate(size)
+        for each, size in zip(terms, shape, strict=True)
+    )

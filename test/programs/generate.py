@@ -48,6 +48,7 @@ RESHAPES = (
 _MAYBE_RESHAPE = (_nothing, _nothing, reshapes.random_expand, reshapes.random_collapse)
 _MAYBE_ELEMENTWISE = (_nothing, generics.elementwise)
 _sliced_transpose = _chain([named.transpose], [slices.extract_slice], [generics.elementwise])
+_transposed_concat = _chain([slices.concat], [named.transpose])
 _negated_product = _chain([named.negate], [named.matmul, named.contraction])
 _slice_of_computed = _chain(
     [
@@ -79,7 +80,7 @@ FAMILIES = (
     (named.reduce, named.softmax, named.binary, named.splat),
     (slices.extract_slice, slices.extract_slice, slices.insert_slice),
     (slices.pad, slices.concat, slices.tiled_inserts, slices.concat_of_slices),
-    (slices.roll, slices.stack, slices.concat_of_slices, named.transpose, _sliced_transpose),
+    (slices.roll, slices.stack, _transposed_concat, named.transpose, _sliced_transpose),
     (*[scatters.scatter] * 3, scatters.gather, scatters.gather, scatters.partial_scatter, scatters.map_store),
     (attention.attention, attention.attention, attention.online_attention),
     (ordered.sort, ordered.topk, ordered.scan),
@@ -89,7 +90,7 @@ FAMILIES = (
     (regions.conditional, regions.loop, regions.guarded_expand),
     (packs.pack, packs.unpack, packs.pack_that_moves_nothing, packs.pack_then_unpack, packs.unpack_then_pack),
     (_slice_of_computed, _slice_of_computed, _lookup_in_computed),
-    (pieces.slice_of_pieces, pieces.slice_of_pieces, pieces.nested_concat, pieces.edge_padding),
+    (pieces.slice_of_pieces, pieces.chunks, pieces.nested_concat, pieces.edge_padding),
     (pieces.partial_rotary, pieces.padded_concat, pieces.between_transposes, pieces.cache_append),
     (*BUILD_HAZARDS, *[in_place.global_with_unit_dims] * 4),
 )

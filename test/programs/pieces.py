@@ -24,6 +24,23 @@ def slice_of_pieces(builder):
     return take(builder, whole, position, start, builder.dim(stop - start))
 
 
+def chunks(builder):
+    """Cuts an elementwise result or a transposed concat in two. An elementwise op reads each part."""
+    choose, source = builder.choose, builder.pick(min_rank=1, max_rank=4)
+    position = choose.between(0, source.rank - 1)
+    with builder.unoffered():
+        if choose.chance(35):
+            both = join(builder, [source, exact_operand(builder, source.dims, source.element)], position)
+            whole = named.transpose(builder, both)
+        else:
+            whole = elementwise(builder, elementwise(builder, source) if choose.chance(40) else source)
+        size = whole.shape[position]
+        cut = choose.between(1, max(size - 1, 1))
+        windows = [(0, cut), (cut, size - cut)] if cut < size else [(0, size)]
+        parts = [take(builder, whole, position, start, Dim(length)) for start, length in windows]
+    return [elementwise(builder, part) for part in parts][-1]
+
+
 def nested_concat(builder):
     position, pieces = _pieces(builder)
     result = _nested(builder, pieces, position)

@@ -13,7 +13,7 @@ from iree_reshape.core.expr import Expr, Inlined, Input, add, linearize, scale, 
 from iree_reshape.core.graph import Node, View, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.size import ONE, Shape, Size, product
-from iree_reshape.core.traits import is_elementwise
+from iree_reshape.core.traits import is_elementwise, keeps_rows
 from iree_reshape.core.window import windows_of
 from iree_reshape.targets.costs import MAX_RECOMPUTATION, elements
 from iree_reshape.targets.fusion import Epilogues
@@ -72,7 +72,8 @@ class Inliner:
             self.inlined_ops < _MAX_INLINED_OPS
             and elements(result.shape) * MAX_RECOMPUTATION >= self._elements
         )
-        return is_plain and is_affordable and len(readers(result)) == 1
+        # A gather across rows is not vectorized.
+        return is_plain and is_affordable and keeps_rows(node) and len(readers(result)) == 1
 
     def _through_slice(self, node: Node, by_loop: dict[int, list[Digit]]) -> Expr:
         source, digits = node.inputs[0], []

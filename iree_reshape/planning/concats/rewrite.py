@@ -19,7 +19,7 @@ from iree_reshape.core.graph import Graph, Tensor, readers
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.core.size import ONE, ZERO, Shape, Size, common_factor, product, without_units
-from iree_reshape.core.traits import is_copy
+from iree_reshape.core.traits import is_copy, keeps_rows
 from iree_reshape.planning.concats.find import Concat, find_concat
 from iree_reshape.planning.concats.grids import find_grid
 from iree_reshape.planning.concats.inlining import Digit, Inliner
@@ -205,7 +205,8 @@ class _Rewriter:
             ]
             options.append(inliner.element(piece, digits))
         saves_dispatch = inliner.inlined_ops and not concatenates_in_place(concat.shape, dim)
-        copied_on = any(use.node and is_copy(use.node) for use in readers(concat.node.results[0]))
+        takers = (use.node for use in readers(concat.node.results[0]))
+        copied_on = any(node and is_copy(node) and not keeps_rows(node) for node in takers)
         if not saves_dispatch and (copied_on or not _readers_fuse(concat)):
             return Refusal("its pieces differ in size, and a select would have no op to fuse with")
         refusals = [self._target.why_no_gather(view.source.element) for view, _ in inliner.inputs]

@@ -57,3 +57,22 @@ func.func @no_target(%a: tensor<32x32xf32>, %b: tensor<32x32xf32>, %c: tensor<32
 }
 // CHECK-LABEL: func.func @no_target
 //  CHECK-NEXT:   linalg.matmul
+
+// -----
+
+util.global private @device = #hal.device.target<"local", [
+    #hal.executable.target<"llvm-cpu", "elf", {cpu_features = "+avx2,+fma,+f16c"}>]> : !hal.device
+func.func @kernels_transpose_into_any_place(%a: tensor<4x?x16xf32>, %b: tensor<4x?x16xf32>) -> tensor<4x16x?xf32> {
+  // expected-remark @below {{kernel @concat_0: concat on AVX2}}
+  // expected-remark @below {{kernel @concat_1: concat on AVX2}}
+  %both = tensor.concat dim(1) %a, %b : (tensor<4x?x16xf32>, tensor<4x?x16xf32>) -> tensor<4x?x16xf32>
+  %c1 = arith.constant 1 : index
+  %n = tensor.dim %both, %c1 : tensor<4x?x16xf32>
+  %init = tensor.empty(%n) : tensor<4x16x?xf32>
+  %r = linalg.transpose ins(%both : tensor<4x?x16xf32>) outs(%init : tensor<4x16x?xf32>) permutation = [0, 2, 1]
+  return %r : tensor<4x16x?xf32>
+}
+// CHECK-LABEL: func.func @kernels_transpose_into_any_place
+//       CHECK:   flow.dispatch @concat_0::{{.+}}(%arg0,
+//       CHECK:   %[[BOTH:.+]] = flow.dispatch @concat_1::{{.+}}(%arg1,
+//  CHECK-NEXT:   return %[[BOTH]]
