@@ -85,6 +85,10 @@ def _simplified(operation: Operation, operands: tuple[Term, ...]) -> Term | None
         return apply(operation._replace(name="arith.addf"), (operands[0], negated))
     if name == "arith.extf" and operands[0].kind is Form.CONSTANT:
         return constant(float(value_of(operands[0])), operation.result)
+    if name == "arith.trunci" and operands[0].kind is Form.APPLY:
+        inner = operands[0].label
+        if (inner.name, inner.operands, inner.flags) == ("arith.extui", (operation.result,), operation.flags):
+            return operands[0].args[0]
     if name == "arith.negf" and _is_negation(operands[0]):
         return operands[0].args[0]
     is_odd = name in _ODD and operation.result.bits >= 16  # A narrow float may have no sign.
