@@ -51,6 +51,8 @@ class VectorUnit(NamedTuple):
     """The second level of one core, in the smaller CPUs of its kind."""
     dots: tuple[Dot, ...]
     """The best comes first. The last takes 16-bit integers."""
+    prefetch_gap: int = 1
+    """Of a weight that is read once, one cache line in so many is prefetched. More slow a Zen 3 down."""
 
     @property
     def scratch_bytes(self) -> int:
@@ -88,7 +90,7 @@ VECTOR_UNITS = (
     VectorUnit("AVX-512-VNNI", _BYTES_512.needs, 64, 32, True, True, 2, 1 << 20, _VNNI_512),
     VectorUnit("AVX-512", _AVX512, 64, 32, True, True, 2, 1 << 20, (_SMALL_BYTES_512, _PAIRS_512)),
     VectorUnit("AVX-VNNI", _BYTES_256.needs, 32, 16, True, True, 4, 1 << 20, _VNNI_256),
-    VectorUnit("AVX2", _AVX2, 32, 16, True, True, 4, 1 << 19, (_SMALL_BYTES_256, _PAIRS_256)),
+    VectorUnit("AVX2", _AVX2, 32, 16, True, True, 4, 1 << 19, (_SMALL_BYTES_256, _PAIRS_256), 16),
     VectorUnit("NEON-dotprod", _BYTES_ARM.needs, 16, 32, False, True, 1, 1 << 19, _DOTPROD),
     VectorUnit("NEON", AARCH64, 16, 32, False, True, 1, 1 << 19, (_PAIRS,)),
     VectorUnit("baseline", "", 16, 16, False, False, 1, 1 << 18, (_PAIRS,)),

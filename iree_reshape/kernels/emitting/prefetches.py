@@ -43,7 +43,9 @@ class Prefetches:
             step -= FIRST_STEP if tiles.depth and loops else 0
             steps, share = tiles.depth or self._group.typical(loops), costs.ceil_div(self._width, count)
             ahead = self._code.divide(row, tiles.height) * (steps * share) + steps * self._width
-            ahead = ahead if count > 1 else Index.of(_PREFETCH_LINES * line)
+            if count == 1:
+                line *= self._elements.unit.prefetch_gap
+                ahead = Index.of(_PREFETCH_LINES * line)
             start = point.index(index + step * (share - self._width)) + ahead
             for offset in range(0, share * (tiles.unroll if tiles.reduction[-1] in loops else 1), line):
                 (self._elements.buffer_of(weight) + start + offset).prefetch(level=2)
