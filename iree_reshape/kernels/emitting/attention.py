@@ -21,6 +21,7 @@ from iree_reshape.kernels.emitting import vectors
 from iree_reshape.kernels.emitting.code import Register
 from iree_reshape.kernels.emitting.elements import Elements, Lanes, Point
 from iree_reshape.kernels.emitting.memory import Pointer
+from iree_reshape.kernels.emitting.prefetches import prefetch_keys
 from iree_reshape.kernels.emitting.tasks import Tasks
 from iree_reshape.kernels.formula.index import Index, Role, Variable, linearize
 from iree_reshape.kernels.formula.terms import MaskedRows
@@ -150,6 +151,8 @@ class AttentionKernel:
         is_exact = (keys[1] - keys[0]).over(height) is not None
         for first in code.loop(*keys, height, largest):
             rows = [first + x if is_exact else code.minimum(first + x, keys[1] - 1) for x in range(height)]
+            next_keys = (point.at(self._keys[-1:], [first + height + x]) for x in range(height))
+            prefetch_keys(self._elements, self._parts.key, next_keys)
             dots = self._splat(0) * height
             for here, start in self._rows(point, self._depth, dots):
                 for step in code.unrolled(

@@ -1,6 +1,7 @@
-"""Asks for the memory that a kernel in tiles needs next, where the core would not see it coming."""
+"""Asks for the memory that a kernel needs next, where the core would not see it coming."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import product
 
 from iree_reshape.kernels.choosing import costs
 from iree_reshape.kernels.choosing.schedules import PANEL, TileSchedule
@@ -15,7 +16,19 @@ _LINE_BITS = 512
 _PREFETCH_LINES = 32
 
 
+def prefetch_keys(elements: Elements, key: KernelTerm, points: Iterable[Point]) -> None:
+    """Of an attention whose keys and values outgrow the cache. Those of other heads may lie between them."""
+    group, line = elements.group, _LINE_BITS // BITS[key.type]
+    depth, keys = group.loops_of(Role.REDUCTION), group.loops_of(Role.KEY)
+    is_long = 2 * group.typical([*depth, *keys]) * BITS[key.type] // 8 > elements.unit.cache_bytes
+    if is_long and key.op == "load" and len(depth) == 1 and key.indices[0].stride(depth[0]).static == 1:
+        for point, step in product(points, range(0, group.typical(depth), line)):
+            (elements.buffer_of(key) + point.at(depth, [Index.of(step)]).index(key.indices[0])).prefetch()
+
+
 class Prefetches:
+    """For a kernel in tiles."""
+
     def __init__(self, elements: Elements, tiles: TileSchedule) -> None:
         self._elements, self._code, self._group, self._tiles = elements, elements.code, elements.group, tiles
         self._width = tiles.vectors * tiles.lanes
