@@ -3,6 +3,7 @@
 import os
 import tempfile
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -102,13 +103,14 @@ class Model:
         from iree_reshape.profiling.profile import profile
         from iree_reshape.profiling.timing import TimedFunction
 
-        self(*inputs, **named_inputs)  # A wrong input then gets the same error.
+        self._running_module()
         values = list(map(_to_value, self._arrays(inputs, named_inputs), self._signature.inputs))
         with tempfile.TemporaryDirectory(prefix="iree-reshape-") as scratch:
             self.save(file := Path(scratch, "model.vmfb"))  # The file that was loaded may be gone.
-            return profile(
-                TimedFunction(file, self._function, self._threads, self._parameters), self._manifest, values
-            )
+            options = self._function, self._threads, self._parameters
+            # A copy is called, so that this model's state stays as it is.
+            passing = Model(str(file), *options)._seconds_passing(inputs, named_inputs)
+            return profile(TimedFunction(file, *options), self._manifest, values, passing)
 
     def __repr__(self) -> str:
         return f"Model({', '.join(map(str, self.inputs))}) -> ({', '.join(map(str, self.outputs))})"
@@ -118,6 +120,15 @@ class Model:
         check_writable(os.fspath(path))
         with writing(os.fspath(path)) as file:
             file.write(self._code)
+
+    def _seconds_passing(self, inputs: Sequence[Any], named_inputs: Mapping[str, Any]) -> float:
+        """The least time that a call spends on its arguments and results."""
+        times = []
+        for _ in range(3):
+            start = time.perf_counter()
+            self(*inputs, **named_inputs)
+            times.append(time.perf_counter() - start - self._running_module().seconds_of_last_call)
+        return min(times)
 
     def _running_module(self) -> Module:
         if isinstance(self._module, str):

@@ -25,6 +25,7 @@ _AVOID_COPY = (
 )
 _RESPELL = "write it with ops that get a kernel, which docs/kernels.md lists"
 _FEWER_DISPATCHES = "a larger batch spreads this time over more work"
+_ALIGN = "pass fewer arrays; a large one is copied unless it is contiguous and aligned to 64 bytes"
 _NOT_NOTED = "the module does not list its dispatches; build it with this release, and with no --mlir- flag"
 
 
@@ -96,7 +97,10 @@ class Profile:
             file.write(json.dumps({"traceEvents": events}).encode())
 
 
-def profile(target: TimedFunction, manifest: Manifest, arguments: Sequence[Value]) -> Profile:
+def profile(
+    target: TimedFunction, manifest: Manifest, arguments: Sequence[Value], passing: float = 0
+) -> Profile:
+    """`passing` is the time that a call from Python spends on its arguments and results."""
     seconds, unprofiled_seconds, spans = time_dispatches(target, arguments)
     sites: dict[str, list[Dispatch]] = defaultdict(list)
     for dispatch in manifest.dispatches:
@@ -114,8 +118,11 @@ def profile(target: TimedFunction, manifest: Manifest, arguments: Sequence[Value
     rows.append(
         ProfileRow("outside dispatches", "runtime", outside, 1, reasons=(*manifest.copies,), advice=advice)
     )
+    if passing:
+        rows.append(ProfileRow("passing arguments and results", "runtime", passing, 1, advice=_ALIGN))
     rows.sort(key=lambda row: -row.seconds)
-    return Profile(target.function, target.threads, seconds, unprofiled_seconds, limits, (*rows,), (*spans,))
+    totals = seconds + passing, unprofiled_seconds + passing
+    return Profile(target.function, target.threads, *totals, limits, (*rows,), (*spans,))
 
 
 def own_seconds(spans: Sequence[Span]) -> dict[str, float]:

@@ -3,6 +3,7 @@
 import mmap
 import os
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from importlib import resources
 from pathlib import Path
@@ -112,11 +113,12 @@ class Module:
         return arguments
 
     def call(self, function: str, arguments: Any) -> Any:
-        results = runtime.VmVariantList(1)
+        results, start = runtime.VmVariantList(1), time.perf_counter()
         try:
             self._context.invoke(self._module.lookup_function(function), arguments, results)
         except STATUSES as error:
             raise RunFailure.of(error) from None
+        self.seconds_of_last_call = time.perf_counter() - start
         return results
 
     def download(self, values: Any) -> list[Value]:

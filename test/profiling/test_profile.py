@@ -134,3 +134,18 @@ def test_an_op_that_no_family_describes_is_no_copy(known_limits):
     (row,) = [row for row in rows if "arg_compare" in row.name]
     assert row.reasons[0].endswith("no kernel takes this kind of op") and "copy" not in row.advice
     assert (row.operations, row.fused) == (None, ())
+
+
+def test_a_profile_counts_the_passing_of_arrays_and_leaves_the_state(known_limits):
+    model = iree_reshape.compile(b"""
+util.global private mutable @total = dense<0.0> : tensor<4xf32>
+func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %old = util.global.load @total : tensor<4xf32>
+  %new = arith.addf %old, %x : tensor<4xf32>
+  util.global.store %new, @total : tensor<4xf32>
+  return %new : tensor<4xf32>
+}""")
+    profile = model.profile(x := random(4))
+    assert "passing arguments and results" in str(profile)
+    assert sum(row.seconds for row in profile.rows) == pytest.approx(profile.seconds)
+    np.testing.assert_array_equal(model(x), x)
