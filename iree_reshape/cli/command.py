@@ -172,7 +172,7 @@ def _import_bindings_without_numpy() -> None:
 
 def _check_flags(settings: Settings) -> None:
     if settings.arguments and not (settings.wants_verdicts or settings.wants_remarks):
-        raise UsageError("--input gives arguments to a check or a report; the input file needs no flag")
+        raise UsageError("--input needs a flag such as --check or --explain; the input file needs none")
     if settings.function and not (settings.wants_verdicts or settings.graph or settings.arguments):
         raise UsageError("--function needs --check, --check-against, --prove, --graph or --input")
     if settings.check and settings.check_against:

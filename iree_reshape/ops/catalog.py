@@ -7,6 +7,7 @@ from functools import cache
 
 from iree_reshape.core.graph import WallKind
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.support.symbols import symbol_name
 
 MODULE = "builtin.module"
 INITIALIZER = "util.initializer"
@@ -90,4 +91,6 @@ def entry_name(op: ir.Operation) -> str:
     """That of the function around `op`. The body of an exported model's `@main` is in `@main$async`."""
     function = function_around(op)
     has_name = function is not None and "sym_name" in function.attributes
-    return function.attributes["sym_name"].value.removesuffix("$async") if function and has_name else ""
+    return (
+        symbol_name(function.attributes["sym_name"]).removesuffix("$async") if function and has_name else ""
+    )

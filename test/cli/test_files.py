@@ -216,3 +216,10 @@ def test_symbol_names_may_hold_any_bytes(in_file: str, in_flag: str, shown: str)
     assert json.loads(Path("r.json").read_text())["modules"][0]["check"][0]["function"] == shown
     graph = Path("g.dot").read_text(encoding="utf-8")
     assert all("@" + name.replace("\\", "\\\\") in graph for name in (shown, r"callee\E9", r"g\E9"))
+
+
+def test_a_module_with_any_bytes_in_its_names_builds() -> None:
+    file = write("in.mlir", ODD_NAMES.replace("NAME", r"caf\E9"))
+    done = subprocess.run([SCRIPTS / "iree-reshape-compile", file, "-o", "out.vmfb"], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert Path("out.vmfb").stat().st_size

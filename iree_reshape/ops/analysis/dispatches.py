@@ -9,6 +9,7 @@ from iree_reshape.core.size import product
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.analysis.size_formulas import SizeFormulas
 from iree_reshape.ops.catalog import DISPATCHES
+from iree_reshape.support.symbols import symbol_name
 from iree_reshape.targets.costs import operations
 
 SCHEDULE = "iree_reshape.schedule"
@@ -40,7 +41,7 @@ def is_kernel_call(op: ir.Operation) -> bool:
 
 
 def kernel_name(op: ir.Operation) -> str:
-    return op.attributes["entry_points"][0].value[-1]
+    return symbol_name(op.attributes["entry_points"][0]).rpartition("::")[2]
 
 
 def workload_of(op: ir.Operation) -> list[ir.Value]:

@@ -3,6 +3,7 @@
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.values import body_of
 from iree_reshape.ops.catalog import CONSTANT, EXTRACT, FILL, FUNCTIONS
+from iree_reshape.support.symbols import symbol_name
 
 FORMED_BY = "iree-flow-deduplicate-executables"
 """The pass of IREE after which they have their final names."""
@@ -14,7 +15,7 @@ def executable_bodies(module: ir.Module) -> dict[str, ir.Block]:
     """By the names of their exports. Generated kernels are not among them."""
     executables = (x.operation for x in module.body.operations if x.operation.name == "flow.executable")
     functions = (op for executable in executables for op in nested_ops(executable) if op.name in FUNCTIONS)
-    return {op.attributes["sym_name"].value: body_of(op) for op in functions}
+    return {symbol_name(op.attributes["sym_name"]): body_of(op) for op in functions}
 
 
 def accessed_tensors(body: ir.Block) -> list[ir.Value]:
