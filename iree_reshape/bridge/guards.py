@@ -10,7 +10,7 @@ from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import is_plain_tensor
 from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops.analysis.devices import read_target
-from iree_reshape.ops.catalog import LOOPS
+from iree_reshape.ops.catalog import CONCAT, CONSTANT, LOOPS
 from iree_reshape.ops.families.barriers import add_use, comes_from_barrier, is_unguarded, pass_through_barrier
 from iree_reshape.ops.rewrites.sub_byte_slices import slice_bytes_instead
 
@@ -63,6 +63,29 @@ class LoopStarts:
 
     def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
         return ()
+
+
+class ConcatsWithOneStart:
+    """IREE merges the first steps of like concats that start alike, and may then mix up their buffers.
+
+    It does not merge what comes from a barrier.
+    """
+
+    def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
+        concats = [op for op in ops if op.name == CONCAT and not all(map(_is_constant, op.operands))]
+        firsts: dict[object, ir.Operation] = {}
+        later = [op for op in concats if firsts.setdefault((op.operands[0], op.result.type), op) != op]
+        if not later or read_target(module).cpu is None:
+            return 0
+        return sum(pass_through_barrier(op.operands[0], op) for op in later)
+
+    def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
+        return ()
+
+
+def _is_constant(value: ir.Value) -> bool:
+    op = defining_op(value)
+    return op is not None and op.name == CONSTANT
 
 
 class SlicesInsideBytes:

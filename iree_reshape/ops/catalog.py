@@ -23,6 +23,7 @@ COMPUTE_START = "iree_tensor_ext.compute_barrier.start"
 DISPATCHES, ALLOCA = "flow.dispatch", "flow.tensor.alloca"
 ONLINE_ATTENTION = "iree_linalg_ext.online_attention"
 
+CONCAT = "tensor.concat"
 LOOPS = ("scf.for", "scf.while")
 CONTAINERS = (MODULE, *FUNCTIONS, "scf.")
 """The passes work in their regions. A dispatch is already formed, and an unknown op is opaque."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from iree_reshape.bridge.guards import LoopStarts, ReadsBeforeWrites, SlicesInsideBytes
+from iree_reshape.bridge.guards import ConcatsWithOneStart, LoopStarts, ReadsBeforeWrites, SlicesInsideBytes
 from iree_reshape.core.refusal import Stuck
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.passes.graph_pass import GraphPass, Stage
@@ -14,7 +14,7 @@ class GuardBuffers(GraphPass):
     """Add the barriers without which IREE's CPU back end reads a buffer too late, or at a wrong offset."""
 
     name = "guard-buffers"
-    after_stages = (ReadsBeforeWrites(), LoopStarts(), SlicesInsideBytes())
+    after_stages = (ReadsBeforeWrites(), LoopStarts(), ConcatsWithOneStart(), SlicesInsideBytes())
 
     def stages(self, target: Target) -> list[Stage]:
         return []

@@ -13,6 +13,7 @@ import numpy as np
 
 from iree_faults.reproducers import (
     compiles,
+    concats_with_one_start,
     f,
     keeps_arguments,
     loop_after_loops,
@@ -121,6 +122,14 @@ FAULTS = [
         loop_after_loops,
         "wrong values: result 2",
         seen_on=("3.10", "3.11", "3.12", "3.13", "3.14"),
+    ),
+    Fault(
+        "concats-with-one-start",
+        "Of two concats of one type that start with the same piece, one may get wrong values.",
+        ["bridge/guards.py:ConcatsWithOneStart"],
+        concats_with_one_start,
+        "result 1",
+        seen_on=("3.14",),
     ),
     # Back ends
     Fault(

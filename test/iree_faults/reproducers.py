@@ -139,16 +139,33 @@ def torch_function(function, *arguments, is_dynamic=False):
 def loop_after_loops():
     """No small program shows it, so our front end spells out two RNNs. Nothing rewrites its output."""
     _need_onnx()
-    from onnx_models.onnx_builds import expected_of
-    from onnx_models.op_cases import case, model_of
-
-    from iree_reshape.frontends.onnx import import_onnx
+    from onnx_models.op_cases import case
 
     def layer(sides, direction, *state):
         inputs = f(5, 3, 2), f(sides, 2, 2), f(sides, 2, 2), None, None, *state
         return case("RNN", *inputs, hidden_size=2, direction=direction, outputs=2)
 
-    model, feed = model_of([layer(2, "bidirectional"), layer(1, "forward", f(1, 3, 2))], is_dynamic=True)
+    _try_lowered([layer(2, "bidirectional"), layer(1, "forward", f(1, 3, 2))])
+
+
+def concats_with_one_start():
+    """No small program shows it. Our front end joins the paddings of each pooling, and starts with zeros."""
+    _need_onnx()
+    from onnx_models.op_cases import case
+
+    image = f(2, 4, 7, 9)
+    maximum = case("MaxPool", image, kernel_shape=[3, 2], strides=[2, 2], auto_pad="SAME_LOWER")
+    mean = case("AveragePool", image, kernel_shape=[3, 2], strides=[3, 2], pads=[1, 1, 0, 1], ceil_mode=1)
+    _try_lowered([maximum, mean])
+
+
+def _try_lowered(cases):
+    from onnx_models.onnx_builds import expected_of
+    from onnx_models.op_cases import model_of
+
+    from iree_reshape.frontends.onnx import import_onnx
+
+    model, feed = model_of(cases, is_dynamic=True)
     with tempfile.TemporaryDirectory() as folder:
         imported = import_onnx(model, Path(folder))
         module = compile_phases(Path(imported.path).read_bytes(), "cpu", flags=imported.flags, seconds=90)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import layer_cases
 import numpy as np
+import onnx
 import pytest
 import quantized_cases
 import tensor_cases
-from onnx_builds import assert_right, build, call, expected_of, parse, wrong_outputs
+from onnx_builds import assert_right, build, call, command, expected_of, parse, wrong_outputs
 from op_cases import IMAGE, case, const, f, i, i8, int4, model_of, ms, u8
 from quantized_cases import n_bits
 
@@ -27,12 +28,22 @@ def test_ops_give_the_values_of_onnxruntime(family, sizes):
     cases, is_dynamic = FAMILIES[family], sizes == "dynamic"
     cases = [x for x in cases if not (is_dynamic and x.op_type == "NonMaxSuppression")]
     model, feed = model_of(cases[::4] if is_dynamic and family in SLOW_IF_DYNAMIC else cases, is_dynamic)
-    if family == "recurrent layers":  # IREE alone gets a loop after the first one wrong.
+    # IREE alone gets a loop after the first one wrong, and mixes up the paddings of dynamic poolings.
+    if family == "recurrent layers" or (family == "pools" and is_dynamic):
         (imported := iree_reshape.compile(model, cache=False)).save("model.vmfb")
     else:
         imported = build(model)
     assert wrong_outputs(model, feed) == []
     assert [x.dtype for x in imported.outputs] == [x.dtype for x in expected_of(model, feed).values()]
+
+
+def test_the_guards_alone_keep_the_paddings_of_two_poolings_apart():
+    model, feed = model_of(FAMILIES["pools"][:5:4], True)
+    onnx.save(model, "model.onnx")
+    command(
+        "iree-reshape-compile", "model.onnx", "--pass=guard-buffers", "-o", "model.vmfb"
+    ).check_returncode()
+    assert wrong_outputs(model, feed) == []
 
 
 def test_ops_that_onnxruntime_reads_less_of():

@@ -32,3 +32,18 @@ func.func @not_for_a_cpu(%x: tensor<?xf32>, %count: index) -> tensor<?xf32> {
   }
   return %r : tensor<?xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @concats_with_one_start
+//  CHECK-SAME:   (%[[START:.+]]: tensor<2xf32>, %[[X:.+]]: tensor<3xf32>, %[[Y:.+]]: tensor<3xf32>)
+//       CHECK:   tensor.concat dim(0) %[[START]], %[[X]]
+//       CHECK:   %[[GUARDED:.+]] = util.optimization_barrier %[[START]]
+//       CHECK:   tensor.concat dim(0) %[[GUARDED]], %[[Y]]
+module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]>]} {
+  func.func @concats_with_one_start(%start: tensor<2xf32>, %x: tensor<3xf32>, %y: tensor<3xf32>) -> (tensor<5xf32>, tensor<5xf32>) {
+    %first = tensor.concat dim(0) %start, %x : (tensor<2xf32>, tensor<3xf32>) -> tensor<5xf32>
+    %second = tensor.concat dim(0) %start, %y : (tensor<2xf32>, tensor<3xf32>) -> tensor<5xf32>
+    return %first, %second : tensor<5xf32>, tensor<5xf32>
+  }
+}
