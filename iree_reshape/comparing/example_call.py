@@ -7,7 +7,7 @@ from iree_reshape.check.snapshot.program import read_program
 from iree_reshape.comparing.arguments import choose_function, draw_arguments
 from iree_reshape.comparing.parameters import draw_parameters, missing_parameters, needed_parameters
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.running.module import HostTensor, by_scope
+from iree_reshape.running.module import by_scope, shapes_of
 from iree_reshape.support.formulas import Shapes
 
 
@@ -31,9 +31,7 @@ class ExampleCall:
 
     @property
     def shapes(self) -> Shapes:
-        return {
-            number: x.shape for number, x in enumerate(self.arguments.values) if isinstance(x, HostTensor)
-        }
+        return shapes_of(self.arguments.values)
 
     def parameters(self, built_with: Sequence[str], folder: Path) -> tuple[list[str], int]:
         """The files that a module needs besides those of its build, and how many random weights they hold."""

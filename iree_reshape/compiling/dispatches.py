@@ -87,10 +87,10 @@ def _formed_by_iree(
     reader = BlockReader(body, Pins({}, {}))
     formulas = SizeFormulas(reader.sizes, workload)
     count = formulas.total(term for node in reader.graph.nodes for term in operations(node))
-    described = {node.op for node in reader.graph.nodes}
-    if any(op.block == body and op not in described for op in executables.computing_ops(body)):
+    ops, described = executables.computing_ops(body), {node.op for node in reader.graph.nodes}
+    if any(op.block == body and op not in described for op in ops):
         count = UNKNOWN
-    inner = [x for op in executables.computing_ops(body) for x in Position.of_each(op.location)]
+    inner = [x for op in ops for x in Position.of_each(op.location)]
     # Like layers share one body, whose locations are those of the first.
     is_first = not dispatch.origins or dispatch.origins[0] in inner
     origins = list(dict.fromkeys([*dispatch.origins, *inner * is_first]))

@@ -12,7 +12,7 @@ from iree_reshape.compiling.manifest import Dispatch, Manifest
 from iree_reshape.profiling.limits import MEMORY, measure_limits
 from iree_reshape.profiling.timing import Span, TimedFunction, time_dispatches
 from iree_reshape.reporting.dataflow import Timed
-from iree_reshape.running.module import HostTensor, Value
+from iree_reshape.running.module import Value, shapes_of
 from iree_reshape.support.diagnostics import Position
 from iree_reshape.support.files import check_writable, writing
 from iree_reshape.support.formulas import Shapes, evaluate
@@ -107,7 +107,7 @@ def profile(
         sites[dispatch.name].append(dispatch)
     calls, times = Counter(span.name for span in spans), own_seconds(spans)
     limits = measure_limits({"f32", *(x.products for name in calls for x in sites[name])}, target.threads)
-    shapes = {number: x.shape for number, x in enumerate(arguments) if isinstance(x, HostTensor)}
+    shapes = shapes_of(arguments)
     rows = []
     for name, count in calls.items():
         called = [x for x in sites[name] if x.function == target.function] or sites[name]

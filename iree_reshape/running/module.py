@@ -33,6 +33,11 @@ class HostTensor(NamedTuple):
 Value = HostTensor | int | float
 
 
+def shapes_of(values: Sequence[Value]) -> dict[int, tuple[int, ...]]:
+    """Of the tensors among them, by their places."""
+    return {number: x.shape for number, x in enumerate(values) if isinstance(x, HostTensor)}
+
+
 class RunFailure(Exception):
     """The module did not load, or a call failed."""
 
