@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from iree_reshape.core.nest import Loop, Nest
     from iree_reshape.core.policy import Move, register_policy
     from iree_reshape.core.refusal import Refusal, Stuck
-    from iree_reshape.driver.pipeline import PassResult
     from iree_reshape.driver.registry import register_pass
     from iree_reshape.driver.remarks import Remark
+    from iree_reshape.driver.results import PassResult
     from iree_reshape.frontends.imported import TensorInfo
     from iree_reshape.mlir.bindings import ir
     from iree_reshape.ops.analysis.sizes import Sizes
@@ -51,7 +51,7 @@ _MODULES = {
     "ops.family": ("OpFamily", "register_op"),
     "passes.base": ("Pass", "option"),
     "driver.registry": ("register_pass",),
-    "driver.pipeline": ("PassResult",),
+    "driver.results": ("PassResult",),
     "driver.remarks": ("Remark",),
 }
 

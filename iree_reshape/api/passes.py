@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from iree_reshape.driver.pipeline import PassResult, run_and_explain
 from iree_reshape.driver.registry import parse_pass
 from iree_reshape.driver.remarks import Remark
+from iree_reshape.driver.results import PassResult, run_and_explain
 from iree_reshape.mlir.bindings import ir, mlir_diagnostics, verify
 from iree_reshape.passes.base import Pass
 from iree_reshape.reading.frontends import frontend_warnings

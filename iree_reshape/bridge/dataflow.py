@@ -9,16 +9,21 @@ from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.values import body_of, defining_op, reachable_blocks
 from iree_reshape.ops import catalog
 from iree_reshape.ops.analysis.constant_globals import is_private
-from iree_reshape.ops.analysis.flows import flows_between_blocks, flows_through, updated_operands
+from iree_reshape.ops.analysis.flows import (
+    BETWEEN_BLOCKS,
+    flows_between_blocks,
+    flows_through,
+    updated_operands,
+)
 from iree_reshape.ops.analysis.sizes import Sizes
 from iree_reshape.support.errors import OpFailure
 from iree_reshape.support.symbols import symbol_name
 
 
 class ModuleDataflow:
-    def __init__(self, module: ir.Module) -> None:
+    def __init__(self, module: ir.Module, memo: dict[object, object] | None = None) -> None:
         self.writes: list[Write] = []
-        self._sizes = Sizes({})
+        self._sizes = Sizes({}, memo)
         self._positions: dict[ir.Operation, int] = {}
         self._from: dict[Place, list[Flow]] = defaultdict(list)
         self._into: dict[Place, list[Flow]] = defaultdict(list)
@@ -66,7 +71,7 @@ class ModuleDataflow:
     def _read_writes(self, op: ir.Operation, name: str, functions: dict[str, list[ir.Operation]]) -> None:
         for operand, result, kind in updated_operands(op):
             self.writes.append(Write(op.operands[operand], op.results[result], kind, self._positions[op]))
-        for flow in flows_between_blocks(op, functions):
+        for flow in flows_between_blocks(op, functions) if name.startswith(BETWEEN_BLOCKS) else ():
             if not isinstance(flow, Flow):
                 flow, destination, kind = flow
                 self.writes.append(Write(destination, flow.target, kind))

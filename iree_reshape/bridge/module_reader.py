@@ -20,13 +20,13 @@ class ModuleReader:
 
     def kept_inputs(self) -> KeptInputs:
         """It finds the pins too, as they take the same dataflow."""
-        dataflow = ModuleDataflow(self.module)
+        dataflow = ModuleDataflow(self.module, self._memo)
         self._pins = self._pins or find_pins(dataflow)
         return KeptInputs(dataflow)
 
     def pins(self) -> Pins:
         if self._pins is None:
-            self._pins = find_pins(ModuleDataflow(self.module))
+            self._pins = find_pins(ModuleDataflow(self.module, self._memo))
         return self._pins
 
     def block(self, block: ir.Block, raise_opaque: bool) -> BlockReader:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from iree_reshape.core.available import AvailableSizes
@@ -172,7 +171,7 @@ class BlockReader:
         if intact := self._intact.get(op):
             return _Described(intact, operands, results, placed=False)
         others = [value for value in operands + results if not sizes.element(value)]
-        if not results or any(isinstance(value.type, ir.ShapedType) for value in others):
+        if not results or (others and any(isinstance(value.type, ir.ShapedType) for value in others)):
             return _ENCODED
         nest = family.describe(op, sizes)
         if isinstance(nest, Refusal):
@@ -220,7 +219,7 @@ class BlockReader:
         for number, loop in nest.uneven_loops:
             if loop.extents is Extents.WINDOW:
                 low, high, stride = facts.resolve_shape((loop.low, loop.high, loop.stride))
-                node.loops[number] = replace(loop, low=low, high=high, stride=stride)
+                node.loops[number] = loop._replace(low=low, high=high, stride=stride)
                 facts.contradictory |= _overruns(node, number)
             elif (
                 loop.extents is Extents.UNCHECKED

@@ -124,7 +124,7 @@ def _start(settings: Settings) -> int:
     bindings.stop_importing_dialect_modules()
     for plugin in plugins:
         plugin.load()
-    settings = replace(settings, passes=tuple(map(_known_pass, settings.passes)))
+    settings = replace(settings, passes=tuple(map(_known_pass, settings.passes)), has_plugins=bool(plugins))
     if settings.passes and settings.pass_pipeline is not None:
         raise UsageError("give either --pass-pipeline or single passes")
     if settings.list_passes:

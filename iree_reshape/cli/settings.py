@@ -1,7 +1,7 @@
 """What the command line asked for."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from iree_reshape.rewriting.options import Options
 
@@ -12,7 +12,7 @@ PROGRAM, COMPILE_PROGRAM = "iree-reshape-opt", "iree-reshape-compile"
 SUCCESS, FAILURE, UNDECIDED = 0, 1, 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Settings(Options):
     """The flags that only a command has; `command.py` describes them."""
 
@@ -29,8 +29,7 @@ class Settings(Options):
     version: bool = False
 
 
-@dataclass(frozen=True)
-class CompileSettings:
+class CompileSettings(NamedTuple):
     """`compile_command.py` describes them."""
 
     rewriting: Settings

@@ -217,36 +217,48 @@ def split_sizes(extents: Extents, loop_size: Size, extent: Size, cuts: Shape) ->
 
 def _regroup(graph: Graph, node: Node, groups: Sequence[tuple[Dims, Shape]]) -> None:
     """Each group's loops become one, which its cuts then split. Loops that are in no group are dropped."""
-    sizes, old_loops = node.loop_sizes(), node.loops
+    sizes, old_loops, tensors = node.loop_sizes(), node.loops, node.tensors()
     loops: list[Loop] = []
-    becomes: dict[int, tuple[Dims, Shape, Dims]] = {}
+    becomes = []
     for old, cuts in groups:
-        new = _new_loops([old_loops[loop] for loop in old], [sizes[loop] for loop in old], cuts)
-        becomes[old[0]] = old, cuts, tuple(range(len(loops), len(loops) + len(new)))
-        loops += new
-
-    for tensor in node.tensors():
-        dims: list[int] = []
-        shape: list[Size] = []
-        for dim, loop in enumerate(tensor.dims):
-            if loop in becomes:
-                old, cuts, numbers = becomes[loop]
-                size = product(tensor.shape[dim : tensor.dims.index(old[-1], dim) + 1])
-                parts = split_sizes(old_loops[loop].extents, sizes[loop], size, cuts) if cuts else (size,)
-                assert parts is not None, "a plan makes only cuts that fit"
-                dims += numbers
-                shape += parts
-        graph.journal.set(tensor, dims=tuple(dims), shape=tuple(shape))
-
-    indices: dict[int, Expr] = dict.fromkeys(range(len(old_loops)), ZERO)
-    new_sizes = {loop: size for t in node.tensors() for loop, size in zip(t.dims, t.shape, strict=True)}
-    for old, cuts, numbers in becomes.values():
-        index = linearize(numbers, tuple(new_sizes[loop] for loop in numbers)) if cuts else numbers[0]
-        parts_of = delinearize(index, tuple(sizes[loop] for loop in old)) if len(old) > 1 else [index]
-        indices.update(zip(old, parts_of, strict=True))
+        becomes.append((old, cuts, old_loops[old[0]].extents, len(loops)))
+        loops += _new_loops([old_loops[loop] for loop in old], [sizes[loop] for loop in old], cuts)
+    regrouped, indices = _regrouped(tuple(becomes), sizes, tuple([(t.dims, t.shape) for t in tensors]))
+    for tensor, (dims, shape) in zip(tensors, regrouped, strict=True):
+        graph.journal.set(tensor, dims=dims, shape=shape)
     _reindex(graph, node, loops, indices)
     if window := node.window:
-        _omit_units(graph, window, [numbers[0] for _, cuts, numbers in becomes.values() if cuts])
+        _omit_units(graph, window, [first for _, cuts, _, first in becomes if cuts])
+
+
+@remembered
+def _regrouped(
+    groups: Sequence[tuple[Dims, Shape, Extents, int]], sizes: Shape, tensors: Sequence[tuple[Dims, Shape]]
+) -> tuple[Sequence[tuple[Dims, Shape]], Mapping[int, Expr]]:
+    """Each tensor's new dims and shape, and each old loop's index. A group ends with its first new loop."""
+    by_first_loop = {group[0][0]: group for group in groups}
+    regrouped, new_sizes = [], dict[int, Size]()
+    for old_dims, old_shape in tensors:
+        dims: list[int] = []
+        shape: list[Size] = []
+        for dim, loop in enumerate(old_dims):
+            if loop in by_first_loop:
+                old, cuts, extents, first = by_first_loop[loop]
+                size = product(old_shape[dim : old_dims.index(old[-1], dim) + 1])
+                parts = split_sizes(extents, sizes[loop], size, cuts) if cuts else (size,)
+                assert parts is not None, "a plan makes only cuts that fit"
+                dims += range(first, first + len(cuts) + 1)
+                shape += parts
+        regrouped.append((tuple(dims), tuple(shape)))
+        new_sizes.update(zip(dims, shape, strict=True))
+
+    indices: dict[int, Expr] = dict.fromkeys(range(len(sizes)), ZERO)
+    for old, cuts, _, first in groups:
+        numbers = range(first, first + len(cuts) + 1)
+        index = linearize(numbers, tuple(new_sizes[loop] for loop in numbers)) if cuts else first
+        parts_of = delinearize(index, tuple(sizes[loop] for loop in old)) if len(old) > 1 else [index]
+        indices.update(zip(old, parts_of, strict=True))
+    return regrouped, indices
 
 
 def _reindex(graph: Graph, node: Node, loops: Sequence[Loop], indices: Mapping[int, Expr]) -> None:
@@ -254,7 +266,7 @@ def _reindex(graph: Graph, node: Node, loops: Sequence[Loop], indices: Mapping[i
     earlier = node.old_indices
     graph.journal.set(
         node,
-        loops=[x if x.access is None else replace(x, access=substitute(x.access, indices)) for x in loops],
+        loops=[x if x.access is None else x._replace(access=substitute(x.access, indices)) for x in loops],
         old_indices=tuple(indices.values() if earlier is None else (substitute(i, indices) for i in earlier)),
         body=None if node.body is None else substitute(node.body, indices),
     )
@@ -267,14 +279,14 @@ def _new_loops(old: Sequence[Loop], sizes: Sequence[Size], cuts: Sequence[Size])
     if len(old) > 1:
         inside = product(sizes[1:])
         extents = Extents.SCALED if old[-1].extents is Extents.SCALED else outer.extents
-        return [replace(outer, extents=extents, low=outer.low.times(inside), high=outer.high.times(inside))]
+        return [outer._replace(extents=extents, low=outer.low.times(inside), high=outer.high.times(inside))]
     if not cuts or outer.extents in (Extents.EQUAL, Extents.UNCHECKED):
         return [outer] * (len(cuts) + 1)
-    whole = [replace(outer, extents=Extents.EQUAL, low=ZERO, high=ZERO)] * len(cuts)
+    whole = [outer._replace(extents=Extents.EQUAL, low=ZERO, high=ZERO)] * len(cuts)
     if outer.extents is Extents.SCALED:
         return [*whole, outer]
     inside = outermost_first(cuts)[0]
-    return [replace(outer, low=outer.low.exactly_over(inside), high=outer.high.exactly_over(inside)), *whole]
+    return [outer._replace(low=outer.low.exactly_over(inside), high=outer.high.exactly_over(inside)), *whole]
 
 
 def _omit_units(graph: Graph, tensor: Operand | Tensor, among: Collection[int]) -> None:

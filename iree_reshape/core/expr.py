@@ -1,7 +1,6 @@
 """Expressions over the loops of one op: indices, and the bodies of the generics that a plan adds."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, NamedTuple, Union
 
@@ -42,52 +41,29 @@ class Inlined(NamedTuple):
     """Not what the body yields, but this index of the extract that it yields."""
 
 
-@dataclass(frozen=True)
-class Arithmetic:
-    """Computed in the type that is wanted of it. `select` takes a boolean, then two values.
+class Apply(NamedTuple):
+    """A scalar op, computed in the type that is wanted of it.
 
-    `unequal` gives a boolean for two floats, of which the first is `Widened`.
+    `select` takes a boolean, then two values. `unequal` compares two floats of the `Element` in `data`.
+    `number` is the constant in `data`. `widen` computes its operand in the `Element` in `data`.
+    `clone` does what the op in `data` does, such as a cast. `operand` is the scalar at `data`, (op, number).
     """
 
-    operator: Literal["add", "sub", "mul", "div", "max", "exp", "select", "unequal"]
-    operands: tuple["Expr", ...]
+    operator: Literal[
+        "add", "sub", "mul", "div", "max", "exp", "select", "unequal", "number", "widen", "clone", "operand"
+    ]
+    operands: tuple["Expr", ...] = ()
+    data: Handle = None
 
 
-@dataclass(frozen=True)
-class Widened:
-    """Computed in `element`, an `Element`, and then rounded to the type that is wanted of it."""
-
-    operand: "Expr"
-    element: Handle
-
-
-@dataclass(frozen=True)
-class Cloned:
-    """What a scalar op of the IR, such as a cast, makes of another operand."""
-
-    op: Handle
-    operand: "Expr"
-
-
-@dataclass(frozen=True)
-class Captured:
-    """A scalar operand of another op."""
-
-    op: Handle
-    number: int
-
-
-@dataclass(frozen=True)
-class Number:
-    value: float
-
-
-Expr = Union[  # noqa: UP007 (mypy needs this form for a recursive alias)
-    int, Size, Binary, Choice, Input, Inlined, Arithmetic, Widened, Cloned, Captured, Number
-]
+Expr = Union[int, Size, Binary, Choice, Input, Inlined, Apply]  # noqa: UP007 (mypy needs it to recurse)
 """A bare `int` is the index of the loop with that number; a constant is a `Size`."""
 
-MULTIPLY_ADD = Arithmetic("add", (Input(2), Arithmetic("mul", (Input(0), Input(1)))))
+MULTIPLY_ADD = Apply("add", (Input(2), Apply("mul", (Input(0), Input(1)))))
+
+
+def number(value: float) -> Apply:
+    return Apply("number", data=value)
 
 
 def add(lhs: Expr, rhs: Expr) -> Expr:
@@ -119,7 +95,7 @@ def substitute(expr: Expr, loops: Mapping[int, Expr], inputs: Sequence[Expr] = (
     """`expr` with each loop's index replaced, and its inputs if given. This is how two edits compose."""
     if isinstance(expr, int):
         return loops[expr]
-    if isinstance(expr, Size | Captured | Number):
+    if isinstance(expr, Size):
         return expr
     if isinstance(expr, Input):
         return inputs[expr.number] if inputs else expr
@@ -128,11 +104,9 @@ def substitute(expr: Expr, loops: Mapping[int, Expr], inputs: Sequence[Expr] = (
         return Binary(expr.operator, again(expr.lhs), again(expr.rhs))
     if isinstance(expr, Choice):
         return Choice(again(expr.selector), expr.bounds, tuple(map(again, expr.options)))
-    if isinstance(expr, Arithmetic):
-        return replace(expr, operands=tuple(map(again, expr.operands)))
-    if isinstance(expr, Widened | Cloned):
-        return replace(expr, operand=again(expr.operand))
-    arguments = tuple((number, again(argument)) for number, argument in expr.arguments)
+    if isinstance(expr, Apply):
+        return expr._replace(operands=tuple(map(again, expr.operands)))
+    arguments = tuple((place, again(argument)) for place, argument in expr.arguments)
     return expr._replace(arguments=arguments, indices=tuple(map(again, expr.indices)))
 
 

@@ -50,7 +50,7 @@ class WallKind(Enum):
     RESHAPE = auto()
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Wall:
     """An op that no reshape can cross."""
 
@@ -66,7 +66,7 @@ class Wall:
     """The node in whose body it stands."""
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Tensor:
     """A value where edges start: anything but the result of a reshape."""
 
@@ -98,7 +98,7 @@ class Tensor:
         return View(self, self.shape)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Reshape:
     """One reshape op in the chain between a tensor and its readers."""
 
@@ -130,7 +130,7 @@ class View(NamedTuple):
         return View(self.source, shape, self.reshape)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Operand:
     """The end of an edge: a node or a wall wants `source` in `shape`."""
 
@@ -189,7 +189,7 @@ def is_asked_for_size(tensor: Tensor) -> bool:
 _NOT_INSPECTED = Inspection()
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Node:
     """An op that has described itself, or one that the plan adds."""
 
@@ -261,6 +261,8 @@ class Node:
         These differ from the tensors' own only where a fact was dropped, such as `a * b == 6`.
         """
         shapes = {tensor: tensor.shape for tensor in self.tensors()}
+        if not any(size.symbols for shape in set(shapes.values()) for size in shape):
+            return shapes
         static: dict[int, Size] = {}
         dynamic: set[int] = set()
         for tensor in shapes:
@@ -330,7 +332,7 @@ class Lookup(NamedTuple):
     """The loops that the computed indices depend on."""
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class SizeQuery:
     """An op that asks for one size of a value that a rewrite may replace."""
 
@@ -341,7 +343,7 @@ class SizeQuery:
     reshape: Reshape | None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Graph:
     sizes: AvailableSizes
     nodes: list[Node] = field(default_factory=list)

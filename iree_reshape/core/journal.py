@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
 
-@dataclass
 class Trial:
-    kept: bool = False
+    kept = False
 
     def keep(self) -> None:
         self.kept = True

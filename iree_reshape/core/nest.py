@@ -26,9 +26,10 @@ class Extents(Enum):
     SCALED = auto()
     """They measure the same bits in elements of different widths, as in a bitcast."""
 
+    __hash__ = object.__hash__  # Enum's own is Python code, and every loop that is a key calls it.
 
-@dataclass(frozen=True)
-class Loop:
+
+class Loop(NamedTuple):
     role: str = "parallel"
     """Only loops of one role merge. Policies may read it."""
     reduction: bool = False
@@ -77,8 +78,7 @@ MOVES_DATA = (Kind.SLICE, Kind.INSERT, Kind.CONCAT)
 PACKS = (Kind.PACK, Kind.UNPACK)
 
 
-@dataclass(frozen=True)
-class Traits:
+class Traits(NamedTuple):
     """All that planning knows about what an op computes."""
 
     kind: Kind = Kind.OTHER
@@ -121,6 +121,7 @@ class Inspection(NamedTuple):
     """It is an attention behind which a plan has put zeros for the masked rows."""
 
 
+_NO_TRAITS = Traits()
 SLICE_TRAITS = Traits(Kind.SLICE, sliceable=True, transposable=True)
 INSERT_TRAITS = Traits(Kind.INSERT, sliceable=True, transposable=True)
 
@@ -135,7 +136,7 @@ class Nest:
     """Needed only where a result follows a loop whose extents are not EQUAL."""
     needed_roles: frozenset[str] = frozenset()
     """Roles that keep one loop, even of size 1."""
-    traits: Traits = Traits()
+    traits: Traits = _NO_TRAITS
 
     @cached_property
     def uneven_loops(self) -> list[tuple[int, Loop]]:

@@ -1,8 +1,7 @@
 """The question that a policy answers: may this reshape cross this op?"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Loop
@@ -10,8 +9,7 @@ from iree_reshape.core.refusal import Refusal
 from iree_reshape.support.errors import OpFailure
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(NamedTuple):
     """A reshape that could soundly cross an op, by splitting or merging one of the op's loops."""
 
     node: Node

@@ -1,13 +1,14 @@
 """The shortest way from one shape to another by expands and collapses."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from iree_reshape.core.refusal import Refusal
-from iree_reshape.core.size import ONE, Shape, Size, cuts_of, missing_cuts, shape_from_cuts
+from iree_reshape.core.size import ONE, Shape, Size, cuts_of, missing_cuts, remembered, shape_from_cuts
 
 
-def reassociation(fine: Shape, coarse: Shape) -> list[list[int]] | None:
+@remembered
+def reassociation(fine: Shape, coarse: Shape) -> Sequence[Sequence[int]] | None:
     """Which dims of `fine` make each dim of `coarse`; None unless one collapse does it."""
     groups: list[list[int]] = []
     dim = 0
@@ -28,6 +29,7 @@ def reassociation(fine: Shape, coarse: Shape) -> list[list[int]] | None:
     return groups
 
 
+@remembered
 def why_not_reassociable(start: Shape, goal: Shape) -> Refusal | None:
     before, after = cuts_of(start)[0], cuts_of(goal)[0]
     if before == after:

@@ -1,14 +1,12 @@
 """Why a rewrite was not made."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 Handle = Any
 """An MLIR op, value or type. The graph carries it for the bridge, and planning never looks into it."""
 
 
-@dataclass(frozen=True)
-class Refusal:
+class Refusal(NamedTuple):
     """`reason` speaks of the op that refuses ("it has a reduction loop").
 
     It holds no names or sizes, so that equal causes can be counted together.
@@ -19,8 +17,7 @@ class Refusal:
     lifted_by: str | None = None
 
 
-@dataclass(frozen=True)
-class Stuck:
+class Stuck(NamedTuple):
     """`op` stayed, because `blocker` refused. Both are `ir.Operation`s, and may be the same one."""
 
     op: Handle

@@ -3,12 +3,11 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from iree_reshape.support.errors import UsageError
 
@@ -18,8 +17,7 @@ if TYPE_CHECKING:
 ENTRY_POINT_GROUP = "iree_reshape.plugins"
 
 
-@dataclass(frozen=True)
-class Plugin:
+class Plugin(NamedTuple):
     name: str
     run: Callable[[], None]
 

@@ -63,7 +63,7 @@ def downcast(expr: ir.AffineExpr) -> ir.AffineExpr:
 def other_attributes(op: ir.Operation, known: Collection[str]) -> dict[str, ir.Attribute]:
     """Those that are not `known`. Most ops have none, and finding that out is quick."""
     attributes = op.attributes
-    if len(attributes) == sum(name in attributes for name in known):
+    if len(attributes) == sum(map(attributes.__contains__, known)):
         return {}
     return {name: attribute for name, attribute in attributes_of(op).items() if name not in known}
 

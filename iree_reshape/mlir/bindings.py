@@ -18,6 +18,8 @@ else:
 
 __all__ = ["ir", "linalg_indexing_maps", "register_dialect", "register_operation"]
 
+_COMMON_DIALECTS = ["affine", "arith", "linalg", "math", "scf", "tensor", *["flow", "util"] * HAS_IREE]
+
 
 def linalg_indexing_maps(op: ir.Operation) -> ir.ArrayAttr | None:
     """The indexing maps of any structured linalg op; None for other ops."""
@@ -28,6 +30,14 @@ def linalg_indexing_maps(op: ir.Operation) -> ir.ArrayAttr | None:
         get_indexing_maps = bindings_module("_mlir_libs._mlirDialectsLinalg").get_indexing_maps
 
     return get_indexing_maps(op)
+
+
+def small_context() -> ir.Context:
+    """Loads the common dialects, and others as the parser meets them. To load all takes 10 ms."""
+    context = ir.Context(load_on_create_dialects=[])
+    for dialect in _COMMON_DIALECTS:
+        context.get_dialect_descriptor(dialect)
+    return context
 
 
 def mlir_diagnostics(error: ir.MLIRError) -> list[Diagnostic]:

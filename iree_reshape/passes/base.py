@@ -24,6 +24,8 @@ class Pass:
     """Whether the copies that `explain` does not name get a remark too, and so do the kernels."""
     not_judged: ClassVar[str] = ""
     """What it writes that no check can run. `--check` and `--prove` then judge its input, and say so."""
+    needs_every_dialect: ClassVar[bool] = True
+    """If not, it creates only ops of the input's dialects and of those in a `small_context`."""
 
     def steps(self, module: ir.Module) -> Sequence["Pass"]:
         """The passes that run and explain under its name, in order."""

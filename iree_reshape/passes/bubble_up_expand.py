@@ -20,6 +20,7 @@ class BubbleUpExpand(GraphPass):
 
     name = "bubble-up-expand"
     expand_first = True
+    needs_every_dialect = False
     multi_use: bool = option(False, "move above a linalg op whose result has another user")
     reductions: bool = option(False, "cross generics that have reduction loops")
     named_ops: bool = option(False, "cross named linalg ops, generalizing those that change")

@@ -1,7 +1,6 @@
 """A pass that plans on the graph of each block, in stages."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from itertools import cycle
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -35,7 +34,6 @@ class Stage(NamedTuple):
     """It needs `Node.inspected` for this kind, and `Tensor.is_unshared_weight`."""
 
 
-@dataclass(frozen=True)
 class GraphPass(Pass):
     max_rounds: ClassVar[int] = 1
     """How often the stages are repeated while they still change something."""

@@ -7,7 +7,6 @@ Slice dims that the transpose mixes with the batch become batch dims, picked by 
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from iree_reshape.core.edits import redirect, set_loops
 from iree_reshape.core.expr import Choice, Expr, Input
@@ -47,7 +46,7 @@ def stuck_transposes_and_scatters(graph: Graph, into_indices: bool) -> Iterator[
                 refusal = Refusal("a scatter has no maps to fold a transpose into", "into-indices")
             elif reader.is_direct:
                 refusal = _why_not_into_indices(scatter, transpose)
-        yield replace(stuck, refusal=refusal or stuck.refusal)
+        yield stuck._replace(refusal=refusal or stuck.refusal)
 
 
 def _transpose_of_updates(node: Node) -> Node | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from iree_reshape.core.edits import add_node
-from iree_reshape.core.expr import Binary, Expr, Input, Number
+from iree_reshape.core.expr import Apply, Binary, Expr, Input
 from iree_reshape.core.graph import Element, Graph, Node, Tensor, View
 from iree_reshape.core.nest import INSERT_TRAITS, SLICE_TRAITS, Dims, Extents, Kind, Loop, Traits
 from iree_reshape.core.refusal import Refusal
@@ -84,7 +84,10 @@ def add_reduction(
 
 def add_fill(graph: Graph, beside: Node, shape: Shape, element: Element, value: float | None = None) -> View:
     """With no `value`, it is empty, or holds the padding value if `beside` is a pad."""
-    result, body = (shape, tuple(range(len(shape))), element), None if value is None else Number(value)
+    result, body = (
+        (shape, tuple(range(len(shape))), element),
+        None if value is None else Apply("number", data=value),
+    )
     return add_node(graph, beside, Traits(Kind.FILL), [Loop()] * len(shape), [], result, body=body).view
 
 

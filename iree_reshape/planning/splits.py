@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 from iree_reshape.core.edits import rescale, split_loops, split_sizes, touch
 from iree_reshape.core.graph import Graph, Node, Operand, Reshape, Tensor, readers
+from iree_reshape.core.nest import Extents
 from iree_reshape.core.policy import Move, Policy, consult
 from iree_reshape.core.refusal import Refusal, Stuck
-from iree_reshape.core.size import Shape, Size, cuts_of, locate_cut, missing_cuts
+from iree_reshape.core.size import Shape, Size, cuts_of, locate_cut, missing_cuts, remembered
 from iree_reshape.planning.stuck import (
     has_reshape_between_ops,
     is_boundary,
@@ -34,6 +35,7 @@ NO_GAIN = Refusal("moving it would block as many fusions as it enables")
 _HARMLESS = Refusal("the ops on its two sides would not fuse without it either")
 _ONLY_UNITS = Refusal("it only adds or removes unit dims, which are not spread; fold-unit-dims removes them")
 _CROSSED = Refusal("its dims are already split in a way that crosses this one")
+_PARTIAL_GROUP = Refusal("its offset or size on that dim is not known to cover whole groups of the split")
 _INSIDE_ELEMENT = Refusal("the split would fall inside one element")
 
 
@@ -114,7 +116,7 @@ class Splitter:
         self._readers_without: dict[tuple[Tensor, Size], set[Operand]] = {}
         self._offered_to_reductions: set[tuple[Tensor, Shape, Size]] = set()
         # Each of an op's operands brings an offer, so a wide concat must not be scanned for each.
-        self._extents = cache(lambda node, loop: list(dict.fromkeys(node.extents(loop))))
+        self._extents = cache(lambda node, loop: tuple(dict.fromkeys(node.extents(loop))))
         self._why_fixed = cache(Node.why_fixed)
 
     def spread(self, start: Offer) -> None:
@@ -151,8 +153,8 @@ class Splitter:
 
     def judge(self, offer: Offer) -> Split | Refusal | None:
         """None if the receiver is a wall, or has that cut already."""
-        receiver, node = offer.receiver, offer.receiver.node
-        place = locate_cut(receiver.shape, offer.cut)
+        receiver = offer.receiver
+        node, place = receiver.node, locate_cut(receiver.shape, offer.cut)
         if node is None or place is None:
             return None if node is None or offer.cut in cuts_of(receiver.shape) else _CROSSED
         dim, inner = place
@@ -172,7 +174,7 @@ class Splitter:
     def _accept(self, split: Split, start: Offer) -> list[Offer]:
         self._graph.journal.append(self._cuts[split.node][split.loop], split.inner)
         self._graph.journal.append(self._causes[split.node], start.edge.reshape)
-        return _onward_offers(split)
+        return _onward_offers(split, self._extents(split.node, split.loop)[0])
 
     def _offers_to_reductions(self, offer: Offer) -> list[Offer]:
         """A cut that can go no higher is offered to the reductions that read the same tensor."""
@@ -194,23 +196,31 @@ class Splitter:
 
     def _why_not_fitting(self, split: Split) -> Refusal | None:
         node, loop, cut = split
-        described, extents, earlier = node.loops[loop], self._extents(node, loop), self._cuts[node]
-        cuts = (*earlier[loop], cut)
-        if not all(other.divides(cut) or cut.divides(other) for other in cuts):
-            return _CROSSED
-        needed = [described.low.over(cut), described.high.over(cut)]
-        for extent in extents:
-            if rescale(cut, described.extents, extents[0], extent) is None:
-                return _INSIDE_ELEMENT
-            needed += split_sizes(described.extents, extents[0], extent, cuts) or [None]
-        if None in needed:
-            self._past_window.update([split] if node.window else [])
-            return Refusal("its offset or size on that dim is not known to cover whole groups of the split")
-        if not all(size and self._graph.sizes.has(size, node.position) for size in needed):
+        described, earlier = node.loops[loop], self._cuts[node]
+        offsets, cuts = (described.low, described.high), (*earlier[loop], cut)
+        needed = _dynamic_parts(described.extents, offsets, self._extents(node, loop), cuts)
+        if isinstance(needed, Refusal):
+            self._past_window.update([split] if needed is _PARTIAL_GROUP and node.window else [])
+            return needed
+        if not all(self._graph.sizes.has(size, node.position) for size in needed):
             return Refusal("a size of the split is not known until after it")
         if len(node.loops) + sum(map(len, earlier.values())) >= MAX_LOOPS:
             return Refusal(f"it would have more than {MAX_LOOPS} loops")
         return None
+
+
+@remembered
+def _dynamic_parts(extents: Extents, offsets: Shape, sizes: Shape, cuts: Shape) -> list[Size] | Refusal:
+    """Those that a loop's offsets and dims have once the last of `cuts` is added to the others."""
+    cut = cuts[-1]
+    if not all(other.divides(cut) or cut.divides(other) for other in cuts):
+        return _CROSSED
+    parts = [offset.over(cut) for offset in offsets]
+    for size in sizes:
+        if rescale(cut, extents, sizes[0], size) is None:
+            return _INSIDE_ELEMENT
+        parts += split_sizes(extents, sizes[0], size, cuts) or [None]
+    return _PARTIAL_GROUP if None in parts else [x for x in parts if x and x.static is None]
 
 
 def _gain_where_it_stops(offer: Offer, refusal: Refusal | None) -> int:
@@ -220,10 +230,9 @@ def _gain_where_it_stops(offer: Offer, refusal: Refusal | None) -> int:
     return 1 if offer.cut in cuts_of(offer.receiver.shape) else -1 if refusal else 0
 
 
-def _onward_offers(split: Split) -> list[Offer]:
+def _onward_offers(split: Split, loop_size: Size) -> list[Offer]:
     node, loop, cut = split
     offers = []
-    loop_size = node.extents(loop)[0]
     for tensor in node.tensors():
         for dim, follows in enumerate(tensor.dims):
             if follows == loop:

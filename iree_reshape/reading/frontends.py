@@ -1,6 +1,9 @@
 """Recognises input that has not been lowered to the ops that the passes know."""
 
+import re
+
 from iree_reshape.mlir.bindings import ir, nested_ops
+from iree_reshape.reading.source import Source
 from iree_reshape.support.diagnostics import Diagnostic, Position
 
 _FRONTENDS = {
@@ -11,6 +14,12 @@ _FRONTENDS = {
     "tosa": "TOSA",
 }
 _PREFIXES = tuple(f"{dialect}." for dialect in _FRONTENDS)
+
+
+def may_have_frontend_ops(source: Source) -> bool:
+    """Far quicker than a walk over the module. PyTorch's weights have names like `tensor_torch.int64`."""
+    patterns = (rb"%b\.(?<!_%b\.)" % (name, name) for name in map(str.encode, _FRONTENDS))
+    return source.is_bytecode or any(re.search(pattern, source.data) for pattern in patterns)
 
 
 def frontend_warnings(module: ir.Module) -> tuple[Diagnostic, ...]:

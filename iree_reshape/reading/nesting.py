@@ -1,7 +1,7 @@
 """Refuses text that would overflow the stack of MLIR's recursive parser."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import accumulate
 
 from iree_reshape.reading.source import Source
@@ -11,9 +11,10 @@ from iree_reshape.support.errors import InputError
 MAX_NESTING = 500
 MAX_MAP_LENGTH = 2_000  # Each operator of an affine expression nests it, with or without brackets.
 
-# Strings, comments, arrows and the comparisons of affine sets.
-_NOT_NESTING = rb'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|//[^\r\n]*|->|=>|>=|<='
+_STRING, _COMMENT = rb'"[^"\\\n]*(?:\\.[^"\\\n]*)*"', rb"//[^\r\n]*"
+_OPERATORS = (b"->", b"=>", b">=", b"<=")
 _STEPS = dict.fromkeys(b"([{<", 1) | dict.fromkeys(b")]}>", -1)
+_STEP_OF_BYTE = bytes(_STEPS.get(byte, 0) % 256 for byte in range(256))
 _OTHER_BYTES = bytes(byte for byte in range(256) if byte not in _STEPS)
 
 
@@ -30,16 +31,19 @@ def is_left_open(source: Source) -> bool:
     return sum(_steps(source)) > 0
 
 
-def _steps(source: Source) -> Iterator[int]:
+def _steps(source: Source) -> Iterable[int]:
     """+1 for each opening bracket, and -1 for each closing one."""
-    brackets = re.sub(_NOT_NESTING, b"", source.data).translate(None, _OTHER_BYTES)
-    return map(_STEPS.__getitem__, brackets)
+    # One at a time is several times faster. A quote in a comment hides no more than that line.
+    code = re.sub(_COMMENT, b" ", re.sub(_STRING, b" ", source.data))
+    for operator in _OPERATORS:
+        code = code.replace(operator, b" ")
+    return memoryview(code.translate(_STEP_OF_BYTE, _OTHER_BYTES)).cast("b")
 
 
 def _first_too_deep(source: Source) -> int:
     """The same count again, a token at a time: too slow for every run, but it knows the place."""
     depth = 0
-    for token in re.finditer(_NOT_NESTING + rb"|([][(){}<>])", source.data):
+    for token in re.finditer(b"|".join([_STRING, _COMMENT, *_OPERATORS, rb"([][(){}<>])"]), source.data):
         depth += _STEPS[token[1][0]] if token[1] else 0
         if depth > MAX_NESTING:
             return token.start()

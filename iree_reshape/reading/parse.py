@@ -1,18 +1,18 @@
 """Parses and verifies a source."""
 
-from iree_reshape.mlir.bindings import ir, iree_version, mlir_diagnostics
+from iree_reshape.mlir.bindings import ir, iree_version, mlir_diagnostics, small_context
 from iree_reshape.reading.nesting import check_nesting, is_left_open
 from iree_reshape.reading.source import Source
 from iree_reshape.support.diagnostics import Diagnostic
 from iree_reshape.support.errors import InputError
 
 
-def parse(source: Source, *, allow_unregistered_dialects: bool = False) -> ir.Module:
+def parse(source: Source, allow_unregistered_dialects: bool = False, every_dialect: bool = True) -> ir.Module:
     """The verified module in `source`, in a context of its own."""
     check_is_mlir(source)
     if not source.is_bytecode:
         check_nesting(source)
-    context = ir.Context()
+    context = ir.Context() if every_dialect else small_context()
     context.allow_unregistered_dialects = allow_unregistered_dialects
     context.enable_multithreading(False)  # Parsing verifies too, and could hang as `verify` says.
     try:

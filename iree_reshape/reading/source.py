@@ -4,8 +4,8 @@ import codecs
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from iree_reshape.support.diagnostics import Position
 from iree_reshape.support.errors import InputError
@@ -23,8 +23,7 @@ def is_outside_comment(match: re.Match[bytes]) -> bool:
     return b"//" not in match.string[line_start : match.start()]
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     name: str
     data: bytes
     is_whole_file: bool = False

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from iree_reshape.bridge.workload import KernelCall
-from iree_reshape.driver.pipeline import PassResult
 from iree_reshape.driver.remarks import Remark
+from iree_reshape.driver.results import PassResult
 from iree_reshape.reporting.units import in_bytes, with_prefix
 from iree_reshape.support.diagnostics import Diagnostic
 

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from iree_reshape.bridge.workload import Workload
-from iree_reshape.driver.pipeline import PassResult
 from iree_reshape.driver.remarks import Remark, group_by_cause
+from iree_reshape.driver.results import PassResult
 from iree_reshape.mlir.bindings import ir, iree_version, nested_ops
 from iree_reshape.ops.families.linalg import infer_contraction
 from iree_reshape.reading.source import Source

@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Mapping
 
 from iree_reshape.bridge.workload import Workload
-from iree_reshape.driver.pipeline import PassResult
 from iree_reshape.driver.registry import find_pass, format_value, options_of, pass_names
 from iree_reshape.driver.remarks import group_by_cause
+from iree_reshape.driver.results import PassResult
 from iree_reshape.reporting.units import with_prefix
 from iree_reshape.targets.costs import TYPICAL_DYNAMIC_SIZE
 

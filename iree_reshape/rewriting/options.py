@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from iree_reshape.bridge.workload import GivenShapes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Options:
     """One field for each flag; `cli/command.py` describes them."""
 
@@ -33,6 +33,8 @@ class Options:
     seed: int = 0
     given_shapes: "GivenShapes | None" = None
     """In place of those of `arguments`, which also limit what a check covers."""
+    has_plugins: bool = True
+    """Whether code that is not ours may create ops. Only the command can rule that out."""
     keeps_remarks: bool = False
     """For the caller, which finds them in the `Part`."""
 

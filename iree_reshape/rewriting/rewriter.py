@@ -7,16 +7,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from iree_reshape.bridge.workload import GivenShapes, Workload, measure
 from iree_reshape.driver.anchors import Anchored, parse_pipeline, selects_module
-from iree_reshape.driver.pipeline import PassResult, StepRunner, run_and_explain, run_pass, run_step
+from iree_reshape.driver.pipeline import StepRunner, run_pass, run_step
 from iree_reshape.driver.registry import parse_pass
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.passes.base import Pass
-from iree_reshape.reading.frontends import frontend_warnings
+from iree_reshape.reading.frontends import frontend_warnings, may_have_frontend_ops
 from iree_reshape.reading.parse import parse
 from iree_reshape.reading.source import Source
-from iree_reshape.reporting.explaining import explanation, schedules, sized
 from iree_reshape.rewriting.judged import Judged
 from iree_reshape.rewriting.listener import Listener
 from iree_reshape.rewriting.options import Options
@@ -24,13 +22,15 @@ from iree_reshape.support.diagnostics import Diagnostic
 from iree_reshape.support.errors import InputError
 
 if TYPE_CHECKING:
+    from iree_reshape.bridge.workload import GivenShapes, Workload
     from iree_reshape.check import Verdict
+    from iree_reshape.driver.results import PassResult
     from iree_reshape.reporting.dataflow import Drawing
 
 _SMALL_INPUT_BYTES = 8 << 20
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Part:
     """What became of the input, or of one part of a split input."""
 
@@ -39,9 +39,9 @@ class Part:
     module: ir.Module | None = None
     failed: bool = False
     is_small: bool = False
-    given_shapes: GivenShapes | None = None
-    results: list[PassResult] = field(default_factory=list)
-    workloads: list[Workload] = field(default_factory=list)  # Before the first pass, and after each.
+    given_shapes: "GivenShapes | None" = None
+    results: list["PassResult"] = field(default_factory=list)
+    workloads: list["Workload"] = field(default_factory=list)  # Before the first pass, and after each.
     verdicts: dict[str, list["Verdict"]] = field(default_factory=dict)  # By their field in the report.
     held_for_verifying: dict[Diagnostic, bool] = field(default_factory=dict)  # Whether it must be expected.
     report: dict[str, Any] = field(default_factory=dict)
@@ -94,7 +94,7 @@ class Rewriter:
         options = self.options
         with self.timed("Parser"):
             module = self._parse(source)
-        self._emit(frontend_warnings(module), part)
+        self._emit(frontend_warnings(module) if may_have_frontend_ops(source) else (), part)
         passes = [step.pass_ for step in self.steps if self._applies(step, module)]
         if options.graph:
             from iree_reshape.reporting.dataflow import read_dataflow
@@ -110,8 +110,8 @@ class Rewriter:
             from iree_reshape.check.checker import given_shapes
 
             part.given_shapes = given_shapes(module, options.function, options.arguments)
-        if passes and options.wants_workloads:
-            part.workloads.append(measure(module, part.given_shapes))
+        if passes:
+            self._measure(module, part)
 
         judged = Judged(module)
         for pass_ in passes:
@@ -133,30 +133,39 @@ class Rewriter:
         part.module = module
 
     def _parse(self, source: Source) -> ir.Module:
-        return parse(source, allow_unregistered_dialects=self.options.allow_unregistered_dialect)
+        every_dialect = self.options.has_plugins or any(x.pass_.needs_every_dialect for x in self.steps)
+        return parse(source, self.options.allow_unregistered_dialect, every_dialect)
 
     def _run_pass(self, pass_: Pass, module: ir.Module, part: Part, run: StepRunner) -> None:
         """The result is worked out only if a flag shows it."""
         options = self.options
         with self.timed(pass_.name):
             if options.wants_remarks:
+                from iree_reshape.driver.results import run_and_explain
+
                 part.results.append(run_and_explain(pass_, module, run, part.given_shapes))
             else:
                 run_pass(pass_, module, run)
         if options.mlir_print_ir_after_all:
             self._listener.text(f"// -----// IR Dump After {pass_.name} //----- //")
             self._listener.text(module.operation.get_asm(**options.print_options))
-        if options.explain and options.verify_diagnostics:
-            result = part.results[-1]
-            self._emit([*map(sized, result.remarks), *schedules(result, grouped=False)], part)
-        elif options.explain:
-            self._emit(explanation(part.results[-1].remarks) + schedules(part.results[-1]), part)
-        if options.wants_workloads:
-            part.workloads.append(measure(module, part.given_shapes))
+        if options.explain:
+            from iree_reshape.reporting.explaining import explanation, schedules, sized
+
+            result, grouped = part.results[-1], not options.verify_diagnostics
+            self._emit(explanation(result.remarks) if grouped else map(sized, result.remarks), part)
+            self._emit(schedules(result, grouped), part)
+        self._measure(module, part)
         if options.stats:
             from iree_reshape.reporting.tables import stats_table
 
             self._listener.text(stats_table(part.results[-1], *part.workloads[-2:]))
+
+    def _measure(self, module: ir.Module, part: Part) -> None:
+        if self.options.wants_workloads:
+            from iree_reshape.bridge.workload import measure
+
+            part.workloads.append(measure(module, part.given_shapes))
 
     def _applies(self, step: Anchored, module: ir.Module) -> bool:
         applies = selects_module(step, module)

@@ -10,7 +10,7 @@ Severity = Literal["error", "warning", "remark", "note"]
 _FILE_LOCATION = re.compile(r'"((?:[^"\\]|\\.)*)":(\d+):(\d+)')
 # The installed frameworks and exporters, less the models that come with one; PyTorch's sources wherever
 # they lie; and generated Python code.
-_FRAMEWORK = re.compile(
+_FRAMEWORK = (
     r"(?:^|-packages[/\\])(?:torch|torch_mlir|torch_xla|iree|shark_turbine|jax|jaxlib|flax|equinox|haiku"
     r"|tensorflow|keras|onnx|onnxscript|einops|transformers(?![/\\]models))[/\\]"
     r"|(?:^|[/\\])(?:torch[/\\](?:_\w+|nn|fx|export|utils)|iree[/\\]turbine)[/\\]|^<(?!stdin>)"
@@ -31,7 +31,7 @@ class Position:
     def of(location: object) -> "Position | None":
         """The line of the user's model: the innermost frame that is no framework's, or else the first."""
         found = Position.all_in(location)
-        return next((x for x in found if not _FRAMEWORK.search(x.file)), found[0] if found else None)
+        return next((x for x in found if not re.search(_FRAMEWORK, x.file)), found[0] if found else None)
 
     @staticmethod
     def of_each(location: object) -> list["Position"]:

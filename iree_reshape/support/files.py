@@ -1,7 +1,6 @@
 """Writes a file completely or not at all."""
 
 import os
-import shutil
 import signal
 import sys
 import threading
@@ -56,6 +55,8 @@ def writing(name: str) -> Iterator[BinaryIO]:
 
 
 def copy_to(name: str, source: Path) -> None:
+    import shutil
+
     with open(source, "rb") as original, writing(name) as file:
         shutil.copyfileobj(original, file)
 
@@ -91,7 +92,7 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
     try:
         with open(draft, "xb") as file:
             if path.exists():
-                shutil.copymode(path, draft)
+                draft.chmod(path.stat().st_mode)
             yield file
         draft.replace(path)
     finally:

@@ -1,7 +1,7 @@
 """What each of IREE's back ends can compile. A new back end is one more line in `_BACKENDS`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 from iree_reshape.core.graph import Element, Node, Operand
 from iree_reshape.core.nest import Extents
@@ -13,8 +13,7 @@ from iree_reshape.targets.cpus import Cpu
 _WIDEST_VECTOR = Size(16)
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     """The defaults are for a back end that we know nothing about."""
 
     gathers_sub_byte: bool = False
@@ -54,7 +53,7 @@ def common_target(backends: Iterable[str], features: Iterable[frozenset[str]] = 
     """
     targets = [_BACKENDS.get(name, Target()) for name in backends] or [Target()]
     cpu = Cpu(frozenset.intersection(*list(features) or [frozenset()]))
-    abilities = (field.name for field in fields(Target) if field.type is bool)
+    abilities = (name for name in Target._fields if name != "cpu")
     return Target(
         **{name: all(getattr(target, name) for target in targets) for name in abilities},
         cpu=cpu if all(target.cpu is not None for target in targets) else None,

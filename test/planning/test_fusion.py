@@ -1,7 +1,5 @@
 """The model of what IREE fuses."""
 
-from dataclasses import replace
-
 import pytest
 from plain_graphs import GENERIC, MATMUL, node_of, shape
 
@@ -19,7 +17,7 @@ from iree_reshape.targets.fusion import (
 # Each takes a 4x4 tensor, and gives one.
 OPS = {
     "elementwise": lambda g, x: g.elementwise(x),
-    "widening": lambda g, x: g.elementwise(x, traits=replace(GENERIC, widens=True)),
+    "widening": lambda g, x: g.elementwise(x, traits=GENERIC._replace(widens=True)),
     "transpose": lambda g, x: g.transpose(x),
     "matmul": lambda g, x: g.matmul(x, g.argument("4x4")),
     "slice": lambda g, x: g.slice(x, [0, 0], "4x4"),

@@ -10,8 +10,8 @@ import numpy as np
 from iree_reshape.check.evaluator.machine import Machine
 from iree_reshape.check.snapshot.elements import parse_element
 from iree_reshape.check.snapshot.program import read_program
-from iree_reshape.driver.pipeline import run_and_explain
 from iree_reshape.driver.registry import parse_pass
+from iree_reshape.driver.results import run_and_explain
 from iree_reshape.support.errors import InternalError
 from programs.properties import Violation, parse, printed
 from programs.toolchain import CPU_TARGETS, TARGETS, BuildError, compile_phases, execute, phase_flags

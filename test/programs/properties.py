@@ -5,8 +5,9 @@ from functools import cache, cached_property
 from iree_reshape.bridge.read import BlockReader
 from iree_reshape.check import Checker
 from iree_reshape.core.storage import Pins
-from iree_reshape.driver.pipeline import run_and_explain, run_pass
+from iree_reshape.driver.pipeline import run_pass
 from iree_reshape.driver.registry import find_pass, options_of, parse_pass
+from iree_reshape.driver.results import run_and_explain
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.values import body_of
 from iree_reshape.rewriting.judged import Judged

@@ -30,6 +30,8 @@ _PACKS = ("linalg.pack", "linalg.unpack")
 _MOVED_VIEWS = (*_BITCASTS, "flow.tensor.slice", *_PACKS)
 # The operand that each updates in place.
 _INSERTS = {"tensor.insert_slice": 1, "tensor.insert": 1, "flow.tensor.update": 0, "flow.tensor.store": 1}
+BETWEEN_BLOCKS = (catalog.GLOBAL, catalog.ALIAS, *catalog.RETURNS, *catalog.CALLS, "scf.", "cf.")
+"""The ops that `flows_between_blocks` may have something to say about."""
 _ELEMENTWISE = ("arith.", "math.", "complex.")
 
 Functions = Mapping[str, Sequence[ir.Operation]]
@@ -39,12 +41,12 @@ Store = tuple[Flow, Place, WriteKind]
 
 def updated_operands(op: ir.Operation) -> list[tuple[int, int, WriteKind]]:
     """The operand and the result that share a buffer, for each result that `op` computes in place."""
-    name = op.name
+    name, operands = op.name, op.operands
     if name in _INSERTS:
         tied = [(_INSERTS[name], 0)]
     elif name.startswith(("linalg.", "iree_linalg_ext.")) and name not in _MOVED_VIEWS:
-        first = len(op.operands) - len(op.results)
-        tied = [(first + result, result) for result in range(len(op.results))] if first >= 0 else []
+        results = len(op.results)
+        tied = [(len(operands) - results + x, x) for x in range(results)] if results <= len(operands) else []
     elif name.startswith((catalog.DISPATCHES, *catalog.CALLS)) and "tied_operands" in op.attributes:
         workload = op.attributes["operandSegmentSizes"][0] if name not in catalog.CALLS else 0
         listed = enumerate(entry.value for entry in op.attributes["tied_operands"])
@@ -56,7 +58,7 @@ def updated_operands(op: ir.Operation) -> list[tuple[int, int, WriteKind]]:
     return [
         (operand, result, kind)
         for operand, result in tied
-        if not is_uniform(defining_op(op.operands[operand])) and _reads(op, operand)
+        if not is_uniform(defining_op(operands[operand])) and _reads(op, operand)
     ]
 
 

@@ -3,18 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
-from iree_reshape.core.expr import (
-    Arithmetic,
-    Binary,
-    Captured,
-    Choice,
-    Cloned,
-    Expr,
-    Inlined,
-    Input,
-    Number,
-    Widened,
-)
+from iree_reshape.core.expr import Apply, Binary, Choice, Expr, Inlined, Input
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Dims
 from iree_reshape.core.size import Size
@@ -60,21 +49,10 @@ class ExprBuilder:
                 )
                 chosen = self._op("arith.select", type_, below, self.value(option, type_), chosen)
             return chosen
-        if isinstance(expr, Arithmetic):
-            return self._arithmetic(expr, type_)
-        if isinstance(expr, Number):
-            return build.number(expr.value, type_)
-        if isinstance(expr, Inlined):
+        if isinstance(expr, Apply):
+            value = self._applied(expr, type_)
+        elif isinstance(expr, Inlined):
             value = self._inlined(expr)
-        elif isinstance(expr, Widened):
-            value = self.value(expr.operand, element_type(expr.element))
-        elif isinstance(expr, Captured):
-            value = expr.op.operands[expr.number]
-        elif isinstance(expr, Cloned):
-            operand = self.value(expr.operand, expr.op.operands[0].type)
-            clone = expr.op.clone(ir.InsertionPoint(self._anchor)).operation
-            clone.operands[0] = operand
-            value = clone.result
         elif isinstance(expr, Input):
             assert self._input_element is not None
             value = self._input_element(expr.number)
@@ -88,11 +66,21 @@ class ExprBuilder:
             value = build.size(expr) if isinstance(expr, Size) else self._loop_index(expr)
         return self._convert(value, type_)
 
-    def _arithmetic(self, expr: Arithmetic, type_: ir.Type) -> ir.Value:
-        name, types = expr.operator, [type_] * len(expr.operands)
+    def _applied(self, expr: Apply, type_: ir.Type) -> ir.Value:
+        name, data, types = expr.operator, expr.data, [type_] * len(expr.operands)
+        if name == "number":
+            return self._build.number(data, type_)
+        if name == "widen":
+            return self.value(expr.operands[0], element_type(data))
+        if name == "operand":
+            return data[0].operands[data[1]]
+        if name == "clone":
+            operand = self.value(expr.operands[0], data.operands[0].type)
+            clone = data.clone(ir.InsertionPoint(self._anchor)).operation
+            clone.operands[0] = operand
+            return clone.result
         if name == "unequal":
-            assert isinstance(expr.operands[0], Widened)
-            operands = (self.value(x, element_type(expr.operands[0].element)) for x in expr.operands)
+            operands = (self.value(x, element_type(data)) for x in expr.operands)
             return self._op("arith.cmpf", type_, *operands, predicate=i64(_UNORDERED_OR_UNEQUAL))
         if name == "select":
             full_name, types[0] = "arith.select", self._build.boolean_type

@@ -47,7 +47,7 @@ class Named(OpFamily):
             return nest
         copies, _, adds = _body_traits(op, _form(op, nest), sizes)
         if op.name in (MMT4D, BATCH_MMT4D):
-            loops = [replace(loop, fixed=_PACKED) for loop in nest.loops]
+            loops = [loop._replace(fixed=_PACKED) for loop in nest.loops]
             return replace(
                 nest, loops=loops, traits=Traits(Kind.LINALG, True, multiply_adds=adds, packed=True)
             )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from iree_reshape.core.expr import Number
+from iree_reshape.core.expr import Apply
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Extents, Kind, Loop, Nest, Traits
 from iree_reshape.core.size import ZERO
@@ -51,8 +51,8 @@ class Pad(OpFamily):
 @creates(Kind.FILL)
 def _create_fill(node: Node, _: Sequence[ir.Value], result: ir.ShapedType, build: Builder) -> ir.Operation:
     empty = build.create(EMPTY, result, build.dynamic_sizes(node.results[0].shape))
-    if isinstance(node.body, Number):
-        return build_fill(build.number(node.body.value, result.element_type), empty.result, build)
+    if isinstance(node.body, Apply):
+        return build_fill(build.number(node.body.data, result.element_type), empty.result, build)
     value = padding_value(node.op) if node.op.name == _PAD else None
     if value is None:
         return empty

@@ -17,7 +17,7 @@ from math import inf
 from sys import float_info
 
 from iree_reshape.core.edits import cut_into_blocks, remove, replace_uses
-from iree_reshape.core.expr import MULTIPLY_ADD, Arithmetic, Captured, Expr, Inlined, Input, Number, Widened
+from iree_reshape.core.expr import MULTIPLY_ADD, Apply, Expr, Inlined, Input, number
 from iree_reshape.core.graph import Blocks, Element, Graph, Node, View
 from iree_reshape.core.nest import Dims, Kind, Loop
 from iree_reshape.core.refusal import Refusal, Stuck
@@ -31,7 +31,7 @@ from iree_reshape.targets.costs import BLOCK_ROWS, MAX_SCORE_BYTES, estimate
 _F32 = Element("float", 32, name="f32")
 _LOWEST_F32 = -float.fromhex("0x1.fffffep127")
 _SCALE = 3
-_MAXIMUM = Arithmetic("max", (Input(0), Input(1)))
+_MAXIMUM = Apply("max", (Input(0), Input(1)))
 
 _Indexed = tuple[View, Dims]
 """A tensor, and the loop of the attention that each of its dims follows."""
@@ -161,11 +161,11 @@ class _Decomposition:
         )
         lowest = _LOWEST_F32 if self._element.bits == 32 else -float_info.max
         maximum = self._reduce([masked], rows, _MAXIMUM, lowest)
-        exponential = Arithmetic("exp", (Arithmetic("sub", (Input(0), Input(1))),))
+        exponential = Apply("exp", (Apply("sub", (Input(0), Input(1))),))
         factor = value[0].source.element
         weights = self._map([masked, maximum], scores, exponential, None if self._is_fenced else factor)
-        total = self._reduce([weights], rows, Arithmetic("add", (Input(0), Input(1))))
-        quotient = Arithmetic("div", (Input(0), Arithmetic("max", (Input(1), Number(1)))))
+        total = self._reduce([weights], rows, Apply("add", (Input(0), Input(1))))
+        quotient = Apply("div", (Input(0), Apply("max", (Input(1), number(1)))))
         if not self._is_fenced:
             weighted = self._contract(weights, value, _loops(node, "batch", "m", "n"))
             return self._map([weighted, total], result.dims, quotient, result.element, replaces=True)[0]
@@ -181,8 +181,8 @@ class _Decomposition:
         mask, result = self._node.inputs[3], self._node.results[0]
         rows = tuple(loop for loop in mask.dims if loop in result.dims)
         highest = self._reduce([self._additive((mask.view, mask.dims))], rows, _MAXIMUM, -inf)
-        is_visible = Arithmetic("unequal", (Widened(Input(1), self._element), Number(-inf)))
-        body = Arithmetic("select", (is_visible, Input(0), Number(0)))
+        is_visible = Apply("unequal", (Input(1), number(-inf)), self._element)
+        body = Apply("select", (is_visible, Input(0), number(0)))
         return self._map([(result.view, result.dims), highest], result.dims, body, result.element)[0]
 
     def _contract(self, left: _Indexed, right: _Indexed, kept: Dims, replaces: bool = False) -> _Indexed:
@@ -199,15 +199,15 @@ class _Decomposition:
 
     def _masked_score(self, loops: Dims) -> Expr:
         node = self._node
-        scaled = Widened(Arithmetic("mul", (Input(0), Captured(node.op, _SCALE))), self._element)
+        scaled = self._widened(Apply("mul", (Input(0), Apply("operand", data=(node.op, _SCALE)))))
         indices = tuple(loops.index(loop) if loop in loops else ZERO for loop in range(len(node.loops)))
         score: Expr = Inlined(node.op, ((0, scaled),), indices)
-        return Arithmetic("add", (score, Input(1))) if node.inputs[3:-1] else score
+        return Apply("add", (score, Input(1))) if node.inputs[3:-1] else score
 
     def _additive(self, mask: _Indexed) -> _Indexed:
         if mask[0].source.element.kind == "float":
             return mask
-        return self._map([mask], mask[1], Arithmetic("select", (Input(0), Number(0), Number(-inf))))
+        return self._map([mask], mask[1], Apply("select", (Input(0), number(0), number(-inf))))
 
     def _map(
         self,
@@ -219,7 +219,7 @@ class _Decomposition:
     ) -> _Indexed:
         """`body` is computed in the scores' type, and rounded to `element`."""
         indexed = [(view, [loops.index(x) if x in loops else ZERO for x in dims]) for view, dims in inputs]
-        shape, body = tuple(self._sizes[loop] for loop in loops), Widened(body, self._element)
+        shape, body = tuple(self._sizes[loop] for loop in loops), self._widened(body)
         made = add_generic(self._graph, self._node, indexed, shape, body, element or self._element, replaces)
         return made.view, loops
 
@@ -232,3 +232,6 @@ class _Decomposition:
         loops = [Loop()] * len(kept) + [Loop("reduction", True)] * len(summed)
         operands = [(view, tuple(map(number, dims))) for view, dims in (*inputs, (init, kept))]
         return add_reduction(self._graph, self._node, loops, operands, body, replaces=replaces).view, kept
+
+    def _widened(self, body: Expr) -> Expr:
+        return Apply("widen", (body,), self._element)

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from iree_reshape.core.contraction import Contraction
 from iree_reshape.core.edits import merge_loops, redirect, remove, replace_uses, transpose_dims
-from iree_reshape.core.expr import MULTIPLY_ADD, Cloned, Expr, Input
+from iree_reshape.core.expr import MULTIPLY_ADD, Apply, Expr, Input
 from iree_reshape.core.graph import Element, Graph, Node, Operand, View, readers
 from iree_reshape.core.nest import Dims, Kind, Loop
 from iree_reshape.core.refusal import Refusal
@@ -133,7 +133,7 @@ def _factor(graph: Graph, node: Node, operand: Operand) -> View:
         return operand.view
     body: Expr = Input(0)
     for op in casts:
-        body = Cloned(op, body)
+        body = Apply("clone", (body,), op)
     inputs = [(operand.view, range(len(operand.shape)))]
     return add_generic(graph, node, inputs, operand.shape, body, node.results[0].element).view
 

@@ -9,7 +9,6 @@ pieces gets a smaller concat or pad, if nothing else reads the large one.
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate, takewhile
 
 from iree_reshape.core.edits import crop_loop, redirect, remove, replace_uses
@@ -169,8 +168,8 @@ def _cropped(graph: Graph, node: Node, dim: int, start: int, length: int) -> Vie
         if (kept := overlap(source.view, low)) is None:
             return None
         before = max(low - start, 0)
-        loop = replace(
-            node.loops[dim], low=Size(before), high=Size(length - before - kept.shape[dim].coefficient)
+        loop = node.loops[dim]._replace(
+            low=Size(before), high=Size(length - before - kept.shape[dim].coefficient)
         )
         crop_loop(graph, node, dim, loop, Window(Size(start), Size(length)))
         redirect(graph, source, kept)
