@@ -6,15 +6,15 @@ from functools import cache
 
 from iree_reshape.core.storage import Flow, Place, Write
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.values import body_of, defining_op, reachable_blocks
+from iree_reshape.mlir.values import body_of, defining_op, name_of, ops_in, reachable_blocks, users
 from iree_reshape.ops import catalog
-from iree_reshape.ops.analysis.constant_globals import is_private
 from iree_reshape.ops.analysis.flows import (
     BETWEEN_BLOCKS,
     flows_between_blocks,
     flows_through,
     updated_operands,
 )
+from iree_reshape.ops.analysis.globals import is_private
 from iree_reshape.ops.analysis.sizes import Sizes
 from iree_reshape.support.errors import OpFailure
 from iree_reshape.support.symbols import symbol_name
@@ -29,11 +29,11 @@ class ModuleDataflow:
         self._into: dict[Place, list[Flow]] = defaultdict(list)
         self._through = cache(self._read_flows)
 
-        bodies = {function: _ops_in(function) for function in _functions_in(module.operation)}
+        bodies = {function: _named_ops(function) for function in _functions_in(module.operation)}
         by_name: dict[str, list[ir.Operation]] = defaultdict(list)
         for function in bodies:
             if function.name != catalog.INITIALIZER and bodies[function]:
-                by_name[symbol_name(function.attributes["sym_name"])].append(function)
+                by_name[name_of(function)].append(function)
         public = (function for each in by_name.values() for function in each if not is_private(function))
         self.inputs: list[Place] = [argument for each in public for argument in body_of(each).arguments]
         loads = (op for ops in bodies.values() for op, name in ops if name == catalog.GLOBAL_LOAD)
@@ -45,11 +45,8 @@ class ModuleDataflow:
                 self._read_writes(op, name, by_name)
 
     def flows_from(self, place: Place) -> list[Flow]:
-        uses = place.uses if isinstance(place, ir.Value) else ()
-        users = dict.fromkeys(use.owner.operation for use in uses)
-        return self._from[place] + [
-            flow for op in users for flow in self._through(op) if flow.source == place
-        ]
+        ops = dict.fromkeys(users(place) if isinstance(place, ir.Value) else ())
+        return self._from[place] + [flow for op in ops for flow in self._through(op) if flow.source == place]
 
     def flows_into(self, place: Place) -> list[Flow]:
         op = defining_op(place) if isinstance(place, ir.Value) else None
@@ -83,17 +80,16 @@ def _functions_in(module: ir.Operation) -> list[ir.Operation]:
     """Modules may nest deeper than Python recurses."""
     ops = [module]
     for op in ops:
-        ops += (view.operation for view in body_of(op).operations) if op.name == catalog.MODULE else ()
+        ops += ops_in(body_of(op)) if op.name == catalog.MODULE else ()
     return [op for op in ops if op.name in catalog.FUNCTIONS]
 
 
-def _ops_in(container: ir.Operation) -> list[tuple[ir.Operation, str]]:
+def _named_ops(container: ir.Operation) -> list[tuple[ir.Operation, str]]:
     """In program order, with the ops of nested containers in their place."""
     ops = []
     for block in (block for region in container.regions for block in reachable_blocks(region)):
-        for view in block.operations:
-            op = view.operation
+        for op in ops_in(block):
             ops.append((op, name := op.name))
             if name.startswith(catalog.CONTAINERS):
-                ops += _ops_in(op)
+                ops += _named_ops(op)
     return ops

@@ -1,10 +1,8 @@
 """Barriers that keep IREE from miscompiling a module. They run on its IR, after a pass's stages."""
 
-from collections.abc import Iterable
 from typing import cast
 
-from iree_reshape.bridge.whole_module import Ops
-from iree_reshape.core.refusal import Stuck
+from iree_reshape.bridge.whole_module import ModuleRewrite, Ops
 from iree_reshape.core.storage import Pins, WriteKind
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import is_plain_tensor
@@ -15,15 +13,20 @@ from iree_reshape.ops.families.barriers import add_use, comes_from_barrier, is_u
 from iree_reshape.ops.rewrites.sub_byte_slices import slice_bytes_instead
 
 
-class ReadsBeforeWrites:
-    """IREE would read a buffer in or after the dispatch that overwrites it. A barrier keeps them apart.
-
-    Only for CPUs: with such a barrier, HIP's back end fails on some programs that it builds without.
-    """
+class Guard(ModuleRewrite):
+    """Only for CPUs: with a barrier, HIP's back end fails on some programs that it builds without."""
 
     def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
-        if not (pins.hazards or pins.late_reads) or read_target(module).cpu is None:
-            return 0
+        return self.guard(ops, pins) if read_target(module).cpu else 0
+
+    def guard(self, ops: Ops, pins: Pins) -> int:
+        raise NotImplementedError
+
+
+class ReadsBeforeWrites(Guard):
+    """IREE would read a buffer in or after the dispatch that overwrites it. A barrier keeps them apart."""
+
+    def guard(self, ops: Ops, pins: Pins) -> int:
         changed = 0
         for write, reads in pins.late_reads:
             if is_unguarded(write.source, write.op):
@@ -38,49 +41,37 @@ class ReadsBeforeWrites:
                 changed += guard(cast(ir.Value, flow.source), flow.op)
         return changed
 
-    def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
-        return ()
-
 
 def _is_made_before(value: ir.Value, user: ir.Operation) -> bool:
     op = defining_op(value)
     return op is not None and op.block == user.block and op.is_before_in_block(user)
 
 
-class LoopStarts:
+class LoopStarts(Guard):
     """IREE packs tensors of dynamic sizes into one buffer, and forgets the offset of one that starts a loop.
 
     Behind a barrier it is a buffer of its own.
     """
 
-    def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
+    def guard(self, ops: Ops, pins: Pins) -> int:
         starts = [(x, op) for op in ops if op.name in LOOPS for x in op.operands if is_plain_tensor(x.type)]
-        if not starts or read_target(module).cpu is None:
-            return 0
-        if all(x.has_static_shape for op in ops for x in op.results.types if isinstance(x, ir.ShapedType)):
+        types = (x for op in ops for x in op.results.types if isinstance(x, ir.ShapedType))
+        if not starts or all(x.has_static_shape for x in types):
             return 0
         return sum(pass_through_barrier(*start) for start in starts if not comes_from_barrier(start[0]))
 
-    def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
-        return ()
 
-
-class ConcatsWithOneStart:
+class ConcatsWithOneStart(Guard):
     """IREE merges the first steps of like concats that start alike, and may then mix up their buffers.
 
     It does not merge what comes from a barrier.
     """
 
-    def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
+    def guard(self, ops: Ops, pins: Pins) -> int:
         concats = [op for op in ops if op.name == CONCAT and not all(map(_is_constant, op.operands))]
         firsts: dict[object, ir.Operation] = {}
         later = [op for op in concats if firsts.setdefault((op.operands[0], op.result.type), op) != op]
-        if not later or read_target(module).cpu is None:
-            return 0
         return sum(pass_through_barrier(op.operands[0], op) for op in later)
-
-    def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
-        return ()
 
 
 def _is_constant(value: ir.Value) -> bool:
@@ -88,9 +79,6 @@ def _is_constant(value: ir.Value) -> bool:
     return op is not None and op.name == CONSTANT
 
 
-class SlicesInsideBytes:
-    def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
-        return slice_bytes_instead(ops) if read_target(module).cpu else 0
-
-    def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
-        return ()
+class SlicesInsideBytes(Guard):
+    def guard(self, ops: Ops, pins: Pins) -> int:
+        return slice_bytes_instead(ops)

@@ -34,7 +34,7 @@ class KeptInputs:
             return 0
         updates = _updates_of_inputs(ModuleDataflow(module))
         exposed = {update: None for input_, update, views in updates if views > self._views.get(input_, inf)}
-        return sum(add_use(cast(ir.Value, update.source), before=update.op) for update in exposed)
+        return sum(add_use(cast(ir.Value, update.source), update.op) for update in exposed)
 
 
 def _updates_of_inputs(dataflow: ModuleDataflow) -> Iterator[tuple[Place, Flow, float]]:

@@ -25,7 +25,7 @@ from iree_reshape.core.tiling import why_not_typable
 from iree_reshape.mlir.attributes import other_attributes
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import static_shape
-from iree_reshape.mlir.values import defining_op
+from iree_reshape.mlir.values import defining_op, enclosing, ops_in
 from iree_reshape.ops import catalog
 from iree_reshape.ops.analysis.lookups import extract_lookup, gather_lookup, reads_indices
 from iree_reshape.ops.analysis.sizes import Sizes
@@ -66,7 +66,7 @@ class BlockReader:
         intact: Mapping[ir.Operation, Nest] | None = None,
         memo: dict[object, object] | None = None,
     ) -> None:
-        self.ops: list[ir.Operation] = [op.operation for op in block.operations]
+        self.ops: list[ir.Operation] = ops_in(block)
         self._positions = {op: position for position, op in enumerate(self.ops)}
         self.sizes = Sizes(self._positions, memo)
         self.graph = Graph(AvailableSizes())
@@ -337,9 +337,8 @@ class BlockReader:
         if op not in self._walls:
             name, in_block = op.name, op in self._positions
             kind = WallKind.RESHAPE if name in reshapes.COUNTED else catalog.wall_kind(name)
-            self._walls[op] = Wall(
-                op, kind, in_block, _in_dispatch(op) if not in_block else kind is WallKind.DISPATCH
-            )
+            in_dispatch = kind is WallKind.DISPATCH if in_block else bool(enclosing(op, catalog.DISPATCHES))
+            self._walls[op] = Wall(op, kind, in_block, in_dispatch)
         return self._walls[op]
 
     def _refuse(self, op: ir.Operation, refusal: Refusal) -> None:
@@ -357,12 +356,6 @@ def _family(node: Node) -> OpFamily:
 
 def _producers(node: Node) -> list[Node]:
     return [operand.source.node for operand in node.inputs if operand.source.node]
-
-
-def _in_dispatch(op: ir.Operation | None) -> bool:
-    while op is not None and not op.name.startswith(catalog.DISPATCHES):
-        op = op.parent
-    return op is not None
 
 
 def _overruns(node: Node, loop: int) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from iree_reshape.bridge.erase import erase_dead
 from iree_reshape.core.refusal import Stuck
@@ -16,14 +15,16 @@ Ops = Sequence[ir.Operation]
 """Those of every block that the passes work in, in program order."""
 
 
-class ModuleRewrite(Protocol):
+class ModuleRewrite:
     def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
         """Returns how many ops it changed."""
+        raise NotImplementedError
 
-    def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]: ...
+    def why(self, module: ir.Module, ops: Ops, pins: Pins) -> Iterable[Stuck]:
+        return ()
 
 
-class ScalarShapes:
+class ScalarShapes(ModuleRewrite):
     def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
         maybe_dead = scalarize_shapes(module, ops, pins.ops)
         return erase_dead(maybe_dead) or len(maybe_dead)
@@ -33,7 +34,7 @@ class ScalarShapes:
 
 
 @dataclass(frozen=True)
-class GlobalUnitDims:
+class GlobalUnitDims(ModuleRewrite):
     every: bool
     """Also where the op that reads the global keeps its unit dims."""
 
@@ -44,7 +45,7 @@ class GlobalUnitDims:
         return stuck_globals(module, ops, pins, self.every)
 
 
-class WeightLayouts:
+class WeightLayouts(ModuleRewrite):
     def run(self, module: ir.Module, ops: Ops, pins: Pins) -> int:
         return erase_dead(hoist_layouts(module, pins.ops))
 

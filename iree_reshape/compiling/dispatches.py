@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from iree_reshape.bridge.blocks import computing_blocks
+from iree_reshape.bridge.blocks import computing_ops
 from iree_reshape.bridge.read import BlockReader
 from iree_reshape.compiling.manifest import Dispatch
 from iree_reshape.core.storage import Pins
@@ -61,7 +61,7 @@ def _dispatches(module: ir.Module, reasons: dict[Position | None, str]) -> Itera
     bodies, sizes = executables.executable_bodies(module), Sizes({})
     formulas = SizeFormulas(sizes)
     with module.context, ir.Location.unknown():
-        for op in (x.operation for block in computing_blocks(module) for x in block.operations):
+        for op in computing_ops(module):
             if op.name != catalog.DISPATCHES or catalog.in_initializer(op):
                 continue
             name, origins = dispatches.kernel_name(op), Position.of_each(op.location)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from iree_reshape.bridge.blocks import computing_blocks
 from iree_reshape.driver.registry import parse_pass
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.values import ops_in, with_parents
 from iree_reshape.ops.catalog import FUNCTIONS, INITIALIZER, MODULE
 from iree_reshape.passes.base import Pass
 from iree_reshape.support.errors import UsageError
@@ -54,7 +55,7 @@ def selects_module(step: Anchored, module: ir.Module) -> bool:
         [op for op in owners if op.name in FUNCTIONS and op.name != INITIALIZER],
         set(selected),
     )
-    left_out = [op for op in functions if holders.isdisjoint(_with_parents(op))]
+    left_out = [op for op in functions if holders.isdisjoint(with_parents(op))]
     if left_out and (len(left_out) < len(functions) or step.anchors[-1] == INITIALIZER):
         raise UsageError(
             f"the anchor '{step.anchors[-1]}' leaves out a {left_out[0].name}, but pass '{step.pass_.name}' "
@@ -64,10 +65,4 @@ def selects_module(step: Anchored, module: ir.Module) -> bool:
 
 
 def _children(op: ir.Operation) -> Iterator[ir.Operation]:
-    return (child.operation for region in op.regions for block in region.blocks for child in block.operations)
-
-
-def _with_parents(op: ir.Operation | None) -> Iterator[ir.Operation]:
-    while op is not None:
-        yield op
-        op = op.parent
+    return (child for region in op.regions for block in region.blocks for child in ops_in(block))

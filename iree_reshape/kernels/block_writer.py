@@ -11,7 +11,7 @@ from iree_reshape.core.nest import Kind
 from iree_reshape.core.size import Size
 from iree_reshape.kernels.dispatcher import Dispatcher
 from iree_reshape.kernels.emitting.executables import KernelSignature
-from iree_reshape.kernels.formula.terms import KernelTerm, is_float
+from iree_reshape.kernels.formula.terms import KernelTerm
 from iree_reshape.kernels.plan import Launch
 from iree_reshape.kernels.size_checks import SizeChecks
 from iree_reshape.kernels.weights import WeightPacker
@@ -115,9 +115,7 @@ class LaunchWriter:
 
     def _scalar(self, value: ir.Value | KernelTerm) -> ir.Value:
         if isinstance(value, KernelTerm):
-            type_ = ir.Type.parse(value.type)
-            number = (ir.FloatAttr if is_float(value.type) else ir.IntegerAttr).get(type_, value.data)
-            return self._build.create(CONSTANT, type_, [], {"value": number}).result
+            return self._build.number(value.data, ir.Type.parse(value.type))
         is_index = isinstance(value.type, ir.IndexType)
         return (
             self._build.create("arith.index_cast", ir.Type.parse("i64"), [value]).result

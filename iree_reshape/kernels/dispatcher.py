@@ -10,16 +10,16 @@ from iree_reshape.kernels.emitting.executables import create_executable
 from iree_reshape.kernels.formula.group import Packing
 from iree_reshape.mlir.attributes import segment_sizes
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.ops.analysis.constant_globals import module_of
 from iree_reshape.ops.analysis.dispatches import PRODUCTS, SCHEDULE
-from iree_reshape.ops.rewrites.hoisting import first_function, symbol_names
+from iree_reshape.ops.building.globals import first_function, symbol_names
+from iree_reshape.ops.catalog import module_of
 from iree_reshape.targets.vector_units import VectorUnit
 
 
 class Dispatcher:
     def __init__(self, module: ir.Module, unit: VectorUnit) -> None:
         self._unit = unit
-        self._executables: dict[tuple[ir.Operation | None, Kernel], str] = {}
+        self._executables: dict[tuple[ir.Operation, Kernel], str] = {}
         self._taken_names = symbol_names(module)
 
     def dispatch(
@@ -64,7 +64,6 @@ class Dispatcher:
 
     def _executable(self, kernel: Kernel, user: ir.Operation) -> str:
         module = module_of(user)
-        assert module is not None
         if (module, kernel) not in self._executables:
             names = (
                 f"{kernel.group.kind.replace('-', '_').replace(' ', '_')}_{number}" for number in count()

@@ -22,6 +22,7 @@ from iree_reshape.kernels.raising.factors import Raiser
 from iree_reshape.kernels.sharing import share_kernels
 from iree_reshape.kernels.weights import WeightPacker
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.values import users, with_parents
 from iree_reshape.ops import catalog
 from iree_reshape.ops.rewrites.online_attention import spell_out_online_attention
 from iree_reshape.ops.rewrites.quantization import spell_out_quantization
@@ -75,10 +76,7 @@ class Generator:
         positions = {op: position for position, op in enumerate(reader.ops)}
 
         def position_of(use: Operand) -> int:
-            op: ir.Operation = use.op
-            while op not in positions and op.parent is not None:
-                op = op.parent
-            return positions.get(op, len(positions))
+            return next((positions[op] for op in with_parents(use.op) if op in positions), len(positions))
 
         return Grouping(reader.graph, Bodies(self._weights), self._unit, position_of, self._least_work)
 
@@ -96,7 +94,7 @@ class Generator:
         def is_private(tensor: Tensor) -> bool:
             if tensor not in constants:
                 return isinstance(tensor.value, np.ndarray) or (tensor in private and tensor.node is not None)
-            is_known = all(use.owner.operation in known for use in tensor.value.uses)
+            is_known = known.issuperset(users(tensor.value))
             return tensor in private and is_known and weights.can_pack(tensor.value)
 
         raised = Raiser(private, constants, bits_of, self._unit).raised(groups)

@@ -12,9 +12,8 @@ from iree_reshape.mlir.attributes import i64
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import DYNAMIC, shaped_type
 from iree_reshape.ops import catalog
+from iree_reshape.ops.arith import COMPARE, INTEGER_PREDICATES
 from iree_reshape.ops.building.builder import Builder
-
-_EQUAL, _AT_MOST, _UNSIGNED_LESS = 0, 3, 6
 
 
 class SizeChecks:
@@ -51,7 +50,7 @@ class SizeChecks:
                 build.create(catalog.DIM, build.index_type, [tensor.value, dim]).result for dim in dims
             ]
             for pair in zip(self._checked[tensor], self.dynamic_sizes(tensor.shape, type_), strict=True):
-                self._require(_EQUAL, *pair)
+                self._require("==", *pair)
         return self._checked[tensor]
 
     def require_pieces_fit(self, node: Node) -> None:
@@ -65,11 +64,11 @@ class SizeChecks:
                 continue
             total = reduce(add, map(self.size, lengths))
             if node.kind is Kind.CONCAT:
-                self._require(_EQUAL, total, self.size(size))
+                self._require("==", total, self.size(size))
             else:
                 low, stride = self.size(loop.low), self.size(loop.stride)
                 for end in (low, add(low, build.arithmetic("muli", total, stride))):
-                    self._require(_UNSIGNED_LESS, end, add(self.size(size), stride))
+                    self._require("unsigned <", end, add(self.size(size), stride))
 
     def require_windows_fit(self, group: Group) -> None:
         """The length of a slice or of a convolution's result may come from another operand."""
@@ -95,13 +94,14 @@ class SizeChecks:
         sides = (Index(tuple((x, n * sign) for x, n in room.products if n * sign > 0)) for sign in (-1, 1))
         taken, given, count = map(self._value, (*sides, steps))
         excess = self._build.arithmetic("subi", taken, given)
-        self._require(_AT_MOST, self._build.arithmetic("minsi", excess, count), self._value(ZERO))
+        self._require("<=", self._build.arithmetic("minsi", excess, count), self._value(ZERO))
 
     def _value(self, index: Index) -> ir.Value:
         terms = [Index((each,)).as_size() for each in index.products] or [Size(0)]
         return reduce(partial(self._build.arithmetic, "addi"), map(self.size, terms))
 
-    def _require(self, predicate: int, *operands: ir.Value) -> None:
+    def _require(self, comparison: str, *operands: ir.Value) -> None:
         build, message = self._build, ir.StringAttr.get("the sizes of the operands disagree")
-        agree = build.create("arith.cmpi", build.boolean_type, list(operands), {"predicate": i64(predicate)})
+        predicate = i64(INTEGER_PREDICATES[comparison])
+        agree = build.create(COMPARE, build.boolean_type, operands, {"predicate": predicate})
         build.create(catalog.ASSERT, [], [agree.result], {"msg": message})

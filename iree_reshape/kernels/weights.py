@@ -16,12 +16,14 @@ from iree_reshape.mlir.attributes import optional_attribute
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.constants import bits_of, numbers_of
 from iree_reshape.mlir.types import shaped_type
-from iree_reshape.mlir.values import create, defining_op
+from iree_reshape.mlir.values import defining_op, name_of
 from iree_reshape.ops import catalog
 from iree_reshape.ops.analysis import weights
-from iree_reshape.ops.rewrites.globals import count_references
-from iree_reshape.ops.rewrites.hoisting import is_dense, new_global, new_initializer, new_names
-from iree_reshape.support.symbols import symbol_name
+from iree_reshape.ops.analysis.globals import count_references
+from iree_reshape.ops.analysis.weights import is_dense, is_stored
+from iree_reshape.ops.building import spelling
+from iree_reshape.ops.building.globals import load_attributes, new_global, new_initializer, new_names, store
+from iree_reshape.ops.families.barriers import add_use
 
 _MAX_SCANNED_ELEMENTS = 1 << 24
 _MAX_UNFINISHED_BYTES = 1 << 22
@@ -77,7 +79,8 @@ class WeightPacker:
         type_ = ir.RankedTensorType.get(bits.shape, ir.Type.parse(element))
         if (key := (sha256(bits.data).digest(), type_)) not in self._packed:  # Layers may share a weight.
             self._packed[key] = catalog.CONSTANT, {"value": self._resource(bits, type_)}
-        return create(catalog.CONSTANT, before, self._packed[key][1], type_).result
+        with spelling.before(before):
+            return spelling.apply(catalog.CONSTANT, type_, **self._packed[key][1])
 
     def packed(
         self, value: "ir.Value | np.ndarray", packing: Packing, before: ir.Operation, packer: Packer
@@ -100,13 +103,14 @@ class WeightPacker:
             else:
                 self._packed[key] = catalog.GLOBAL_LOAD, self._initialize(op, origin, packing, type_, packer)
         name, attributes = self._packed[key]
-        return create(name, before, attributes, type_, location=op.location).result
+        with spelling.before(before, op.location):
+            return spelling.apply(name, type_, **attributes)
 
     def erase_replaced(self) -> None:
         """The globals that are no longer loaded."""
         references = count_references(self._module) if self._replaced else Counter[str]()
         for global_ in self._replaced:
-            if references[symbol_name(global_.attributes["sym_name"])] == len(self._stores[global_]):
+            if references[name_of(global_)] == len(self._stores[global_]):
                 for op in (*self._stores[global_], global_):
                     op.erase()
 
@@ -129,17 +133,15 @@ class WeightPacker:
         if isinstance(origin, ir.Operation):
             plain, end = origin.operands[0], origin
         else:
-            end = new_initializer(global_)
-            plain = create(weights.FLOW_CONSTANT, end, {"value": origin}, source.result.type).result
-        reference = {"global": ir.FlatSymbolRefAttr.get(global_.attributes["sym_name"].value)}
+            end, plain = new_initializer(global_, origin, source.result.type)
         packed = packer(plain, packing, end)
-        create(catalog.GLOBAL_STORE, end, reference, operands=[packed])
+        store(packed, global_, end)
         # IREE would load all parameters before it packs the first. It finishes what precedes a barrier.
         self._unfinished_bytes += prod(packing.shape) * BITS[packing.element] // 8
         if self._unfinished_bytes >= _MAX_UNFINISHED_BYTES:
             self._unfinished_bytes = 0
-            create("util.optimization_barrier", end, {}, type_, [packed])
-        return {**reference, "is_immutable": ir.UnitAttr.get()}
+            add_use(packed, end)
+        return load_attributes(global_)
 
     def _origin(self, value: ir.Value) -> "ir.Attribute | ir.Operation | None":
         """A weight's constant or parameter, or the store with which an initializer sets it."""
@@ -156,7 +158,7 @@ class WeightPacker:
                 return None
         else:
             return None
-        return found if is_dense(found) or str(found).startswith("#flow.parameter.") else None
+        return found if is_stored(found) else None
 
     @cached_property
     def _sources(self) -> dict[object, int]:
@@ -196,8 +198,8 @@ def _in_panels(bits: np.ndarray, packing: Packing) -> np.ndarray:
     return packed
 
 
-def _always_runs(store: ir.Operation) -> bool:
-    initializer = store.parent
+def _always_runs(op: ir.Operation) -> bool:
+    initializer = op.parent
     return (
         initializer is not None
         and initializer.name == catalog.INITIALIZER

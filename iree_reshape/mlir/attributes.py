@@ -80,3 +80,8 @@ def is_resource(attribute: ir.Attribute) -> bool:
     except ValueError:
         return False
     return True
+
+
+def number_attribute(value: float, type_: ir.Type) -> ir.Attribute:
+    is_float = isinstance(type_, ir.FloatType)
+    return ir.FloatAttr.get(type_, value) if is_float else ir.IntegerAttr.get(type_, int(value))

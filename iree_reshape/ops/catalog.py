@@ -7,7 +7,7 @@ from functools import cache
 
 from iree_reshape.core.graph import WallKind
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.support.symbols import symbol_name
+from iree_reshape.mlir.values import enclosing, name_of
 
 MODULE = "builtin.module"
 INITIALIZER = "util.initializer"
@@ -19,11 +19,12 @@ IMPORT, EXPORT, ALIAS = "hal.tensor.import", "hal.tensor.export", "hal.tensor.al
 CONSTANT, EMPTY, FILL = "arith.constant", "tensor.empty", "linalg.fill"
 DIM, EXTRACT, FROM_ELEMENTS = "tensor.dim", "tensor.extract", "tensor.from_elements"
 ASSERT, ASSUME = "cf.assert", "util.assume.int"
-COMPUTE_START = "iree_tensor_ext.compute_barrier.start"
+BARRIER, COMPUTE_START = "util.optimization_barrier", "iree_tensor_ext.compute_barrier.start"
 DISPATCHES, ALLOCA = "flow.dispatch", "flow.tensor.alloca"
 ONLINE_ATTENTION = "iree_linalg_ext.online_attention"
 
-CONCAT = "tensor.concat"
+CONCAT, GENERIC = "tensor.concat", "linalg.generic"
+LINALG_INDEX, LINALG_EXT_INDEX = LOOP_INDICES = "linalg.index", "iree_linalg_ext.index"
 LOOPS = ("scf.for", "scf.while")
 CONTAINERS = (MODULE, *FUNCTIONS, "scf.")
 """The passes work in their regions. A dispatch is already formed, and an unknown op is opaque."""
@@ -52,7 +53,7 @@ PURE = (
 COPIES = {
     "tensor.extract_slice": ("slice", None),
     "tensor.insert_slice": ("insert", 0),
-    "tensor.concat": ("concat", None),
+    CONCAT: ("concat", None),
     "tensor.pad": ("pad", None),
     "linalg.pack": ("pack", 0),
     "linalg.unpack": ("unpack", None),
@@ -77,21 +78,15 @@ def wall_kind(name: str) -> WallKind:
     return next((kind for kind, names in _WALLS.items() if name.startswith(names)), WallKind.OTHER)
 
 
-def function_around(op: ir.Operation | None) -> ir.Operation | None:
-    while op is not None and op.name not in FUNCTIONS:
-        op = op.parent
-    return op
+def module_of(op: ir.Operation) -> ir.Operation:
+    return enclosing(op, MODULE) or op
 
 
 def in_initializer(op: ir.Operation | None) -> bool:
-    function = function_around(op)
-    return function is not None and function.name == INITIALIZER
+    return enclosing(op, INITIALIZER) is not None
 
 
 def entry_name(op: ir.Operation) -> str:
     """That of the function around `op`. The body of an exported model's `@main` is in `@main$async`."""
-    function = function_around(op)
-    has_name = function is not None and "sym_name" in function.attributes
-    return (
-        symbol_name(function.attributes["sym_name"]).removesuffix("$async") if function and has_name else ""
-    )
+    function = enclosing(op, FUNCTIONS)
+    return name_of(function).removesuffix("$async") if function and "sym_name" in function.attributes else ""

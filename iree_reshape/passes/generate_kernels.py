@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from iree_reshape.bridge.blocks import computing_blocks
+from iree_reshape.bridge.blocks import computing_ops
 from iree_reshape.bridge.module_reader import ModuleReader
 from iree_reshape.core.refusal import Stuck
 from iree_reshape.mlir.bindings import ir
@@ -53,7 +53,7 @@ class GenerateKernels(Pass):
         return changed
 
     def left_out(self, module: ir.Module) -> str:
-        sums = Counter(sum_of(op.operation) for block in computing_blocks(module) for op in block.operations)
+        sums = Counter(map(sum_of, computing_ops(module)))
         exact, moved = sums[ByteSum.EXACT], sums[ByteSum.MOVED_SCALES]
         return (
             self.not_judged

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from iree_reshape.bridge.blocks import computing_blocks
+from iree_reshape.bridge.blocks import computing_blocks, computing_ops
 from iree_reshape.bridge.module_reader import ModuleReader
 from iree_reshape.bridge.write import BlockWriter
 from iree_reshape.core.graph import Graph
@@ -80,7 +80,7 @@ class GraphPass(Pass):
                 else:
                     found += self.why(reader.graph, target)
             for rewrite in (*self.before_stages, *self.after_stages):
-                found += rewrite.why(module, _computing_ops(module), source.pins())
+                found += rewrite.why(module, computing_ops(module), source.pins())
         return list(dict.fromkeys(found))
 
     def _run_block(
@@ -119,15 +119,11 @@ class GraphPass(Pass):
 def _run_rewrites(rewrites: Sequence["ModuleRewrite"], source: ModuleReader) -> int:
     module, total, ops = source.module, 0, None
     for rewrite in rewrites:
-        ops = ops or _computing_ops(module)
+        ops = ops or computing_ops(module)
         if changed := rewrite.run(module, ops, source.pins()):
             total, ops = total + changed, None
             source.note_change()
     return total
-
-
-def _computing_ops(module: ir.Module) -> list[ir.Operation]:
-    return [op.operation for block in computing_blocks(module) for op in block.operations]
 
 
 def _plan(stage: Stage, graph: Graph, block: ir.Block) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from iree_reshape.bridge.blocks import computing_blocks
+from iree_reshape.bridge.blocks import computing_ops
 from iree_reshape.bridge.whole_module import GlobalUnitDims, ScalarShapes
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.policy import Move
@@ -54,8 +54,7 @@ class Optimize(GraphPass):
 
     def run(self, module: ir.Module) -> int:
         """Kernels were chosen for the ops around them as those are, so a module that has some stays."""
-        ops = (op.operation for block in computing_blocks(module) for op in block.operations)
-        return 0 if any(map(is_kernel_call, ops)) else super().run(module)
+        return 0 if any(map(is_kernel_call, computing_ops(module))) else super().run(module)
 
     def refuse(self, move: Move) -> Refusal | None:
         return why_split_hurts(move.node, move.loop_number)

@@ -9,10 +9,11 @@ from typing import Literal, NamedTuple
 from iree_reshape.driver.remarks import Remark, by_op
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.types import shaped_type
+from iree_reshape.mlir.values import name_of
 from iree_reshape.ops import catalog
 from iree_reshape.ops.analysis.dispatches import is_kernel_call, kernel_name
+from iree_reshape.ops.catalog import GENERIC
 from iree_reshape.ops.families import reshapes
-from iree_reshape.ops.families.generic import GENERIC
 from iree_reshape.support.diagnostics import Position
 from iree_reshape.support.errors import UsageError, did_you_mean
 from iree_reshape.support.symbols import symbol_name
@@ -86,7 +87,7 @@ def add_times(flows: Sequence[Drawing], times: Sequence[Timed]) -> None:
 
 def _name(function: ir.Operation) -> str:
     is_initializer = function.name == catalog.INITIALIZER
-    return "initializer" if is_initializer else symbol_name(function.attributes["sym_name"])
+    return "initializer" if is_initializer else name_of(function)
 
 
 def _with_callees(name: str, functions: list[ir.Operation]) -> list[ir.Operation]:

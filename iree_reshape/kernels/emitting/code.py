@@ -18,16 +18,12 @@ import numpy as np
 
 from iree_reshape.kernels.formula.index import Index, IndexLike, Role, Variable
 from iree_reshape.kernels.formula.terms import is_float
-from iree_reshape.mlir.attributes import i64, i64_array
+from iree_reshape.mlir.attributes import i64, i64_array, number_attribute
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.ops.arith import FLOAT_PREDICATES, INTEGER_PREDICATES
 
 POINTER = "!llvm.ptr"
 Operand = Union["Register", float]
-
-_COMPARISONS = {
-    "cmpf": {"==": 1, ">": 2, ">=": 3, "<": 4, "<=": 5, "unordered": 14},
-    "cmpi": {"==": 0, "<": 2, "<=": 3, ">": 4, ">=": 5, "unsigned <": 6},
-}
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -67,10 +63,8 @@ class Register:
         return self._arithmetic("shru", other)
 
     def is_(self, comparison: str, other: Operand) -> "Register":
-        name = "cmpf" if is_float(self.type) else "cmpi"
-        return self.code.apply(
-            f"arith.{name}", self, other, type_="i1", predicate=_COMPARISONS[name][comparison]
-        )
+        name, numbers = ("cmpf", FLOAT_PREDICATES) if is_float(self.type) else ("cmpi", INTEGER_PREDICATES)
+        return self.code.apply(f"arith.{name}", self, other, type_="i1", predicate=numbers[comparison])
 
     def cast(self, name: str, type_: str) -> "Register":
         return self if type_ == self.type else self.code.apply(f"arith.{name}", self, type_=type_)
@@ -163,12 +157,7 @@ class Code:
     def constant(self, number: float, type_: str, lanes: int = 0) -> Register:
         key = "constant", repr(number), type_, lanes
         if key not in self._scopes[0]:
-            element = self.type_of(type_)
-            value: ir.Attribute = (
-                ir.FloatAttr.get(element, number)
-                if is_float(type_)
-                else ir.IntegerAttr.get(element, int(number))
-            )
+            value = number_attribute(number, self.type_of(type_))
             value = ir.DenseElementsAttr.get_splat(self.type_of(type_, lanes), value) if lanes else value
             start, type_of = ir.InsertionPoint.at_block_begin(self._block), self.type_of(type_, lanes)
             made = ir.Operation.create("arith.constant", [type_of], attributes={"value": value}, ip=start)

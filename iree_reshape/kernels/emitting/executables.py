@@ -20,6 +20,7 @@ from iree_reshape.kernels.emitting.tiles import TileKernel
 from iree_reshape.kernels.emitting.top_k import TopKKernel
 from iree_reshape.kernels.formula.group import Buffer, Group
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.ops.building.globals import private_symbol
 from iree_reshape.targets.vector_units import VectorUnit
 
 _EMITTERS = {
@@ -48,9 +49,8 @@ class KernelSignature(NamedTuple):
 def create_executable(name: str, kernel: Kernel, unit: VectorUnit, before: ir.Operation) -> None:
     """Its one export has its name, and takes the dynamic sizes as its workload."""
     group, signature, symbol = kernel.group, KernelSignature.of(kernel.group), ir.StringAttr.get(name)
-    private: dict[str, ir.Attribute] = {"sym_name": symbol, "sym_visibility": ir.StringAttr.get("private")}
     executable = ir.Operation.create(
-        "stream.executable", attributes=private, regions=1, ip=ir.InsertionPoint(before)
+        "stream.executable", attributes=private_symbol(name), regions=1, ip=ir.InsertionPoint(before)
     )
     outer, _ = _body(executable, [])
     export = outer.create(

@@ -11,9 +11,8 @@ from iree_reshape.kernels.formula.index import Index, Role, Variable
 from iree_reshape.kernels.formula.terms import BITS, KernelTerm, constant
 from iree_reshape.kernels.weights import WeightPacker
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.values import body_of, defining_op
+from iree_reshape.mlir.values import body_of, defining_op, ops_in
 from iree_reshape.ops import catalog
-from iree_reshape.ops.building.expressions import LINALG_EXT_INDEX, LINALG_INDEX
 from iree_reshape.ops.families.pad import padding_value
 
 _ARITH = (
@@ -102,7 +101,7 @@ class Bodies:
         if node.traits.kind is Kind.LINALG:
             scalars = (x for x in zip(values, node.op.operands, strict=False) if x[0].type == x[1].type)
             values |= {argument: self.scalar(operand) for argument, operand in scalars}
-        for op in (view.operation for view in body.operations):
+        for op in ops_in(body):
             # IREE drops the assertions inside its own kernels too.
             if op.name != catalog.ASSERT:
                 operands = [values.get(x) or self.scalar(x) for x in op.operands]
@@ -117,7 +116,7 @@ class Bodies:
         name, type_ = op.name, _type(op.result)
         if name == catalog.CONSTANT:
             return self.scalar(op.result)
-        if name in (LINALG_INDEX, LINALG_EXT_INDEX):
+        if name in catalog.LOOP_INDICES:
             return KernelTerm("index", type_, indices=[Index.of(loop_of_body(op.attributes["dim"].value))])
         if name == "arith.index_cast":
             return terms.convert(operands[0], type_)

@@ -18,11 +18,12 @@ from iree_reshape.kernels.formula.terms import BITS, KernelTerm, MaskedRows, app
 from iree_reshape.kernels.grouping.bodies import Bodies, instantiate, split_reduction
 from iree_reshape.kernels.grouping.claims import SCAN, Claim, indices_of, init_of, is_contraction
 from iree_reshape.kernels.grouping.space import Indices
+from iree_reshape.ops.arith import FLOAT_PREDICATES
 
 _SCALE, _MASK = 3, 4
 """Operands of the attention op."""
-_IS_NAN = (13, 14)
-"""The predicates `une` and `uno`, of a number and itself."""
+_IS_NAN = FLOAT_PREDICATES["!="], FLOAT_PREDICATES["unordered"]
+"""Of a number and itself."""
 
 
 class NoAttention(Exception):

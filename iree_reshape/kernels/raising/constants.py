@@ -1,6 +1,5 @@
 """Computes integer terms at build time: from the weights in the file, or for every byte that they can get."""
 
-import operator
 from collections.abc import Callable, Mapping, Sequence
 from math import prod
 
@@ -10,14 +9,25 @@ from iree_reshape.core.graph import Element, Tensor
 from iree_reshape.core.size import Size
 from iree_reshape.kernels.formula.index import Index, Variable, is_within, linearize
 from iree_reshape.kernels.formula.terms import BITS, KernelTerm, find, is_float, load
+from iree_reshape.ops.arith import INTEGER_OPS
 
 BitsOf = Callable[[Tensor], np.ndarray | None]
 """The elements of a weight that the file holds, flat."""
 
-_OPERATORS = {
-    "addi": operator.add, "subi": operator.sub, "muli": operator.mul, "andi": operator.and_,
-    "ori": operator.or_, "xori": operator.xor, "shli": operator.lshift, "shrsi": operator.rshift,
-}  # fmt: skip
+_ON_ARRAYS = (
+    "addi",
+    "subi",
+    "muli",
+    "andi",
+    "ori",
+    "xori",
+    "shli",
+    "shrsi",
+    "shrui",
+    "extsi",
+    "extui",
+    "trunci",
+)
 _BYTES = np.arange(-128, 128, dtype=np.int8)
 
 
@@ -65,13 +75,10 @@ def _computed(term: KernelTerm, known: dict[KernelTerm, np.ndarray | None]) -> n
 def _applied(term: KernelTerm, operands: list[np.ndarray]) -> np.ndarray | None:
     if term.op == "constant":
         return np.array(term.data)
-    if term.op in ("extui", "shrui"):
-        unsigned = [x.view(f"u{x.itemsize}") for x in operands]
-        return unsigned[0] >> unsigned[1] if term.op == "shrui" else unsigned[0]
-    if term.op in ("extsi", "trunci"):
-        return operands[0]
+    if term.op.endswith("ui"):
+        operands = [x.view(f"u{x.itemsize}") for x in operands]
     with np.errstate(over="ignore"):
-        return _OPERATORS[term.op](*operands) if term.op in _OPERATORS else None
+        return INTEGER_OPS[f"arith.{term.op}"].compute(*operands) if term.op in _ON_ARRAYS else None
 
 
 def _strided(weight: KernelTerm, loops: Mapping[Variable, Index], bits_of: BitsOf) -> np.ndarray | None:

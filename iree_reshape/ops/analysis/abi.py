@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from iree_reshape.mlir.attributes import optional_attribute
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.values import body_of, defining_op
+from iree_reshape.mlir.values import body_of, defining_op, last_op, name_of, ops_in, users
 from iree_reshape.ops.catalog import EXPORT, FUNCTIONS, IMPORT, INITIALIZER
-from iree_reshape.support.symbols import symbol_name
 
 _ASYNC = "$async"
 Values = list[tuple[str | None, str]]
@@ -15,9 +14,9 @@ Values = list[tuple[str | None, str]]
 
 def entry_points(module: ir.Module) -> Iterator[tuple[str, Values, Values]]:
     """Each one's name, arguments and results. A buffer view counts as the tensor that it holds."""
-    ops = (view.operation for view in body_of(module.operation).operations)
+    ops = ops_in(body_of(module.operation))
     functions = {
-        symbol_name(op.attributes["sym_name"]): op
+        name_of(op): op
         for op in ops
         if op.name in FUNCTIONS and op.name != INITIALIZER and len(op.regions[0].blocks)
     }
@@ -28,7 +27,7 @@ def entry_points(module: ir.Module) -> Iterator[tuple[str, Values, Values]]:
         # Once lowered, a Torch function only waits for its twin, which also takes two fences.
         twin = functions.get(name + _ASYNC, function)
         arguments = list(body_of(twin).arguments)[: len(body_of(function).arguments)]
-        returns = (block.operations[len(block.operations) - 1].operation for block in twin.regions[0].blocks)
+        returns = map(last_op, twin.regions[0].blocks)
         results = next((list(op.operands) for op in returns if op.name.endswith(".return")), [])
         yield name, _described(function, "arg_attrs", arguments), _described(function, "res_attrs", results)
 
@@ -43,7 +42,7 @@ def _tensor_type(value: ir.Value) -> str:
     if str(value.type).startswith("!hal."):
         if (maker := defining_op(value)) is not None and maker.name == EXPORT:
             return str(maker.attributes["source_encoding"])
-        for user in (use.owner.operation for use in value.uses):
+        for user in users(value):
             if user.name == IMPORT:
                 return str(user.attributes["target_encoding"])
     return str(value.type)

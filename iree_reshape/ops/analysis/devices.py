@@ -4,7 +4,7 @@ import re
 
 from iree_reshape.mlir.attributes import optional_attribute
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.values import body_of
+from iree_reshape.mlir.values import body_of, ops_in
 from iree_reshape.ops.catalog import GLOBAL, MODULE
 from iree_reshape.targets.backends import Target, common_target
 from iree_reshape.targets.cpus import AARCH64
@@ -47,7 +47,7 @@ def _devices(module: ir.Operation) -> list[str]:
     devices = (
         [] if listed is None else list(map(str, listed if isinstance(listed, ir.ArrayAttr) else [listed]))
     )
-    for op in (view.operation for view in body_of(module).operations):
+    for op in ops_in(body_of(module)):
         if op.name == MODULE:
             devices += _devices(op)
         elif op.name == GLOBAL and str(op.attributes["type"]) == "!hal.device":

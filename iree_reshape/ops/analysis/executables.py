@@ -1,9 +1,8 @@
 """The executables that IREE has formed, as they are after its `flow` phase."""
 
 from iree_reshape.mlir.bindings import ir, nested_ops
-from iree_reshape.mlir.values import body_of
+from iree_reshape.mlir.values import body_of, name_of, ops_in
 from iree_reshape.ops.catalog import CONSTANT, EXTRACT, FILL, FUNCTIONS
-from iree_reshape.support.symbols import symbol_name
 
 FORMED_BY = "iree-flow-deduplicate-executables"
 """The pass of IREE after which they have their final names."""
@@ -13,14 +12,14 @@ _LOOKUPS = (EXTRACT, "iree_linalg_ext.gather")
 
 def executable_bodies(module: ir.Module) -> dict[str, ir.Block]:
     """By the names of their exports. Generated kernels are not among them."""
-    executables = (x.operation for x in module.body.operations if x.operation.name == "flow.executable")
+    executables = (op for op in ops_in(module.body) if op.name == "flow.executable")
     functions = (op for executable in executables for op in nested_ops(executable) if op.name in FUNCTIONS)
-    return {symbol_name(op.attributes["sym_name"]): body_of(op) for op in functions}
+    return {name_of(op): body_of(op) for op in functions}
 
 
 def accessed_tensors(body: ir.Block) -> list[ir.Value]:
     """What it loads and stores. Of a table it reads about as much as it stores, which stands for that."""
-    accesses = [x.operation for x in body.operations if x.operation.name.startswith(_ACCESSES)]
+    accesses = [op for op in ops_in(body) if op.name.startswith(_ACCESSES)]
     stored = [op.operands[0] for op in accesses if not len(op.results)]
     loaded = (op.result for op in accesses if len(op.results))
     return stored + [y for x in loaded for y in (stored[:1] if _is_table(x) else [x])]
@@ -28,7 +27,7 @@ def accessed_tensors(body: ir.Block) -> list[ir.Value]:
 
 def computing_ops(body: ir.Block) -> list[ir.Operation]:
     """Those on tensors, and those in their regions. Constants and fills are shared with other layers."""
-    ops = (x.operation for x in body.operations if len(x.operation.regions) and x.operation.name != FILL)
+    ops = (op for op in ops_in(body) if len(op.regions) and op.name != FILL)
     return [inner for op in ops for inner in nested_ops(op) if inner.name != CONSTANT]
 
 

@@ -8,7 +8,7 @@ from iree_reshape.core.storage import Distance, Flow, Place, WriteKind
 from iree_reshape.mlir.attributes import optional_attribute
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import shaped_type
-from iree_reshape.mlir.values import body_of, defining_op, has_uses
+from iree_reshape.mlir.values import body_of, defining_op, enclosing, has_uses, last_op
 from iree_reshape.ops import catalog
 from iree_reshape.ops.analysis.sizes import Sizes
 from iree_reshape.ops.families import reshapes
@@ -22,7 +22,7 @@ _VIEWS = (
     *catalog.MARKERS,
     *(f"hal.tensor.{name}" for name in ("import", "export", "alias", "barrier", "transients")),
     *(f"flow.tensor.{name}" for name in ("clone", "transfer", "barrier")),
-    "util.optimization_barrier",
+    catalog.BARRIER,
 )
 _BITCASTS = ("flow.tensor.bitcast", "iree_tensor_ext.bitcast", "tensor.bitcast")
 # Likewise, with the elements in other places.
@@ -106,7 +106,7 @@ def flows_between_blocks(op: ir.Operation, functions: Functions) -> Iterator[Flo
         for callee in functions.get(symbol_name(op.attributes["callee"]), ()):
             yield from _passed(op, op.operands, body_of(callee).arguments)
             for block in callee.regions[0].blocks:
-                if (last := block.operations[len(block.operations) - 1].operation).name in catalog.RETURNS:
+                if (last := last_op(block)).name in catalog.RETURNS:
                     yield from _passed(last, last.operands, op.results)
     elif name.startswith("scf."):
         yield from _structured_control_flow(op)
@@ -169,9 +169,7 @@ def _carried(op: ir.Operation, number: int, destination: Place) -> Iterator[Flow
 
 def _captured(extract: ir.Operation) -> list[Flow]:
     """An extract in a body feeds the op that has the body."""
-    user = extract.parent
-    while user is not None and not user.name.startswith(("linalg.", "iree_linalg_ext.", "tensor.")):
-        user = user.parent
+    user = enclosing(extract.parent, ("linalg.", "iree_linalg_ext.", "tensor."))
     results = [] if user is None else list(user.results)
     return [Flow(user, extract.operands[0], result, Distance.FUSED, keeps_index=False) for result in results]
 

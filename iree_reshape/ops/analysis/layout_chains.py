@@ -7,10 +7,9 @@ from iree_reshape.core.nest import Dims
 from iree_reshape.mlir.attributes import attributes_of, optional_attribute
 from iree_reshape.mlir.bindings import ir, linalg_indexing_maps
 from iree_reshape.mlir.types import is_plain_tensor, shaped_type
-from iree_reshape.mlir.values import body_of, defining_op
+from iree_reshape.mlir.values import body_of, defining_op, users
 from iree_reshape.ops.attributes import is_placed
-from iree_reshape.ops.catalog import CONSTANT, EMPTY
-from iree_reshape.ops.families.generic import GENERIC
+from iree_reshape.ops.catalog import CONSTANT, EMPTY, GENERIC
 from iree_reshape.ops.families.linalg import TRANSPOSE
 from iree_reshape.ops.families.linalg_body import yields_its_input
 from iree_reshape.ops.families.pack import PACK
@@ -38,7 +37,7 @@ def chain_from(use: ir.OpOperand) -> Chain:
 
 
 def reshapes_of(value: ir.Value) -> list[ir.Operation]:
-    return [op for use in value.uses if (op := use.owner.operation).name in _RESHAPES and _lays_out(op)]
+    return [op for op in users(value) if op.name in _RESHAPES and _lays_out(op)]
 
 
 def signature(chain: Chain) -> Hashable:

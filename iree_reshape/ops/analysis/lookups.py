@@ -5,15 +5,14 @@ from iree_reshape.core.graph import Lookup, Node, Operand
 from iree_reshape.core.nest import Kind
 from iree_reshape.core.traits import data_inputs, is_elementwise
 from iree_reshape.mlir.bindings import ir, nested_ops
-from iree_reshape.mlir.values import body_of, defining_op, has_uses
-from iree_reshape.ops.building.expressions import LINALG_INDEX
-from iree_reshape.ops.catalog import EXTRACT
+from iree_reshape.mlir.values import body_of, defining_op, has_uses, ops_in, users
+from iree_reshape.ops.catalog import EXTRACT, LINALG_INDEX
 
 
 def extract_lookup(node: Node, table: Operand) -> Lookup | None:
     """`table` is the operand of an extract that stands directly in the node's body."""
     extract, body = table.op, body_of(node.op)
-    *ops, terminator = (view.operation for view in body.operations)
+    *ops, terminator = ops_in(body)
     is_plain = (
         node.kind is Kind.LINALG and is_elementwise(node) and len(node.results[0].dims) == len(node.loops)
     )
@@ -35,7 +34,7 @@ def extract_lookup(node: Node, table: Operand) -> Lookup | None:
         )
     row_loops = {loop for operand in inputs for loop in operand.dims}
     for op in ops:
-        if op.name == LINALG_INDEX and any(use.owner.operation != extract for use in op.result.uses):
+        if op.name == LINALG_INDEX and any(user != extract for user in users(op.result)):
             row_loops.add(op.attributes["dim"].value)
     return Lookup(table, tuple(indices), tuple(loop for loop in node.results[0].dims if loop in row_loops))
 

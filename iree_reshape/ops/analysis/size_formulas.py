@@ -7,19 +7,14 @@ from collections.abc import Iterable, Sequence
 from iree_reshape.core.graph import Element
 from iree_reshape.core.size import Shape, Size, product
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.values import defining_op
-from iree_reshape.ops.analysis.constant_globals import is_private
+from iree_reshape.mlir.values import defining_op, with_parents
+from iree_reshape.ops.analysis.globals import is_private
 from iree_reshape.ops.analysis.size_sources import Computed, DimOf, Existing, How
 from iree_reshape.ops.analysis.sizes import Sizes
+from iree_reshape.ops.arith import COMPARE, INTEGER_OPS, comparison_of
 from iree_reshape.ops.catalog import FUNCTIONS
 from iree_reshape.support.formulas import UNKNOWN, from_affine, input_size
 
-_ARITHMETIC = {
-    "addi": "{} + {}", "subi": "{} - {}", "muli": "{} * {}", "div": "{} // {}", "floordiv": "{} // {}",
-    "ceildiv": "{} @ {}", "rem": "{} % {}", "min": "min({}, {})", "max": "max({}, {})",
-    "select": "{1} if {0} else {2}", "index_cast": "{}", "ext": "{}", "trunci": "{}",
-}  # fmt: skip
-_PREDICATES = ("==", "!=", *("<", "<=", ">", ">=") * 2)
 _MAX_LENGTH = 300
 """A formula that uses each size twice would double with every layer."""
 _INDEX_BITS = 64
@@ -83,11 +78,11 @@ class SizeFormulas:
 def _computed(op: ir.Operation | None, operands: Sequence[str]) -> str:
     if op is None:
         return " + ".join(operands)
-    if op.name == "arith.cmpi":
-        return f" {_PREDICATES[op.attributes['predicate'].value]} ".join(operands)
+    if op.name == COMPARE:
+        return f" {comparison_of(op.attributes['predicate'].value)[0]} ".join(operands)
     if op.name.startswith("affine."):
         return _affine(op, operands)
-    form = next((form for name, form in _ARITHMETIC.items() if op.name.startswith(f"arith.{name}")), UNKNOWN)
+    form = (op.name in INTEGER_OPS and INTEGER_OPS[op.name].formula) or UNKNOWN
     return (
         operands[0] if form.startswith(("min", "max")) and len(set(operands)) == 1 else form.format(*operands)
     )
@@ -109,9 +104,5 @@ def _dim_of_argument(value: ir.Value, dim: int) -> str:
 
 def loop_bounds(block: ir.Block, sizes: Sizes) -> list[Shape]:
     """The start, the end and the step of each `scf.for` that `block` stands in."""
-    bounds, op = [], block.owner.operation
-    while op.parent is not None:
-        if op.name == "scf.for":
-            bounds.append(tuple(sizes.of(op.operands[number]) for number in range(3)))
-        op = op.parent
-    return bounds
+    loops = (op for op in with_parents(block.owner.operation) if op.name == "scf.for")
+    return [tuple(sizes.of(op.operands[number]) for number in range(3)) for op in loops]

@@ -12,14 +12,14 @@ from iree_reshape.core.size import Size
 from iree_reshape.mlir.attributes import groups_of, other_attributes
 from iree_reshape.mlir.bindings import ir, linalg_indexing_maps
 from iree_reshape.mlir.types import DYNAMIC, is_plain_tensor, shaped_type
-from iree_reshape.mlir.values import body_of
+from iree_reshape.mlir.values import body_of, ops_in
 from iree_reshape.ops import catalog
 from iree_reshape.ops.analysis import tables
 from iree_reshape.ops.analysis.tables import MAX_ELEMENTS, NOT_SMALL, Index, Refused, Table
 from iree_reshape.ops.attributes import is_placed
 from iree_reshape.ops.building import scalars
-from iree_reshape.ops.building.expressions import LINALG_INDEX
 from iree_reshape.ops.building.scalars import Constant, Scalar, Unknown
+from iree_reshape.ops.catalog import LINALG_INDEX
 from iree_reshape.ops.families import reshapes
 from iree_reshape.ops.maps import read_map
 
@@ -187,7 +187,7 @@ class SmallTensors:
         return results
 
     def _run_body(self, op: ir.Operation, arguments: Sequence[Scalar], point: Index) -> list[Scalar]:
-        *ops, terminator = (inner.operation for inner in body_of(op).operations)
+        *ops, terminator = ops_in(body_of(op))
         # Older releases give linalg.map no argument for its output.
         local: dict[ir.Value, Scalar] = dict(zip(body_of(op).arguments, arguments, strict=False))
         self.scalars.maps.insert(0, local)

@@ -4,15 +4,23 @@ from collections import defaultdict
 from collections.abc import Hashable
 from functools import cached_property
 
-from iree_reshape.mlir.attributes import optional_attribute
+from iree_reshape.mlir.attributes import is_resource, optional_attribute
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.types import is_plain_tensor
-from iree_reshape.mlir.values import defining_op
+from iree_reshape.mlir.values import defining_op, name_of
 from iree_reshape.ops import catalog
-from iree_reshape.ops.analysis.constant_globals import globals_in, is_private, module_of
-from iree_reshape.support.symbols import symbol_name
+from iree_reshape.ops.analysis.globals import globals_in, is_private, target_of
 
 FLOW_CONSTANT = "flow.tensor.constant"
+
+
+def is_dense(value: ir.Attribute) -> bool:
+    return isinstance(value, ir.DenseElementsAttr) or is_resource(value)
+
+
+def is_stored(value: ir.Attribute) -> bool:
+    """In the file, or in a file of parameters."""
+    return is_dense(value) or str(value).startswith("#flow.parameter.")
 
 
 def has_byte_weights(module: ir.Module) -> bool:
@@ -39,12 +47,12 @@ class Weights:
             # Complex numbers are never laid out, and LLVM 22's bindings can't hand over such a constant.
             type_ = op.result.type
             if isinstance(type_, ir.RankedTensorType) and not isinstance(type_.element_type, ir.ComplexType):
-                return module_of(op), op.attributes["value"]
+                return catalog.module_of(op), op.attributes["value"]
         return self.global_of(op) if op.name == catalog.GLOBAL_LOAD else None
 
     def global_of(self, access: ir.Operation) -> ir.Operation | None:
         """The global that is loaded or stored, if only an initializer can set it."""
-        return self._globals.get((module_of(access), symbol_name(access.attributes["global"])))
+        return self._globals.get(target_of(access))
 
     def sources(self) -> dict[Hashable, list[ir.Operation]]:
         """The ops that give each weight, as the IR is now."""
@@ -60,7 +68,7 @@ class Weights:
     @cached_property
     def _globals(self) -> dict[tuple[ir.Operation | None, str], ir.Operation]:
         return {
-            (op.parent, symbol_name(op.attributes["sym_name"])): op
+            (op.parent, name_of(op)): op
             for op in globals_in(self._module.operation)
             if is_private(op) and optional_attribute(op, "is_mutable") is None
         }

@@ -12,6 +12,7 @@ from iree_reshape.mlir.attributes import i64_array, segment_sizes
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.types import DYNAMIC, shaped_type, static_shape
 from iree_reshape.ops.building.builder import Builder
+from iree_reshape.ops.building.spelling import add_body
 from iree_reshape.ops.catalog import EMPTY
 from iree_reshape.targets.costs import BLOCK_ROWS
 
@@ -27,9 +28,7 @@ def build_blocks(node: Node, index_op: str, build: Builder) -> ir.Operation:
     bounds = build.size(ZERO), build.size(rows), build.size(step) if per == ONE else _step(step, per, build)
     whole = build.empty(init.shape, shaped_type(op.result).element_type)
     for_op = build.create("scf.for", whole.type, [*bounds, whole], regions=1)
-    body = ir.Block.create_at_start(for_op.regions[0], [build.index_type, whole.type], [build.location] * 2)
-    start, carried = body.arguments
-    end = ir.Operation.create("scf.yield", operands=[carried], loc=build.location, ip=ir.InsertionPoint(body))
+    (start, carried), end = add_body(for_op, [build.index_type, whole.type], "scf.yield")
     offset: ir.Value = start
     length: list[ir.Value] = []
     if is_static:

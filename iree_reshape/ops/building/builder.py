@@ -6,7 +6,7 @@ from math import gcd
 
 from iree_reshape.core.available import AvailableSizes, SizeSource, Sum, TileCount
 from iree_reshape.core.size import Shape, Size, product
-from iree_reshape.mlir.attributes import i64_array, segment_sizes
+from iree_reshape.mlir.attributes import i64_array, number_attribute, segment_sizes
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import DYNAMIC, shaped_type, static_shape, tensor_type
 from iree_reshape.ops.analysis.size_sources import Computed, DimOf, Existing, How, ShapeEntry
@@ -90,9 +90,9 @@ class Builder:
         return self.create(f"arith.{name}", self.index_type, operands, before=before).result
 
     def number(self, value: float, type_: ir.Type) -> ir.Value:
-        is_float = isinstance(type_, ir.FloatType)
-        attribute = ir.FloatAttr.get(type_, value) if is_float else ir.IntegerAttr.get(type_, int(value))
-        return self.create("arith.constant", type_, attributes={"value": attribute}).result
+        return self.create(
+            "arith.constant", type_, attributes={"value": number_attribute(value, type_)}
+        ).result
 
     def _constant(self, number: int) -> ir.Value:
         existing, position = self._sizes.constants.get(number, (None, self.position))

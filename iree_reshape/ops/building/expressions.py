@@ -8,16 +8,15 @@ from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Dims
 from iree_reshape.core.size import Size
 from iree_reshape.mlir.attributes import i64
-from iree_reshape.mlir.bindings import ir, nested_ops
-from iree_reshape.mlir.types import bit_width, element_type
-from iree_reshape.mlir.values import body_of, defining_op, has_uses
+from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.types import element_type
+from iree_reshape.mlir.values import body_of, defining_op, has_uses, ops_in
+from iree_reshape.ops.arith import FLOAT_PREDICATES, INTEGER_PREDICATES
 from iree_reshape.ops.building.builder import Builder
-
-LINALG_INDEX, LINALG_EXT_INDEX = "linalg.index", "iree_linalg_ext.index"
+from iree_reshape.ops.building.spelling import apply, before, convert, inline
 
 # Indices are never negative.
 _ARITH = {"+": "addi", "*": "muli", "floordiv": "divui", "ceildiv": "ceildivui", "mod": "remui"}
-_UNSIGNED_LESS_THAN, _UNORDERED_OR_UNEQUAL = 6, 13
 _FLOAT_OPS = {"max": "arith.maximumf", "exp": "math.exp"}
 
 
@@ -33,7 +32,11 @@ class ExprBuilder:
     ) -> None:
         self._build, self._anchor = build, anchor
         self._loop_index, self._input_element = loop_index, input_element
-        self.value = cache(self._value)
+        self._built = cache(self._value)
+
+    def value(self, expr: Expr, type_: ir.Type) -> ir.Value:
+        with before(self._anchor, self._build.location):
+            return self._built(expr, type_)
 
     def index(self, expr: Expr) -> ir.Value:
         return self.value(expr, self._build.index_type)
@@ -44,10 +47,13 @@ class ExprBuilder:
             chosen = self.value(expr.options[-1], type_)
             for bound, option in reversed(list(zip(expr.bounds, expr.options, strict=False))):
                 operands = self.index(expr.selector), build.size(bound)
-                below = self._op(
-                    "arith.cmpi", build.boolean_type, *operands, predicate=i64(_UNSIGNED_LESS_THAN)
+                below = apply(
+                    "arith.cmpi",
+                    build.boolean_type,
+                    *operands,
+                    predicate=i64(INTEGER_PREDICATES["unsigned <"]),
                 )
-                chosen = self._op("arith.select", type_, below, self.value(option, type_), chosen)
+                chosen = apply("arith.select", type_, below, self.value(option, type_), chosen)
             return chosen
         if isinstance(expr, Apply):
             value = self._applied(expr, type_)
@@ -59,12 +65,10 @@ class ExprBuilder:
         elif type_ != build.index_type:
             value = self.index(expr)
         elif isinstance(expr, Binary):
-            value = self._op(
-                f"arith.{_ARITH[expr.operator]}", type_, self.index(expr.lhs), self.index(expr.rhs)
-            )
+            value = apply(f"arith.{_ARITH[expr.operator]}", type_, self.index(expr.lhs), self.index(expr.rhs))
         else:
             value = build.size(expr) if isinstance(expr, Size) else self._loop_index(expr)
-        return self._convert(value, type_)
+        return convert(value, type_)
 
     def _applied(self, expr: Apply, type_: ir.Type) -> ir.Value:
         name, data, types = expr.operator, expr.data, [type_] * len(expr.operands)
@@ -76,36 +80,23 @@ class ExprBuilder:
             return data[0].operands[data[1]]
         if name == "clone":
             operand = self.value(expr.operands[0], data.operands[0].type)
-            clone = data.clone(ir.InsertionPoint(self._anchor)).operation
+            clone = data.clone().operation
             clone.operands[0] = operand
             return clone.result
         if name == "unequal":
             operands = (self.value(x, element_type(data)) for x in expr.operands)
-            return self._op("arith.cmpf", type_, *operands, predicate=i64(_UNORDERED_OR_UNEQUAL))
+            return apply("arith.cmpf", type_, *operands, predicate=i64(FLOAT_PREDICATES["!="]))
         if name == "select":
             full_name, types[0] = "arith.select", self._build.boolean_type
         elif isinstance(type_, ir.FloatType):
             full_name = _FLOAT_OPS.get(name, f"arith.{name}f")
         else:
             full_name = f"arith.{name}i"
-        return self._op(full_name, type_, *map(self.value, expr.operands, types))
-
-    def _convert(self, value: ir.Value, type_: ir.Type) -> ir.Value:
-        """Between two floats, or between two signed integers."""
-        if value.type == type_:
-            return value
-        if self._build.index_type in (value.type, type_):
-            return self._op("arith.index_cast", type_, value)
-        before, after = bit_width(value.type) or 0, bit_width(type_) or 0
-        if not isinstance(type_, ir.FloatType):
-            return self._op("arith.extsi" if before < after else "arith.trunci", type_, value)
-        if before == after:
-            return self._convert(self._convert(value, ir.Type.parse("f32")), type_)
-        return self._op("arith.extf" if before < after else "arith.truncf", type_, value)
+        return apply(full_name, type_, *map(self.value, expr.operands, types))
 
     def _inlined(self, expr: Inlined) -> ir.Value:
         op, body = expr.op, body_of(expr.op)
-        *ops, terminator = (view.operation for view in body.operations)
+        *ops, terminator = ops_in(body)
         wanted = terminator.operands[0]
         if expr.extract_index is not None:
             extract = defining_op(wanted)
@@ -117,19 +108,8 @@ class ExprBuilder:
         for number, argument in expr.arguments:
             if number < len(body.arguments) and has_uses(body.arguments[number]):
                 values[body.arguments[number]] = self.value(argument, body.arguments[number].type)
-        for old in ops:
-            if old.name in (LINALG_INDEX, LINALG_EXT_INDEX):
-                values[old.result] = self.index(expr.indices[old.attributes["dim"].value])
-                continue
-            new = old.clone(ir.InsertionPoint(self._anchor)).operation
-            for inner in nested_ops(new):
-                for number, operand in enumerate(inner.operands):
-                    inner.operands[number] = values.get(operand, operand)
-            values.update(zip(old.results, new.results, strict=True))
+        inline(ops, values, lambda loop: self.index(expr.indices[loop]))
         return values.get(wanted, wanted)
-
-    def _op(self, name: str, type_: ir.Type, *operands: ir.Value, **attributes: ir.Attribute) -> ir.Value:
-        return self._build.create(name, type_, operands, attributes, before=self._anchor).result
 
 
 def index_op(name: str, build: Builder, before: ir.Operation) -> Callable[[int], ir.Value]:
@@ -141,7 +121,7 @@ def remap_index_ops(node: Node, name: str, build: Builder) -> None:
     """For `linalg.index` and its like, which always stand directly in their op's body."""
     if node.old_indices is None:
         return
-    for op in [op.operation for op in body_of(node.op).operations if op.operation.name == name]:
+    for op in [op for op in ops_in(body_of(node.op)) if op.name == name]:
         old_index = node.old_indices[op.attributes["dim"].value]
         op.result.replace_all_uses_with(ExprBuilder(build, op, index_op(name, build, op)).index(old_index))
         op.erase()

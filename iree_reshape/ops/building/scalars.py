@@ -1,14 +1,22 @@
 """Integer arithmetic that is folded as it is put together, and built only if something needs it."""
 
-import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from iree_reshape.core.refusal import Refusal
 from iree_reshape.mlir.attributes import attributes_of, i64
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.values import create, defining_op
+from iree_reshape.mlir.values import defining_op
+from iree_reshape.ops.arith import (
+    COMPARE,
+    COMPARISONS,
+    INTEGER_OPS,
+    INTEGER_PREDICATES,
+    SELECT,
+    comparison_of,
+)
+from iree_reshape.ops.building import spelling
 from iree_reshape.ops.catalog import ASSUME, CONSTANT, DIM
 
 
@@ -39,40 +47,7 @@ class Pending:
 
 Scalar: TypeAlias = Constant | Unknown | Pending | ir.Value
 
-_SELECT, _COMPARE = "arith.select", "arith.cmpi"
-_SIGNED: dict[str, Callable[..., int]] = {
-    "arith.addi": operator.add,
-    "arith.subi": operator.sub,
-    "arith.muli": operator.mul,
-    "arith.divsi": lambda a, b: a // b if a * b > 0 else -(-a // b),
-    "arith.remsi": lambda a, b: a % abs(b) if a > 0 else -(-a % abs(b)),
-    "arith.floordivsi": operator.floordiv,
-    "arith.ceildivsi": lambda a, b: -(-a // b),
-    "arith.minsi": min,
-    "arith.maxsi": max,
-    "arith.andi": operator.and_,
-    "arith.ori": operator.or_,
-    "arith.xori": operator.xor,
-    "arith.shli": lambda a, b: a << b % 64,
-    "arith.shrsi": lambda a, b: a >> b % 64,
-    **dict.fromkeys(("arith.extsi", "arith.trunci", "arith.index_cast"), int),
-}
-_UNSIGNED: dict[str, Callable[..., int]] = {
-    "arith.divui": operator.floordiv,
-    "arith.remui": operator.mod,
-    "arith.ceildivui": lambda a, b: -(-a // b),
-    "arith.minui": min,
-    "arith.maxui": max,
-    "arith.shrui": lambda a, b: a >> b % 64,
-    **dict.fromkeys(("arith.extui", "arith.index_castui"), int),
-}
-ARITHMETIC = frozenset({_SELECT, _COMPARE, *_SIGNED, *_UNSIGNED})
-
-# By arith.cmpi's predicate: two equalities, four signed orders, and the same four unsigned.
-_ORDERS = (operator.lt, operator.le, operator.gt, operator.ge)
-_PREDICATES = (operator.eq, operator.ne, *_ORDERS, *_ORDERS)
-_EQUAL, _FIRST_UNSIGNED = 0, 6
-
+ARITHMETIC = frozenset({COMPARE, *INTEGER_OPS})
 _SIZES = (DIM, "hal.buffer_view.dim")
 _KEEP_SIGN = (ASSUME, *(f"arith.{x}" for x in ("index_cast", "addi", "muli", "divsi", "divui", "floordivsi")))
 _MAX_DEPTH = 6
@@ -107,8 +82,8 @@ def choose(index: Scalar, options: Sequence[Scalar], anchor: ir.Operation) -> Sc
     chosen, boolean = options[0], ir.IntegerType.get_signless(1)
     for number, option in enumerate(options[1:], 1):
         operands = index, Constant(number, _type_of(index))
-        is_it = Pending(_COMPARE, operands, boolean, {"predicate": i64(_EQUAL)}, anchor)
-        chosen = Pending(_SELECT, (is_it, option, chosen), _type_of(option), {}, anchor)
+        is_it = Pending(COMPARE, operands, boolean, {"predicate": i64(INTEGER_PREDICATES["=="])}, anchor)
+        chosen = Pending(SELECT, (is_it, option, chosen), _type_of(option), {}, anchor)
     return chosen
 
 
@@ -119,11 +94,11 @@ def first_unknown(scalars: Sequence[Scalar]) -> Unknown | None:
 def fold(op: ir.Operation, operands: Sequence[Scalar], type_: ir.Type) -> Scalar | None:
     """A constant or one of the operands; None if the op is needed."""
     name, first = op.name, operands[0]
-    if name == _SELECT:
+    if name == SELECT:
         if isinstance(first, Constant):
             return operands[1 if first.number else 2]
         return operands[1] if _same(operands[1], operands[2]) else None
-    if name == _COMPARE:
+    if name == COMPARE:
         outcome = _compare(op.attributes["predicate"].value, *operands)
         return None if outcome is None else constant(outcome, type_)
     constants = [operand for operand in operands if isinstance(operand, Constant)]
@@ -131,9 +106,8 @@ def fold(op: ir.Operation, operands: Sequence[Scalar], type_: ir.Type) -> Scalar
         is_neutral = constants and constants[0].number == {"arith.addi": 0, "arith.muli": 1}.get(name)
         return operands[isinstance(first, Constant)] if is_neutral else None
     try:
-        if name in _SIGNED:
-            return constant(_SIGNED[name](*(x.number for x in constants)), type_)
-        return constant(_UNSIGNED[name](*map(_unsigned, constants)), type_)
+        numbers = (_unsigned(x) if name.endswith("ui") else x.number for x in constants)
+        return constant(INTEGER_OPS[name].compute(*numbers), type_)
     except ZeroDivisionError:
         return None
 
@@ -147,14 +121,15 @@ def build(scalar: Scalar, user: ir.Operation) -> ir.Value:
             pending += missing
         elif pending.pop().built is None:
             operands = [_value(operand, top.anchor) for operand in top.operands]
-            top.built = create(top.name, top.anchor, top.attributes, top.type, operands).result
+            with spelling.before(top.anchor):
+                top.built = spelling.apply(top.name, top.type, *operands, **top.attributes)
     return _value(scalar, user)
 
 
 def _value(scalar: Scalar, user: ir.Operation) -> ir.Value:
     if isinstance(scalar, Constant):
-        value = ir.IntegerAttr.get(scalar.type, scalar.number)
-        return create(CONSTANT, user, {"value": value}, scalar.type).result
+        with spelling.before(user):
+            return spelling.number(scalar.number, scalar.type)
     built = scalar.built if isinstance(scalar, Pending) else scalar
     assert isinstance(built, ir.Value)
     return built
@@ -176,7 +151,8 @@ def _unsigned(value: Constant) -> int:
 
 
 def _compare(predicate: int, lhs: Scalar, rhs: Scalar) -> bool | None:
-    test, is_unsigned = _PREDICATES[predicate], predicate >= _FIRST_UNSIGNED
+    comparison, is_unsigned = comparison_of(predicate)
+    test = COMPARISONS[comparison]
     if not isinstance(rhs, Constant):
         return None
     if isinstance(lhs, Constant):

@@ -7,8 +7,8 @@ from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.ops.analysis.sizes import Sizes
 from iree_reshape.ops.building.blocks import BLOCK, build_blocks
 from iree_reshape.ops.building.builder import Builder
-from iree_reshape.ops.building.expressions import LINALG_EXT_INDEX, remap_index_ops
-from iree_reshape.ops.catalog import ONLINE_ATTENTION
+from iree_reshape.ops.building.expressions import remap_index_ops
+from iree_reshape.ops.catalog import LINALG_EXT_INDEX, ONLINE_ATTENTION
 from iree_reshape.ops.families.linalg_ext import AttentionOp
 from iree_reshape.ops.family import OpFamily, register_op
 from iree_reshape.ops.maps import maps_attribute, plain_dims

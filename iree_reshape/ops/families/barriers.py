@@ -6,14 +6,14 @@ from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import Kind
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.packages import HAS_IREE
-from iree_reshape.mlir.types import DYNAMIC, shaped_type
-from iree_reshape.mlir.values import create, defining_op
+from iree_reshape.mlir.values import defining_op, users
 from iree_reshape.ops.building.builder import Builder
-from iree_reshape.ops.catalog import COMPUTE_START, CONSTANT, DIM, MARKERS
+from iree_reshape.ops.building.spelling import apply, before, dynamic_dims
+from iree_reshape.ops.catalog import BARRIER, COMPUTE_START, MARKERS
 from iree_reshape.ops.families.reshapes import CAST, KINDS
 from iree_reshape.ops.family import creates
 
-_BARRIER, _TIE_SHAPE = "util.optimization_barrier", "flow.tensor.tie_shape"
+_TIE_SHAPE = "flow.tensor.tie_shape"
 
 
 @creates(Kind.BARRIER)
@@ -24,10 +24,11 @@ def _create(node: Node, values: Sequence[ir.Value], result: ir.ShapedType, build
     return build.create(COMPUTE_START, result, [*values, *build.dynamic_sizes(node.results[0].shape)])
 
 
-def add_use(value: ir.Value, before: ir.Operation) -> bool:
+def add_use(value: ir.Value, user: ir.Operation) -> bool:
     """Adds one that IREE does not remove. Stock MLIR has no op for that."""
     if HAS_IREE:
-        create(_BARRIER, before, {}, value.type, [value])
+        with before(user):
+            apply(BARRIER, value.type, value)
     return HAS_IREE
 
 
@@ -35,12 +36,9 @@ def pass_through_barrier(value: ir.Value, user: ir.Operation) -> bool:
     """IREE then computes all of `value` before `user` starts."""
     if not HAS_IREE:
         return False
-    index, shape = ir.IndexType.get(), shaped_type(value).shape
-    dims = (ir.IntegerAttr.get(index, dim) for dim, size in enumerate(shape) if size == DYNAMIC)
-    numbers = (create(CONSTANT, user, {"value": dim}, index).result for dim in dims)
-    sizes = [create(DIM, user, {}, index, [value, number]).result for number in numbers]
-    hidden = create(_BARRIER, user, {}, value.type, [value]).result
-    tied = create(_TIE_SHAPE, user, {}, value.type, [hidden, *sizes]).result if sizes else hidden
+    with before(user):
+        sizes, hidden = dynamic_dims(value), apply(BARRIER, value.type, value)
+        tied = apply(_TIE_SHAPE, value.type, hidden, *sizes) if sizes else hidden
     user.operands[list(user.operands).index(value)] = tied
     return True
 
@@ -49,16 +47,15 @@ def is_unguarded(value: object, user: ir.Operation) -> bool:
     """It is an operand of `user`, with no barrier on it yet."""
     if not isinstance(value, ir.Value) or value not in list(user.operands):
         return False
-    return not comes_from_barrier(value) and all(use.owner.operation.name != _BARRIER for use in value.uses)
+    return not comes_from_barrier(value) and all(x.name != BARRIER for x in users(value))
 
 
 def comes_from_barrier(value: ir.Value) -> bool:
     op = defining_op(value)
     is_view = op is not None and op.name.startswith((*MARKERS, *KINDS))
-    return op is not None and (comes_from_barrier(op.operands[0]) if is_view else op.name == _BARRIER)
+    return op is not None and (comes_from_barrier(op.operands[0]) if is_view else op.name == BARRIER)
 
 
 def is_unused(op: ir.Operation) -> bool:
     """It only gives a tensor another name or shape, which nothing reads. IREE removes it."""
-    users = (use.owner.operation for result in op.results for use in result.uses)
-    return op.name.startswith((*MARKERS, *KINDS)) and all(map(is_unused, users))
+    return op.name.startswith((*MARKERS, *KINDS)) and all(is_unused(y) for x in op.results for y in users(x))

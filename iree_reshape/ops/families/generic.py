@@ -1,6 +1,6 @@
 """Builds linalg.generic: its maps and iterators, and the linalg ops that a plan adds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from iree_reshape.core.expr import Expr, substitute
@@ -11,12 +11,12 @@ from iree_reshape.mlir.attributes import segment_sizes
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import shaped_type
 from iree_reshape.ops.building.builder import Builder
-from iree_reshape.ops.building.expressions import LINALG_INDEX, ExprBuilder, index_op
-from iree_reshape.ops.catalog import EXTRACT
+from iree_reshape.ops.building.expressions import ExprBuilder, index_op
+from iree_reshape.ops.building.spelling import add_body, iterator_types
+from iree_reshape.ops.catalog import EXTRACT, GENERIC, LINALG_INDEX
 from iree_reshape.ops.family import creates
 from iree_reshape.ops.maps import maps_attribute
 
-GENERIC = "linalg.generic"
 MMT4D, BATCH_MMT4D = "linalg.mmt4d", "linalg.batch_mmt4d"
 
 
@@ -34,11 +34,6 @@ def _new_structure(loops: Sequence[Loop], operands: Sequence[Dims]) -> dict[str,
     maps = [[substitute(_index(loops, loop), numbers) for loop in dims] for dims in operands]
     iterators = iterator_types(loops[number].role for number in real)
     return {"indexing_maps": maps_attribute(len(real), maps), "iterator_types": iterators}
-
-
-def iterator_types(roles: Iterable[str]) -> ir.Attribute:
-    # The bindings have no constructor for this enum, and its syntax is the same in every release.
-    return ir.ArrayAttr.get([ir.Attribute.parse(f"#linalg.iterator_type<{role}>") for role in roles])
 
 
 @creates(Kind.LINALG, Kind.MMT4D)
@@ -59,20 +54,13 @@ def _create(node: Node, values: Sequence[ir.Value], result: ir.ShapedType, build
     else:
         attributes |= structure(node.loops, dims, build)
     generic = build.create(name, result, operands, attributes, regions=1)
-    types = [shaped_type(operand).element_type for operand in operands]
-    body = ir.Block.create_at_start(generic.regions[0], types, [build.location] * len(types))
-    yield_ = ir.Operation.create(
-        "linalg.yield",
-        operands=[body.arguments[len(types) - 1]],
-        loc=build.location,
-        ip=ir.InsertionPoint(body),
-    )
+    arguments, yield_ = add_body(generic, [shaped_type(x).element_type for x in operands], "linalg.yield")
 
     @cache
     def element(number: int) -> ir.Value:
         operand, tensor = node.inputs[number], values[number]
         if operand in mapped:
-            return body.arguments[mapped.index(operand)]
+            return arguments[mapped.index(operand)]
         indices = [exprs.index(_index(node.loops, loop)) for loop in operand.dims]
         type_ = shaped_type(tensor).element_type
         return build.create(EXTRACT, type_, [tensor, *indices], before=yield_).result

@@ -15,8 +15,9 @@ from iree_reshape.mlir.types import shaped_type
 from iree_reshape.mlir.values import body_of
 from iree_reshape.ops.analysis.sizes import Sizes
 from iree_reshape.ops.building.builder import Builder
-from iree_reshape.ops.building.expressions import LINALG_INDEX, remap_index_ops
-from iree_reshape.ops.families.generic import BATCH_MMT4D, GENERIC, MMT4D, structure
+from iree_reshape.ops.building.expressions import remap_index_ops
+from iree_reshape.ops.catalog import GENERIC, LINALG_INDEX
+from iree_reshape.ops.families.generic import BATCH_MMT4D, MMT4D, structure
 from iree_reshape.ops.families.linalg_body import inspect_body, is_cheap, multiply_adds, yields_its_input
 from iree_reshape.ops.family import ANY_NAMED_LINALG_OP, OpFamily, register_op
 from iree_reshape.ops.maps import read_map

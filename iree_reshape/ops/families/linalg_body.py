@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from iree_reshape.core.nest import Inspection
 from iree_reshape.mlir.bindings import ir
+from iree_reshape.mlir.values import ops_in
 
 _Ops = tuple[ir.Operation, ...]
 
@@ -63,7 +64,7 @@ class _MultiplyAdd(NamedTuple):
 def _read_multiply_add(body: ir.Block) -> _MultiplyAdd | None:
     if len(body.arguments) != 3:
         return None
-    *ops, terminator = (op.operation for op in body.operations)
+    *ops, terminator = ops_in(body)
     if len(terminator.operands) != 1:
         return None
     producers = {op.results[0]: op for op in ops if len(op.results) == 1}

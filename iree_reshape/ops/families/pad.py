@@ -8,7 +8,7 @@ from iree_reshape.core.nest import Extents, Kind, Loop, Nest, Traits
 from iree_reshape.core.size import ZERO
 from iree_reshape.mlir.attributes import attributes_of
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.values import body_of, defining_op
+from iree_reshape.mlir.values import body_of, defining_op, ops_in
 from iree_reshape.ops.analysis.sizes import Sizes
 from iree_reshape.ops.building.builder import Builder
 from iree_reshape.ops.building.expressions import remap_index_arguments
@@ -63,10 +63,7 @@ def _create_fill(node: Node, _: Sequence[ir.Value], result: ir.ShapedType, build
 
 def padding_value(pad: ir.Operation) -> ir.Value | None:
     """None unless it is a constant, or comes from outside."""
-    *ops, terminator = (view.operation for view in body_of(pad).operations)
+    *ops, terminator = ops_in(body_of(pad))
     value = terminator.operands[0]
-    return (
-        value
-        if value not in list(body_of(pad).arguments) and all(op.name == CONSTANT for op in ops)
-        else None
-    )
+    is_fixed = value not in list(body_of(pad).arguments) and all(op.name == CONSTANT for op in ops)
+    return value if is_fixed else None

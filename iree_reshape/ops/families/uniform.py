@@ -8,6 +8,7 @@ from iree_reshape.mlir.types import shaped_type, tensor_type
 from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops.attributes import why_not_rebuilt
 from iree_reshape.ops.building.builder import Builder
+from iree_reshape.ops.building.spelling import add_body
 from iree_reshape.ops.catalog import CONSTANT, EMPTY, FILL
 
 _SPLATS = ("tensor.splat", "flow.tensor.splat")
@@ -62,8 +63,6 @@ def remake(op: ir.Operation, shape: Shape, build: Builder) -> ir.Operation:
 
 def build_fill(value: ir.Value, init: ir.Value, build: Builder) -> ir.Operation:
     fill = build.create(FILL, init.type, [value, init], segment_sizes(1, 1), regions=1)
-    body = ir.Block.create_at_start(fill.regions[0], [value.type] * 2, [build.location] * 2)
-    ir.Operation.create(
-        "linalg.yield", operands=[body.arguments[0]], loc=build.location, ip=ir.InsertionPoint(body)
-    )
+    arguments, end = add_body(fill, [value.type] * 2, "linalg.yield")
+    end.operands[0] = arguments[0]
     return fill

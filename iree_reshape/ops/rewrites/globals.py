@@ -7,8 +7,7 @@
 The stages then cancel these reshapes against those of the ops that lose their unit dims.
 """
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,14 +17,13 @@ from iree_reshape.core.storage import OVERWRITTEN, Pins
 from iree_reshape.mlir.attributes import groups_attribute, i64_array, optional_attribute
 from iree_reshape.mlir.bindings import ir, run_native_pass
 from iree_reshape.mlir.types import DYNAMIC, shaped_type
-from iree_reshape.mlir.values import create
+from iree_reshape.mlir.values import name_of, users
 from iree_reshape.ops import catalog
-from iree_reshape.ops.analysis.constant_globals import globals_in, is_private, module_of
-from iree_reshape.ops.building import scalars
+from iree_reshape.ops.analysis.globals import count_references, globals_in, is_private
+from iree_reshape.ops.building.spelling import apply, before, dynamic_dims
 from iree_reshape.ops.families.reshapes import COLLAPSE, EXPAND
 from iree_reshape.support.symbols import symbol_name
 
-_REFERENCE = re.compile(r'@(?:"(?:[^"\\\n]|\\.)*"|[\w$.-]+)')
 # Their type says nothing about their contents.
 _RETYPABLE = (
     "#flow.parameter.named<",
@@ -57,20 +55,13 @@ def fold_global_unit_dims(module: ir.Module, ops: Sequence[ir.Operation], pins: 
             if access.name == catalog.GLOBAL_LOAD:
                 _expand_loaded(access, kept)
             else:
-                access.operands[0] = _collapse(access.operands[0], kept, access)
+                with before(access):
+                    access.operands[0] = _collapse(access.operands[0], kept)
     return len(chosen)
 
 
 def stuck_globals(module: ir.Module, ops: Sequence[ir.Operation], pins: Pins, every: bool) -> list[Stuck]:
     return [Stuck(x.op, x.op, x.refusal) for x in _with_unit_dims(module, ops, pins, every) if x.refusal]
-
-
-def count_references(module: ir.Module) -> Counter[str]:
-    """The bindings can't list a symbol's uses, but the generic form spells each with an `@`."""
-    text = module.operation.get_asm(
-        print_generic_op_form=True, assume_verified=True, large_elements_limit=0, large_resource_limit=0
-    )
-    return Counter(map(symbol_name, _REFERENCE.findall(text)))
 
 
 def _with_unit_dims(module: ir.Module, ops: Sequence[ir.Operation], pins: Pins, every: bool) -> list[_Global]:
@@ -87,8 +78,8 @@ def _with_unit_dims(module: ir.Module, ops: Sequence[ir.Operation], pins: Pins, 
     references = count_references(module)
     judged = []
     for op, type_ in found:
-        name = symbol_name(op.attributes["sym_name"])
-        own = [access for access in accesses[name] if module_of(access) == op.parent]
+        name = name_of(op)
+        own = [access for access in accesses[name] if catalog.module_of(access) == op.parent]
         refusal = _why_kept(op, type_, own)
         if references[name] != len(accesses[name]):
             refusal = refusal or Refusal("something other than a function's load or store refers to it")
@@ -127,7 +118,7 @@ def _can_reshape(initial: ir.Attribute, type_: ir.RankedTensorType) -> bool:
 
 
 def _feeds_convolution(access: ir.Operation) -> bool:
-    return any(use.owner.operation.name.startswith(_CONVOLUTIONS) for x in access.results for use in x.uses)
+    return any(user.name.startswith(_CONVOLUTIONS) for x in access.results for user in users(x))
 
 
 def _keeping(type_: ir.ShapedType, kept: Sequence[int]) -> ir.RankedTensorType:
@@ -140,23 +131,18 @@ def _reassociation(rank: int, kept: Sequence[int]) -> dict[str, ir.Attribute]:
     return {"reassociation": groups_attribute([range(start, end) for start, end in pairwise(starts)])}
 
 
-def _collapse(value: ir.Value, kept: Sequence[int], before: ir.Operation) -> ir.Value:
+def _collapse(value: ir.Value, kept: Sequence[int]) -> ir.Value:
     groups = _reassociation(shaped_type(value).rank, kept)
-    return create(COLLAPSE, before, groups, _keeping(shaped_type(value), kept), [value]).result
+    return apply(COLLAPSE, _keeping(shaped_type(value), kept), value, **groups)
 
 
 def _expand_loaded(load: ir.Operation, kept: Sequence[int]) -> None:
-    type_, index = shaped_type(load.result), ir.IndexType.get()
-    loaded = load.clone(ir.InsertionPoint(load)).operation.result
-    loaded.set_type(_keeping(type_, kept))
-    dynamic = [
-        scalars.Constant(dim, index) for dim, size in enumerate(shaped_type(loaded).shape) if size == DYNAMIC
-    ]
-    sizes = [
-        create(catalog.DIM, load, {}, index, [loaded, scalars.build(dim, load)]).result for dim in dynamic
-    ]
+    type_ = shaped_type(load.result)
     attributes = _reassociation(type_.rank, kept) | {"static_output_shape": i64_array(type_.shape)}
-    load.result.replace_all_uses_with(create(EXPAND, load, attributes, type_, [loaded, *sizes]).result)
+    with before(load):
+        loaded = load.clone().operation.result
+        loaded.set_type(_keeping(type_, kept))
+        load.result.replace_all_uses_with(apply(EXPAND, type_, loaded, *dynamic_dims(loaded), **attributes))
     load.erase()
 
 
@@ -166,9 +152,8 @@ def _reshaped(initial: ir.Attribute, kept: Sequence[int], folded: ir.Type) -> ir
         return ir.Attribute.parse(f"{str(initial).rpartition(' : ')[0]} : {folded}")
     # Nor can they reshape elements of every type, so MLIR's folder does it.
     scratch = ir.Module.create()
-    user = ir.Operation.create("util.optimization_barrier", ip=ir.InsertionPoint(scratch.body))
-    collapsed = _collapse(create(catalog.CONSTANT, user, {"value": initial}, initial.type).result, kept, user)
-    ir.Operation.create(user.name, [collapsed.type], [collapsed], ip=ir.InsertionPoint(scratch.body))
-    user.erase()
+    with ir.InsertionPoint(scratch.body):
+        collapsed = _collapse(apply(catalog.CONSTANT, initial.type, value=initial), kept)
+        apply(catalog.BARRIER, collapsed.type, collapsed)
     run_native_pass("canonicalize", scratch)
     return scratch.body.operations[0].attributes["value"]

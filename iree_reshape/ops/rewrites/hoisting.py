@@ -11,16 +11,15 @@ That must not add to the memory that is held, so a weight that is read in two la
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import count
 from typing import NamedTuple
 
 from iree_reshape.core.refusal import Handle, Refusal, Stuck
-from iree_reshape.mlir.attributes import is_resource, optional_attribute
+from iree_reshape.mlir.attributes import optional_attribute
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.packages import HAS_IREE
-from iree_reshape.mlir.values import body_of, create
+from iree_reshape.mlir.values import name_of
 from iree_reshape.ops import catalog
-from iree_reshape.ops.analysis.constant_globals import module_of
+from iree_reshape.ops.analysis.globals import count_references
 from iree_reshape.ops.analysis.layout_chains import (
     Chain,
     chain_from,
@@ -29,9 +28,9 @@ from iree_reshape.ops.analysis.layout_chains import (
     reshapes_of,
     signature,
 )
-from iree_reshape.ops.analysis.weights import FLOW_CONSTANT, Weights
-from iree_reshape.ops.rewrites.globals import count_references
-from iree_reshape.support.symbols import symbol_name
+from iree_reshape.ops.analysis.weights import Weights, is_stored
+from iree_reshape.ops.building.globals import load_attributes, new_global, new_initializer, new_names, store
+from iree_reshape.ops.building.spelling import apply, before
 
 _TWO_LAYOUTS = Refusal("its weight is also read in another layout, and keeping both would take more memory")
 _NOT_SET_ONCE = Refusal("its weight is a global that is not just set once and then loaded")
@@ -71,8 +70,7 @@ def hoist_layouts(module: ir.Module, pinned: Mapping[Handle, Refusal]) -> list[i
                 _initialize(holder, value, chain)
             else:
                 stores[0].operands[0] = clone_chain(chain, stores[0].operands[0], stores[0])
-            reference = ir.FlatSymbolRefAttr.get(holder.attributes["sym_name"].value)
-            name, attributes = catalog.GLOBAL_LOAD, {"global": reference, "is_immutable": ir.UnitAttr.get()}
+            name, attributes = catalog.GLOBAL_LOAD, load_attributes(holder)
         for *_, end in chains:
             unused += _replace(end, name, attributes)
         unused += [source.result for source in sources]
@@ -86,7 +84,8 @@ def _replace(op: ir.Operation, name: str, attributes: Mapping[str, ir.Attribute]
         for reshape in reshapes_of(op.result):
             splat = ir.DenseElementsAttr.get_splat(reshape.result.type, value.get_splat_value())
             unused += _replace(reshape, name, {"value": splat})
-    op.result.replace_all_uses_with(create(name, op, attributes, op.result.type).result)
+    with before(op):
+        op.result.replace_all_uses_with(apply(name, op.result.type, **attributes))
     return unused
 
 
@@ -125,58 +124,18 @@ def _why_not_retyped(weight: _LaidOut, references: Mapping[str, int]) -> Refusal
         weight.global_.attributes["type"].value,
         optional_attribute(weight.global_, "initial_value"),
     )
-    values = [*(load.result for load in weight.sources), *(store.operands[0] for store in weight.stores)]
+    values = [*(load.result for load in weight.sources), *(op.operands[0] for op in weight.stores)]
     if initial is None:
         is_set_once = len(weight.stores) == 1 and catalog.in_initializer(weight.stores[0])
     else:
-        is_set_once = not weight.stores and (is_dense(initial) or str(initial).startswith("#flow.parameter."))
-    is_known = references[symbol_name(weight.global_.attributes["sym_name"])] == len(values)
+        is_set_once = not weight.stores and is_stored(initial)
+    is_known = references[name_of(weight.global_)] == len(values)
     return None if is_set_once and is_known and all(x.type == type_ for x in values) else _NOT_SET_ONCE
-
-
-def is_dense(value: ir.Attribute) -> bool:
-    return isinstance(value, ir.DenseElementsAttr) or is_resource(value)
-
-
-def symbol_names(module: ir.Module) -> set[str]:
-    symbols = (op for op in nested_ops(module.operation) if "sym_name" in op.attributes)
-    return {symbol_name(op.attributes["sym_name"]) for op in symbols}
-
-
-def first_function(module: ir.Operation) -> ir.Operation:
-    return next(op.operation for op in body_of(module).operations if op.operation.name in catalog.FUNCTIONS)
-
-
-def new_names(module: ir.Module) -> Iterator[str]:
-    taken = symbol_names(module)
-    yield from (name for name in (f"__weight_{number}" for number in count()) if name not in taken)
-
-
-def new_global(source: ir.Operation, name: str) -> ir.Operation:
-    """Behind the devices, and before any initializer that could call the function."""
-    module = module_of(source)
-    assert module is not None
-    attributes = {"sym_name": ir.StringAttr.get(name), "sym_visibility": ir.StringAttr.get("private")}
-    return create(catalog.GLOBAL, first_function(module), attributes, location=source.location)
-
-
-def new_initializer(global_: ir.Operation) -> ir.Operation:
-    """An empty one, right behind the global. Returns its terminator."""
-    signature_ = {"function_type": ir.TypeAttr.get(ir.Type.parse("() -> ()"))}
-    initializer = create(catalog.INITIALIZER, global_, signature_, regions=1)
-    global_.move_before(initializer)
-    body = ir.Block.create_at_start(initializer.regions[0])
-    return ir.Operation.create("util.return", loc=global_.location, ip=ir.InsertionPoint(body))
 
 
 def _initialize(global_: ir.Operation, value: ir.Attribute, chain: Chain) -> None:
     """The weight as it was stored is then needed only while the initializer runs."""
     if "initial_value" in global_.attributes:
         del global_.attributes["initial_value"]
-    end = new_initializer(global_)
-    name = catalog.CONSTANT if is_dense(value) else FLOW_CONSTANT
-    source = create(name, end, {"value": value}, chain[0].operands[0].type)
-    reference = ir.FlatSymbolRefAttr.get(global_.attributes["sym_name"].value)
-    create(
-        catalog.GLOBAL_STORE, end, {"global": reference}, operands=[clone_chain(chain, source.result, end)]
-    )
+    end, source = new_initializer(global_, value, chain[0].operands[0].type)
+    store(clone_chain(chain, source, end), global_, end)

@@ -12,12 +12,20 @@ from typing import NamedTuple
 from iree_reshape.core.nest import Dims
 from iree_reshape.mlir.attributes import attributes_of, i64
 from iree_reshape.mlir.bindings import ir, nested_ops
-from iree_reshape.mlir.types import DYNAMIC, bit_width, is_plain_tensor, shaped_type
-from iree_reshape.mlir.values import body_of
+from iree_reshape.mlir.types import DYNAMIC, is_plain_tensor, shaped_type
+from iree_reshape.mlir.values import body_of, ops_in
 from iree_reshape.ops.attributes import is_placed
-from iree_reshape.ops.building.expressions import LINALG_EXT_INDEX, LINALG_INDEX
-from iree_reshape.ops.building.spelling import apply, element_of, generic, number
-from iree_reshape.ops.catalog import DIM, EMPTY, ONLINE_ATTENTION
+from iree_reshape.ops.building.spelling import (
+    apply,
+    before,
+    convert,
+    dim,
+    element_of,
+    generic,
+    inline,
+    number,
+)
+from iree_reshape.ops.catalog import EMPTY, LINALG_INDEX, ONLINE_ATTENTION
 from iree_reshape.ops.maps import maps_attribute, plain_dims
 
 
@@ -30,7 +38,7 @@ def spell_out_online_attention(module: ir.Module) -> int:
     """Returns how many ops it replaced."""
     ops = [op for op in nested_ops(module.operation) if op.name == ONLINE_ATTENTION and _is_plain(op)]
     for op in ops:
-        with ir.InsertionPoint(op), op.location:
+        with before(op):
             for result, new in zip(op.results, _Speller(op).results(), strict=True):
                 result.replace_all_uses_with(new.value)
         op.erase()
@@ -73,22 +81,18 @@ class _Speller:
         )
 
     def _score(self, loops: Dims, product: ir.Value, scale: ir.Value, *rest: ir.Value) -> ir.Value:
-        (argument,), (*inner, last) = self._region.arguments, self._region.operations
-        values: dict[ir.Value, ir.Value] = {argument: _cast(self._op("mulf", product, scale), argument.type)}
-        for op in (view.operation for view in inner):
-            if op.name != LINALG_EXT_INDEX:
-                new = op.clone().operation
-                for user in (new, *nested_ops(new)):
-                    for place, operand in enumerate(list(user.operands)):
-                        user.operands[place] = values.get(operand, operand)
-                values |= zip(op.results, new.results, strict=True)
-            elif (loop := op.attributes["dim"].value) in loops:
-                place_of = {"dim": i64(loops.index(loop))}
-                values[op.result] = ir.Operation.create(
-                    LINALG_INDEX, [op.result.type], [], {**place_of}
-                ).result
-            else:
-                values[op.result] = number(0, op.result.type)
+        (argument,), (*inner, last) = self._region.arguments, ops_in(self._region)
+        values: dict[ir.Value, ir.Value] = {
+            argument: convert(self._op("mulf", product, scale), argument.type)
+        }
+        index = ir.IndexType.get()
+
+        def loop_index(loop: int) -> ir.Value:
+            return (
+                apply(LINALG_INDEX, index, dim=i64(loops.index(loop))) if loop in loops else number(0, index)
+            )
+
+        inline(inner, values, loop_index)
         score = values.get(last.operands[0], last.operands[0])
         for mask in rest[:-1]:
             if not isinstance(mask.type, ir.FloatType):
@@ -106,29 +110,19 @@ class _Speller:
         loops = sorted({loop for x in operands for loop in x.loops})
         maps = maps_attribute(len(loops), ([loops.index(loop) for loop in x.loops] for x in operands))
         is_summed, values = [loop not in init.loops for loop in loops], [x.value for x in operands]
-        return init._replace(value=generic(values, maps, is_summed, lambda *x: _cast(body(*x), x[-1].type)))
+        return init._replace(value=generic(values, maps, is_summed, lambda *x: convert(body(*x), x[-1].type)))
 
     def _empty(self, loops: Dims) -> _Indexed:
-        places = {loop: (x.value, dim) for x in self._operands for dim, loop in enumerate(x.loops)}
-        index, shape, sizes = ir.IndexType.get(), [], []
-        for value, dim in (places[loop] for loop in loops):
-            shape.append(shaped_type(value).shape[dim])
-            if shape[-1] == DYNAMIC:
-                sizes.append(apply(DIM, index, value, number(dim, index)))
+        places = {loop: (x.value, place) for x in self._operands for place, loop in enumerate(x.loops)}
+        shape = [shaped_type(value).shape[place] for value, place in map(places.__getitem__, loops)]
+        sizes = [dim(*places[loop]) for loop, size in zip(loops, shape, strict=True) if size == DYNAMIC]
         return _Indexed(apply(EMPTY, ir.RankedTensorType.get(shape, self._float), *sizes), loops)
 
     def _op(self, name: str, *operands: ir.Value) -> ir.Value:
-        return apply(f"arith.{name}", self._float, *(_cast(x, self._float) for x in operands))
+        return apply(f"arith.{name}", self._float, *(convert(x, self._float) for x in operands))
 
     def _multiply_add(self, left: ir.Value, right: ir.Value, total: ir.Value) -> ir.Value:
         return self._op("addf", total, self._op("mulf", left, right))
 
     def _exp2(self, value: ir.Value, highest: ir.Value) -> ir.Value:
         return apply("math.exp2", self._float, self._op("subf", value, highest))
-
-
-def _cast(value: ir.Value, type_: ir.Type) -> ir.Value:
-    if value.type == type_:
-        return value
-    widens = (bit_width(value.type) or 0) < (bit_width(type_) or 0)
-    return apply("arith.extf" if widens else "arith.truncf", type_, value)

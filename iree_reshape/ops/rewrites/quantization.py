@@ -12,7 +12,7 @@ from iree_reshape.mlir.attributes import attributes_of
 from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.mlir.types import bit_width, is_plain_tensor
 from iree_reshape.ops.attributes import is_placed
-from iree_reshape.ops.building.spelling import apply, element_of, generic, number
+from iree_reshape.ops.building.spelling import apply, before, convert, element_of, generic, number
 
 _QUANTIZE, _DEQUANTIZE = "iree_linalg_ext.quantize_affine", "iree_linalg_ext.dequantize_affine"
 _FLOATS, _INTEGERS = ("f16", "bf16", "f32"), ("i8", "i16", "i32", "i64")
@@ -23,7 +23,7 @@ def spell_out_quantization(module: ir.Module) -> int:
     ops = [op for op in nested_ops(module.operation) if op.name in (_QUANTIZE, _DEQUANTIZE) and _is_plain(op)]
     for op in ops:
         maps, body = op.attributes["indexing_maps"], _quantize if op.name == _QUANTIZE else _dequantize
-        with ir.InsertionPoint(op), op.location:
+        with before(op):
             new = generic(list(op.operands), maps, [False] * maps[0].value.n_dims, partial(body, op))
         op.result.replace_all_uses_with(new)
         op.erase()
@@ -58,7 +58,7 @@ def _dequantize(op: ir.Operation, *arguments: ir.Value) -> ir.Value:
 
     def widened(value: ir.Value, unsigned: str) -> ir.Value:
         if (bit_width(value.type) or 0) >= wide.width:
-            return value if value.type == wide else apply("arith.trunci", wide, value)
+            return convert(value, wide)
         return apply("arith.extui" if unsigned in op.attributes else "arith.extsi", wide, value)
 
     value = widened(x, "input_unsigned")

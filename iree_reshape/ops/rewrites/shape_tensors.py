@@ -16,11 +16,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import DYNAMIC, shaped_type
-from iree_reshape.mlir.values import create, defining_op
+from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops import catalog
-from iree_reshape.ops.analysis.constant_globals import constant_loads
+from iree_reshape.ops.analysis.globals import constant_loads
 from iree_reshape.ops.analysis.small_tensors import SmallTensors, is_small
 from iree_reshape.ops.building import scalars
+from iree_reshape.ops.building.spelling import apply, before
 from iree_reshape.ops.families.reshapes import RESHAPE
 
 Pinned = Mapping[ir.Operation, Refusal]
@@ -87,5 +88,6 @@ def _renew_shape(reshape: ir.Operation, interpreter: SmallTensors) -> ir.Value:
     """Returns the old one."""
     old = reshape.operands[1]
     values = [scalars.build(entry, reshape) for entry in interpreter.elements(old)]
-    reshape.operands[1] = create(catalog.FROM_ELEMENTS, reshape, {}, old.type, values).result
+    with before(reshape):
+        reshape.operands[1] = apply(catalog.FROM_ELEMENTS, old.type, *values)
     return old

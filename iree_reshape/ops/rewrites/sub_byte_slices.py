@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from iree_reshape.core.size import Size, cuts_of
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.types import DYNAMIC, shaped_type
+from iree_reshape.mlir.types import shaped_type
 from iree_reshape.ops.analysis.sizes import Sizes
-from iree_reshape.ops.building import spelling
-from iree_reshape.ops.catalog import DIM, EMPTY
+from iree_reshape.ops.building.spelling import apply, before, dynamic_dims, generic
+from iree_reshape.ops.catalog import EMPTY
 from iree_reshape.ops.families.barriers import pass_through_barrier
 from iree_reshape.ops.maps import maps_attribute
 from iree_reshape.targets.backends import is_sub_byte, why_inside_byte
@@ -21,9 +21,9 @@ def slice_bytes_instead(ops: Sequence[ir.Operation]) -> int:
     slices = [op for op in ops if op.name == "tensor.extract_slice" and _starts_inside_a_byte(op)]
     for op in slices:
         narrow, byte = shaped_type(op.result), ir.IntegerType.get_signless(8)
-        with ir.InsertionPoint(op), op.location:
+        with before(op):
             of_bytes = op.clone().operation
-            with ir.InsertionPoint(of_bytes):
+            with before(of_bytes):
                 of_bytes.operands[0] = _converted("arith.extui", op.operands[0], byte)
             of_bytes.result.set_type(ir.RankedTensorType.get(narrow.shape, byte))
             pass_through_barrier(of_bytes.operands[0], of_bytes)
@@ -43,11 +43,7 @@ def _starts_inside_a_byte(op: ir.Operation) -> bool:
 
 
 def _converted(name: str, tensor: ir.Value, element: ir.Type) -> ir.Value:
-    shape, index = shaped_type(tensor).shape, ir.IndexType.get()
-    dims = (spelling.number(dim, index) for dim, size in enumerate(shape) if size == DYNAMIC)
-    sizes = [spelling.apply(DIM, index, tensor, dim) for dim in dims]
-    init = spelling.apply(EMPTY, ir.RankedTensorType.get(shape, element), *sizes)
+    shape = shaped_type(tensor).shape
+    init = apply(EMPTY, ir.RankedTensorType.get(shape, element), *dynamic_dims(tensor))
     maps = maps_attribute(len(shape), [range(len(shape))] * 2)
-    return spelling.generic(
-        [tensor, init], maps, [False] * len(shape), lambda x, _: spelling.apply(name, element, x)
-    )
+    return generic([tensor, init], maps, [False] * len(shape), lambda x, _: apply(name, element, x))

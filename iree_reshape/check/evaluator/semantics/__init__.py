@@ -1,6 +1,6 @@
 """What each op computes. Importing a module registers its ops with the machine."""
 
-from iree_reshape.check.evaluator.semantics import (
+from iree_reshape.check.evaluator.semantics import (  # noqa: F401
     attention,
     control,
     dispatches,
@@ -10,16 +10,4 @@ from iree_reshape.check.evaluator.semantics import (
     scalars,
     structured,
     tensors,
-)
-
-__all__ = [
-    "attention",
-    "control",
-    "dispatches",
-    "indexed",
-    "ordered",
-    "runtime",
-    "scalars",
-    "structured",
-    "tensors",
-]
+)  # fmt: skip

@@ -10,33 +10,8 @@ from iree_reshape.check.evaluator.machine import Machine, evaluates, require_sma
 from iree_reshape.check.evaluator.semantics.tensors import extract, insert, window
 from iree_reshape.check.failures import BadData, Undecidable, Violation
 from iree_reshape.check.snapshot.elements import Array, ValueType, show_shape
+from iree_reshape.check.snapshot.operands import HANDLES, IDENTITIES, NO_VALUE, RESHAPES, SHAPE_CARRIERS
 from iree_reshape.check.snapshot.program import Op
-
-# Ops that return their first operand, and whose other operands start with its dynamic dims.
-SHAPE_CARRIERS = (
-    "flow.tensor.tie_shape",
-    "flow.tensor.clone",
-    "flow.tensor.transfer",
-    "flow.tensor.barrier",
-    "iree_tensor_ext.compute_barrier",
-    "iree_tensor_ext.compute_barrier.start",
-    "iree_tensor_ext.compute_barrier.end",
-)
-# Ops that return their first operands as they are.
-IDENTITIES = (
-    "tensor.cast",
-    "util.optimization_barrier",
-    "hal.tensor.barrier",
-    "hal.tensor.transients",
-    "iree_encoding.set_encoding",
-    "iree_encoding.unset_encoding",
-    "flow.tensor.encode",
-    "flow.dispatch.tie_shape",
-    "iree_tensor_ext.dispatch.workload.ordinal",
-)
-RESHAPES = ("flow.tensor.reshape", "flow.tensor.bitcast", "iree_tensor_ext.bitcast")
-HANDLES = ("util.null", "hal.devices.get", "hal.fence.create", "hal.fence.join")
-NO_VALUE = ("hal.fence.signal", "flow.tensor.trace", "util.status.check_ok")
 
 
 def take_shape(type_: ValueType, dims: Iterator[Array]) -> tuple[int, ...]:

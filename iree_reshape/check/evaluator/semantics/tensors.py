@@ -9,6 +9,7 @@ import numpy as np
 from iree_reshape.check.evaluator.machine import Machine, evaluates, require_small, splat
 from iree_reshape.check.failures import BadData, Violation
 from iree_reshape.check.snapshot.elements import Array, fill_in, show_shape
+from iree_reshape.check.snapshot.operands import kept_dims, padding, slice_parameters, tile_sizes
 from iree_reshape.check.snapshot.program import Op
 
 
@@ -29,22 +30,6 @@ def window(
         stop = offset + size * (stride or 1)
         slices.append(slice(offset, stop if stop >= 0 else None, stride or 1))
     return (*slices, ...)
-
-
-def slice_parameters(op: Op, operands: Sequence[Any]) -> list[tuple[Any, ...]]:
-    """The offsets, sizes and strides."""
-    names = ("static_offsets", "static_sizes", "static_strides")
-    dynamic = op.segments(operands)[-3:]
-    return [fill_in(op.attributes[name], given) for name, given in zip(names, dynamic, strict=True)]
-
-
-def kept_dims(static_sizes: Sequence[int | None], reduced: Sequence[int | None]) -> list[int]:
-    """The dims of a slice that its rank-reduced type keeps."""
-    kept: list[int] = []
-    for dim, size in enumerate(static_sizes):
-        if len(kept) < len(reduced) and (size != 1 or reduced[len(kept)] == 1):
-            kept.append(dim)
-    return kept
 
 
 def slice_window(machine: Machine, op: Op, operands: list[Array], whole: Array, part: int) -> Any:
@@ -168,11 +153,6 @@ def _generate_op(machine: Machine, op: Op, operands: list[Array]) -> list[Array]
     ]
 
 
-def padding(op: Op, operands: Sequence[Any]) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
-    _, low, high = op.segments(operands)
-    return fill_in(op.attributes["static_low"], low), fill_in(op.attributes["static_high"], high)
-
-
 @evaluates("tensor.pad")
 def _pad(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     source, (low, high) = operands[0], (list(map(int, side)) for side in padding(op, operands))
@@ -182,12 +162,6 @@ def _pad(machine: Machine, op: Op, operands: list[Array]) -> list[Array]:
     result = _generate(machine, op, shape, is_padding)
     result[inside] = source
     return [result]
-
-
-def tile_sizes(op: Op, operands: Sequence[Any]) -> tuple[Any, ...]:
-    """The inner_tiles of a pack or an unpack. The dynamic ones are its last operands."""
-    static = op.attributes["static_inner_tiles"]
-    return fill_in(static, operands[len(operands) - static.count(None) :])
 
 
 def _tiling(

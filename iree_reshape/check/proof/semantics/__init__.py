@@ -1,6 +1,6 @@
 """The term of each op's results. Importing a module registers its ops with the interpreter."""
 
-from iree_reshape.check.proof.semantics import (
+from iree_reshape.check.proof.semantics import (  # noqa: F401
     attention,
     control,
     indexed,
@@ -9,6 +9,4 @@ from iree_reshape.check.proof.semantics import (
     runtime,
     scalars,
     structured,
-)
-
-__all__ = ["attention", "control", "indexed", "movement", "opaque", "runtime", "scalars", "structured"]
+)  # fmt: skip

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from iree_reshape.check.evaluator.semantics.tensors import kept_dims, padding, slice_parameters, tile_sizes
 from iree_reshape.check.proof.conditions import (
     PADDING,
     all_of,
@@ -18,6 +17,7 @@ from iree_reshape.check.proof.interpreter import Interpreter, NoFormula, Value, 
 from iree_reshape.check.proof.sources import undefined
 from iree_reshape.check.proof.tensors import TermTensor, indices_of
 from iree_reshape.check.proof.terms import Term, integer, product
+from iree_reshape.check.snapshot.operands import kept_dims, padding, slice_parameters, tile_sizes
 from iree_reshape.check.snapshot.program import Op
 
 

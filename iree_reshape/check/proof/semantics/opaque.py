@@ -7,7 +7,6 @@ from collections.abc import Hashable
 from functools import partial
 
 from iree_reshape.check.evaluator.machine import SEMANTICS
-from iree_reshape.check.evaluator.semantics.runtime import HANDLES, NO_VALUE
 from iree_reshape.check.failures import Undecidable
 from iree_reshape.check.proof.accounting import frozen, significant
 from iree_reshape.check.proof.conditions import case
@@ -16,6 +15,7 @@ from iree_reshape.check.proof.interpreter import OPAQUE, Interpreter, Value, mea
 from iree_reshape.check.proof.scalars import INDEX
 from iree_reshape.check.proof.tensors import TermTensor, as_tensor, indices_of
 from iree_reshape.check.proof.terms import integer
+from iree_reshape.check.snapshot.operands import HANDLES, NO_VALUE
 from iree_reshape.check.snapshot.program import CALLS, Op
 
 _WITH_EFFECTS = (*CALLS, "util.global.", "hal.", *HANDLES, *NO_VALUE)

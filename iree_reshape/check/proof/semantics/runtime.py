@@ -2,13 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from iree_reshape.check.evaluator.semantics.runtime import (
-    HANDLES,
-    IDENTITIES,
-    NO_VALUE,
-    RESHAPES,
-    SHAPE_CARRIERS,
-)
 from iree_reshape.check.failures import Undecidable
 from iree_reshape.check.proof.accounting import remaining_attributes
 from iree_reshape.check.proof.conditions import all_of, at_least, equal, implication, not_empty
@@ -20,6 +13,13 @@ from iree_reshape.check.proof.tensors import TermTensor
 from iree_reshape.check.proof.terms import Term, integer, product, remembered
 from iree_reshape.check.snapshot.dataflow import live_values
 from iree_reshape.check.snapshot.elements import ValueType
+from iree_reshape.check.snapshot.operands import (
+    HANDLES,
+    IDENTITIES,
+    NO_VALUE,
+    RESHAPES,
+    SHAPE_CARRIERS,
+)
 from iree_reshape.check.snapshot.program import Op
 
 

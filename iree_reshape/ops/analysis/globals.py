@@ -1,29 +1,35 @@
-"""Finds the loads that give a constant. IREE's global optimization hoists constant shapes into globals."""
+"""Finds a module's globals, and what refers to them."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from iree_reshape.mlir.attributes import optional_attribute
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.values import body_of
+from iree_reshape.mlir.values import body_of, name_of, ops_in
 from iree_reshape.ops import catalog
 from iree_reshape.support.symbols import symbol_name
 
+_REFERENCE = re.compile(r'@(?:"(?:[^"\\\n]|\\.)*"|[\w$.-]+)')
 _MAY_WRITE = (catalog.GLOBAL_STORE, "util.global.address")
 
 
 def constant_loads(
     module: ir.Module, ops: Sequence[ir.Operation], wanted: Callable[[ir.Type], bool]
 ) -> dict[ir.Operation, ir.Attribute]:
-    """The value of each load in `ops` that reads an integer constant of a `wanted` type."""
+    """The value of each load in `ops` that reads an integer constant of a `wanted` type.
+
+    IREE's global optimization hoists constant shapes into globals.
+    """
     values = {
-        (op.parent, symbol_name(op.attributes["sym_name"])): value
+        (op.parent, name_of(op)): value
         for op in globals_in(module.operation)
         if wanted(op.attributes["type"].value) and (value := _constant_value(op)) is not None
     }
     if not values:
         return {}
-    written = {_target(op) for op in ops if op.name in _MAY_WRITE}
-    loads = ((op, _target(op)) for op in ops if op.name == catalog.GLOBAL_LOAD)
+    written = {target_of(op) for op in ops if op.name in _MAY_WRITE}
+    loads = ((op, target_of(op)) for op in ops if op.name == catalog.GLOBAL_LOAD)
     return {
         op: values[x]
         for op, x in loads
@@ -32,17 +38,11 @@ def constant_loads(
 
 
 def globals_in(module: ir.Operation) -> Iterator[ir.Operation]:
-    for op in (view.operation for view in body_of(module).operations):
+    for op in ops_in(body_of(module)):
         if op.name == catalog.MODULE:
             yield from globals_in(op)
         elif op.name == catalog.GLOBAL:
             yield op
-
-
-def module_of(op: ir.Operation | None) -> ir.Operation | None:
-    while op is not None and op.name != catalog.MODULE:
-        op = op.parent
-    return op
 
 
 def is_private(op: ir.Operation) -> bool:
@@ -59,5 +59,14 @@ def _constant_value(op: ir.Operation) -> ir.IntegerAttr | ir.DenseIntElementsAtt
     return value if isinstance(value, ir.IntegerAttr | ir.DenseIntElementsAttr) else None
 
 
-def _target(access: ir.Operation) -> tuple[ir.Operation | None, str]:
-    return module_of(access), symbol_name(access.attributes["global"])
+def target_of(access: ir.Operation) -> tuple[ir.Operation | None, str]:
+    """The module and the name of the global that is loaded or stored."""
+    return catalog.module_of(access), symbol_name(access.attributes["global"])
+
+
+def count_references(module: ir.Module) -> Counter[str]:
+    """The bindings can't list a symbol's uses, but the generic form spells each with an `@`."""
+    text = module.operation.get_asm(
+        print_generic_op_form=True, assume_verified=True, large_elements_limit=0, large_resource_limit=0
+    )
+    return Counter(map(symbol_name, _REFERENCE.findall(text)))
