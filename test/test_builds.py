@@ -234,3 +234,16 @@ def test_a_slice_may_start_inside_a_byte(offsets, scalars):
       return %r : tensor<2x16xi8>
     }}"""
     assert BuildTrial(Program(text, ("4x35xi4", *scalars)), "cpu").check(["optimize"])
+
+
+@pytest.mark.parametrize("name", ["divsi", "divui", "remsi", "remui", "floordivsi", "ceildivui"])
+@pytest.mark.parametrize("size", ["?", "9"])
+def test_the_unused_lanes_of_a_division_do_not_trap(name, size):
+    type_ = f"tensor<{size}xi64>"
+    text = f"""func.func @main(%a: {type_}, %b: {type_}) -> {type_} {{
+      %r = arith.{name} %a, %b : {type_}
+      return %r : {type_}
+    }}"""
+    arguments = [np.arange(9) * 7 - 30, np.array([3, -2, 5, 1, -1, 9, 4, -7, 2])]
+    (((result,), _),) = execute(build_text(text, "host"), [("main", [("i64", x) for x in arguments])])
+    np.testing.assert_array_equal(result, evaluate(parse(text), "main", arguments)[0])

@@ -1,4 +1,4 @@
-"""Barriers that keep IREE from miscompiling a module. They run on its IR, after a pass's stages."""
+"""Changes that keep IREE from miscompiling a module. They run on its IR, after a pass's stages."""
 
 from typing import cast
 
@@ -10,6 +10,7 @@ from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops.analysis.devices import read_target
 from iree_reshape.ops.catalog import CONCAT, CONSTANT, LOOPS
 from iree_reshape.ops.families.barriers import add_use, comes_from_barrier, is_unguarded, pass_through_barrier
+from iree_reshape.ops.rewrites.divisors import avoid_zero_divisors
 from iree_reshape.ops.rewrites.sub_byte_slices import slice_bytes_instead
 
 
@@ -82,3 +83,11 @@ def _is_constant(value: ir.Value) -> bool:
 class SlicesInsideBytes(Guard):
     def guard(self, ops: Ops, pins: Pins) -> int:
         return slice_bytes_instead(ops)
+
+
+class ZeroDivisors(Guard):
+    def guard(self, ops: Ops, pins: Pins) -> int:
+        return avoid_zero_divisors(ops)
+
+
+GUARDS = ReadsBeforeWrites(), LoopStarts(), ConcatsWithOneStart(), SlicesInsideBytes(), ZeroDivisors()

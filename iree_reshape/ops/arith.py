@@ -33,6 +33,7 @@ _ROWS = {
     "select": IntegerOp(lambda truth, a, b: a if truth else b, "{1} if {0} else {2}"),
 }
 INTEGER_OPS = {f"arith.{name}": row for names, row in _ROWS.items() for name in names.split()}
+DIVISIONS = frozenset(name for name in INTEGER_OPS if "div" in name or "rem" in name)
 
 COMPARISONS = {
     "==": operator.eq, "!=": operator.ne,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from iree_reshape.bridge.guards import ConcatsWithOneStart, LoopStarts, ReadsBeforeWrites, SlicesInsideBytes
+from iree_reshape.bridge.guards import GUARDS
 from iree_reshape.core.refusal import Stuck
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.passes.graph_pass import GraphPass, Stage
@@ -11,10 +11,10 @@ from iree_reshape.targets.backends import Target
 
 @dataclass(frozen=True)
 class GuardBuffers(GraphPass):
-    """Add the barriers without which IREE's CPU back end reads a buffer too late, or at a wrong offset."""
+    """Keep IREE's CPU code from reading a buffer too late or at a wrong offset, and from dividing by 0."""
 
     name = "guard-buffers"
-    after_stages = (ReadsBeforeWrites(), LoopStarts(), ConcatsWithOneStart(), SlicesInsideBytes())
+    after_stages = GUARDS
 
     def stages(self, target: Target) -> list[Stage]:
         return []

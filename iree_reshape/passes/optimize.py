@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from iree_reshape.bridge.blocks import computing_ops
+from iree_reshape.bridge.guards import GUARDS
 from iree_reshape.bridge.whole_module import GlobalUnitDims, ScalarShapes
 from iree_reshape.core.graph import Graph
 from iree_reshape.core.policy import Move
@@ -15,7 +16,6 @@ from iree_reshape.ops.analysis.dispatches import is_kernel_call
 from iree_reshape.passes.base import Pass, option
 from iree_reshape.passes.generate_kernels import GenerateKernels
 from iree_reshape.passes.graph_pass import GraphPass, Stage
-from iree_reshape.passes.guard_buffers import GuardBuffers
 from iree_reshape.planning.concats.appends import read_caches_in_place
 from iree_reshape.planning.concats.rewrite import rewrite_concats, stuck_concats
 from iree_reshape.planning.crossing import cross_with_transposes
@@ -44,7 +44,7 @@ class Optimize(GraphPass):
     explains_every_copy = True
     max_rounds = 8
     before_stages = (ScalarShapes(), GlobalUnitDims(every=False))
-    after_stages = GuardBuffers.after_stages
+    after_stages = GUARDS
 
     layouts: bool = option(True, "for a CPU target, end with generate-kernels")
 

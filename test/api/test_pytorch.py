@@ -128,6 +128,17 @@ def test_indices_and_pooling_of_dynamic_size():
         assert_same(got, wanted)
 
 
+def test_integer_division_of_dynamic_size():
+    def divided(a, b):
+        return a // b, a % b, torch.fmod(a, b)
+
+    a, b = torch.arange(9) * 7 - 30, torch.tensor([3, -2, 5, 1, -1, 9, 4, -7, 2])
+    model = iree_reshape.compile(Function(divided), (a, b), dynamic_shapes=[{0: "n"}] * 2)
+    for size in range(2, 10):
+        for got, wanted in zip(model(a[:size], b[:size]), divided(a[:size], b[:size]), strict=True):
+            assert_same(got, wanted)
+
+
 def test_an_exported_program_with_related_sizes():
     def pairs(x, y, power):
         x += 1

@@ -378,3 +378,17 @@ def test_a_scan_along_a_missing_dim_fails_and_is_not_described():
     (found,) = Prover(valid).compare(invalid)
     assert (found.outcome, "has no dim 1" in found.detail) == ("different", True)
     assert Optimize().run(invalid) == 0
+
+
+@pytest.mark.parametrize("name", ["divsi", "remui"])
+def test_a_divisor_may_gain_a_guard_against_zero_but_not_lose_it(name):
+    def divided(least):
+        steps = f"%least = arith.constant {least} : i32\n %d = arith.maxui %b, %least : i32"
+        division = f"%z = arith.{name} %a, {'%d' if least else '%b'} : i32"
+        body = f"^bb0(%a: i32, %b: i32, %o: i32): {steps}\n {division}\n linalg.yield %z : i32"
+        loops = generic("i: i | i | i", "%x, %y : !t, !t", "%x : !t", body)
+        return function("%x: !t, %y: !t", loops, "!t").replace("!t", "tensor<?xi32>")
+
+    assert verdict(divided(0), divided(1)).outcome == "proved"
+    assert verdict(divided(1), divided(0)).outcome != "proved"
+    assert verdict(divided(0), divided(2)).outcome != "proved"

@@ -47,3 +47,26 @@ module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.execu
     return %first, %second : tensor<5xf32>, tensor<5xf32>
   }
 }
+
+// -----
+
+// CHECK-LABEL: @divisor_of_each_lane
+//       CHECK:   ^bb0(%[[A:.+]]: i64, %[[B:.+]]: i64, %{{.+}}: i64):
+//       CHECK:     %[[ONE:.+]] = arith.constant 1 : i64
+//       CHECK:     %[[SAFE:.+]] = arith.maxui %[[B]], %[[ONE]]
+//       CHECK:     %[[QUOTIENT:.+]] = arith.divsi %[[A]], %[[SAFE]]
+//   CHECK-NOT:     arith.maxui
+//       CHECK:     arith.remsi %[[QUOTIENT]], %{{.+}}
+#each = affine_map<(i) -> (i)>
+module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]>]} {
+  func.func @divisor_of_each_lane(%x: tensor<?xi64>, %y: tensor<?xi64>, %in_all_lanes: i64) -> tensor<?xi64> {
+    %r = linalg.generic {indexing_maps = [#each, #each, #each], iterator_types = ["parallel"]}
+        ins(%x, %y : tensor<?xi64>, tensor<?xi64>) outs(%x : tensor<?xi64>) {
+    ^bb0(%a: i64, %b: i64, %out: i64):
+      %quotient = arith.divsi %a, %b : i64
+      %rest = arith.remsi %quotient, %in_all_lanes : i64
+      linalg.yield %rest : i64
+    } -> tensor<?xi64>
+    return %r : tensor<?xi64>
+  }
+}

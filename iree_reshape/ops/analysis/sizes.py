@@ -17,6 +17,7 @@ from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.types import DYNAMIC, is_plain_tensor, read_element
 from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops.analysis.size_sources import Computed, DimOf, Existing, How
+from iree_reshape.ops.arith import DIVISIONS
 from iree_reshape.ops.catalog import MARKERS
 from iree_reshape.ops.maps import read_map
 
@@ -28,7 +29,7 @@ _MAX_DEPTH = 24
 _MAX_SYMBOLS = 12
 
 _SIGN_EXTENSIONS = {"arith.index_cast", "arith.extsi"}
-_DIVISIONS = {f"arith.{name}" for name in ("divui", "divsi", "floordivsi", "ceildivui", "ceildivsi")}
+_QUOTIENTS = {name for name in DIVISIONS if "rem" not in name}
 # Their last operands are the dynamic sizes of their result.
 _SIZED_RESULT = (
     "tensor.empty",
@@ -252,7 +253,7 @@ class Sizes:
             return self.sum([first, operands[1].times(Size(-1))])
         if name == "arith.muli" and min(first.coefficient, operands[1].coefficient) >= 0:
             return first.times(operands[1])
-        if name in _DIVISIONS and min(first.coefficient, operands[1].coefficient) > 0:
+        if name in _QUOTIENTS and min(first.coefficient, operands[1].coefficient) > 0:
             self.facts.assume_nonzero(operands[1])
             return first.over(operands[1])
         if name == "affine.apply":
@@ -285,7 +286,7 @@ class Sizes:
     def _division(self, op: ir.Operation, operands: Shape) -> Shape | None:
         """The dividend and the divisor, if `op` divides."""
         if op.name != "affine.apply":
-            return operands if op.name in _DIVISIONS and _width(op.result) == 64 else None
+            return operands if op.name in _QUOTIENTS and _width(op.result) == 64 else None
         (expr,) = read_map(op.attributes["map"].value)
         if not isinstance(expr, Binary) or expr.operator != "floordiv":
             return None

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from iree_reshape.core.nest import Inspection
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.mlir.values import ops_in
+from iree_reshape.ops.arith import DIVISIONS
 
 _Ops = tuple[ir.Operation, ...]
 
@@ -20,9 +21,7 @@ _CASTS = {
 } | {"arith.index_cast", "arith.index_castui"}
 _CASTS_AND_NEGATIONS = _CASTS | {"arith.negf", "complex.neg"}
 _SPECULATABLE = ("arith.", "math.", "complex.", "linalg.index", "linalg.yield")
-_MAY_TRAP = {
-    f"arith.{name}" for name in ("divsi", "divui", "remsi", "remui", "ceildivsi", "ceildivui", "floordivsi")
-} | {"math.ipowi"}
+_MAY_TRAP = DIVISIONS | {"math.ipowi"}
 
 
 def yields_its_input(body: ir.Block) -> bool:

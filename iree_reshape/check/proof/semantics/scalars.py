@@ -17,7 +17,7 @@ from iree_reshape.check.proof.overflow import in_range
 from iree_reshape.check.proof.scalars import Operation, apply, compute_integer, maximum, minimum
 from iree_reshape.check.proof.sources import Output, constant, read
 from iree_reshape.check.proof.tensors import TermTensor, indices_of
-from iree_reshape.check.proof.terms import Term, integer, product
+from iree_reshape.check.proof.terms import Form, Term, integer, product
 from iree_reshape.check.snapshot.affine import AffineMap
 from iree_reshape.check.snapshot.attributes import External
 from iree_reshape.check.snapshot.elements import ValueType, fill_in
@@ -44,8 +44,11 @@ def _scalar_op(run: Interpreter, op: Op, operands: list[Value]) -> list[Value]:
 
 def _compute(run: Interpreter, operation: Operation, operands: tuple[Term, ...]) -> Term:
     if operation.name in DIVISIONS:
+        guarded = _under_guard(operands[1]) if operation.result.bits > 1 else None
+        operands = operands[0], guarded or operands[1]
         dividend, divisor = map(in_range, operands)
-        run.require(negation(equal(divisor, 0)), "divide by zero")
+        if not guarded:
+            run.require(negation(equal(divisor, 0)), "divide by zero")
         if operation.name.endswith("si"):
             lowest = -(2 ** (operation.result.bits - 1))
             run.require(negation(all_of([equal(divisor, -1), equal(dividend, lowest)])), "overflow")
@@ -53,6 +56,13 @@ def _compute(run: Interpreter, operation: Operation, operands: tuple[Term, ...])
     if operation.name in DIVISIONS or operation.name.endswith("ui"):
         return compute_integer(operation, operands, run.is_natural) or apply(operation, operands)
     return apply(operation, operands)
+
+
+def _under_guard(divisor: Term) -> Term | None:
+    """`x` for `maxui(x, 1)`. A division by 0 has no value of its own, so it may stand for the one by 1."""
+    is_maximum = divisor.kind is Form.APPLY and divisor.label.name == "arith.maxui"
+    others = [x for x in divisor.args if x.number != 1] if is_maximum else []
+    return others[0] if len(others) == 1 and not others[0].is_index else None
 
 
 @means(*CONSTANTS)
