@@ -49,7 +49,7 @@ def runs(name, *arguments, target="cpu", element=None, oracle=None):
         if target == "AVX2" and "avx2" not in host_features():
             pytest.skip("this CPU can't run the module")
         text = source(name)
-        expected = [oracle(*arguments)] if oracle else evaluate(parse(text), "main", arguments)
+        expected = oracle(*arguments) if oracle else evaluate(parse(text), "main", arguments)
         require_same(call(compile_phases(text.encode(), target), arguments, element)[0], expected)
 
     return reproduce

@@ -1,4 +1,4 @@
-"""Ops that read an image between its pixels, as gathers. IREE's own lack most modes, and round wrongly."""
+"""Ops that read an image between its pixels, as gathers. IREE's own lack several modes."""
 
 import itertools
 import math
