@@ -56,8 +56,6 @@ class Checker:
         if not self._judges:
             return [Verdict("", "undecided", "there is no public function to check")]
         program = read_program(candidate)
-        if any(map(_has_kernels, (self._judges[0].program, program))):
-            return [Verdict(judge.name, "undecided", _KERNELS) for judge in self._judges]
         # A function needs no run of its own if, in both programs, a checked one only wraps it.
         wrapped = {
             awaited[0]
@@ -65,8 +63,11 @@ class Checker:
             if (awaited := _awaited_function(judge.program, judge.name))
             and awaited == _awaited_function(program, judge.name)
         }
+        judges = [judge for judge in self._judges if judge.name not in wrapped]
+        if any(map(_has_kernels, (self._judges[0].program, program))):
+            return [Verdict(judge.name, "undecided", _KERNELS) for judge in judges]
         with np.errstate(all="ignore"):
-            return [judge.judge(program) for judge in self._judges if judge.name not in wrapped]
+            return [judge.judge(program) for judge in judges]
 
 
 def evaluate(module: ir.Module, function: str, arguments: Sequence[Any]) -> list[Any]:
@@ -92,7 +93,7 @@ def evaluate(module: ir.Module, function: str, arguments: Sequence[Any]) -> list
 def find_function(program: Program, name: str) -> str:
     name = symbol_name(name)
     if name not in program.functions:
-        known = ", ".join(f"@{known}" for known in program.functions) or "none"
+        known = ", ".join(dict.fromkeys(f"@{x.removesuffix('$async')}" for x in program.functions)) or "none"
         raise UsageError(f"there is no function @{name} with a body; the input has {known}")
     return name
 

@@ -65,6 +65,10 @@ def run(settings: CompileSettings) -> int:
 
 def _build_and_run(build: Build, settings: CompileSettings, scratch: Path) -> _Findings:
     given = settings.rewriting
+    if given.around:
+        from iree_reshape.reporting.neighbourhood import check_place
+
+        check_place(parse(build.lowered), given.around)
     if not settings.runs_model:
         if not given.arguments:
             return _Findings(build.run())

@@ -100,7 +100,9 @@ class LaunchWriter:
                 kernel, last.op, operands, sizes, types, (dims, result_dims), values, location, note
             )
             values = list(dispatch.results)
-            note_work(dispatch, replaced, self._formulas, len(launch.kernels))
+            group = kernel.group
+            copied = group.size_of(group.sizes).terms if group.kind == "concat" and signature.inputs else []
+            note_work(dispatch, replaced, len(launch.kernels), copied, self._formulas)
             if launch.formed.sum:
                 note_sum(dispatch, launch.formed.sum)
         self._maybe_dead += [node.results[0].value for node in launch.formed.members]

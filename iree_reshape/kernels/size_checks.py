@@ -97,8 +97,7 @@ class SizeChecks:
         self._require("<=", self._build.arithmetic("minsi", excess, count), self._value(ZERO))
 
     def _value(self, index: Index) -> ir.Value:
-        terms = [Index((each,)).as_size() for each in index.products] or [Size(0)]
-        return reduce(partial(self._build.arithmetic, "addi"), map(self.size, terms))
+        return reduce(partial(self._build.arithmetic, "addi"), map(self.size, index.terms or [Size(0)]))
 
     def _require(self, comparison: str, *operands: ir.Value) -> None:
         build, message = self._build, ir.StringAttr.get("the sizes of the operands disagree")

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePath
 
 from iree_reshape.driver.remarks import Remark
+from iree_reshape.mlir.bindings import ir, nested_ops
 from iree_reshape.reporting.dataflow import Box, Drawing
 from iree_reshape.reporting.explaining import ranked_groups
+from iree_reshape.support.diagnostics import Position
 from iree_reshape.support.errors import UsageError, did_you_mean
 
 # On each side, so that the picture fits a screen or two.
@@ -23,6 +25,13 @@ def read_place(around: str) -> re.Match[str]:
     if place := _PLACE.fullmatch(around):
         return place
     raise UsageError(f"--around takes LINE, FILE:LINE, node:NAME or remark:NUMBER, not '{around}'")
+
+
+def check_place(module: ir.Module, around: str) -> None:
+    """Finds a misspelt place before a long build. The rewrites make up no new ones."""
+    if read_place(around)["file"] != "remark":
+        frames = (tuple(Position.all_in(op.location)) for op in nested_ops(module.operation))
+        neighbourhoods([Drawing("", [Box("op", "", frames=each) for each in frames])], [], around, 0, [])
 
 
 def neighbourhoods(

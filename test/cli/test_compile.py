@@ -240,6 +240,7 @@ def test_only_the_first_error_is_shown() -> None:
         ([TORCH, "--compar"], "did you mean '--compare'?"),
         ([TORCH, "--compare", "--device=local-snyc"], "did you mean 'local-sync'?"),
         ([TORCH, "--graph=g.dot", "--around=here"], "--around takes"),
+        ([TORCH, "--graph=g.dot", "--around=9999"], "from '9999'"),
         ([TORCH, "--iree-opt-import-parameters=model=kept.vmfb"], "-o would overwrite 'kept.vmfb'"),
         ([TORCH, "--input=5"], "is for --compare"),
         ([TORCH, "--trace=t.json"], "--trace needs --profile"),

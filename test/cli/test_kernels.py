@@ -96,3 +96,12 @@ def test_invalid_ir_in_several_executables_is_an_error() -> None:
     with pytest.raises(InternalError, match="left invalid IR"):
         rewrite_module(module, CorruptAll())
     assert module.context.get_num_threads() == threads
+
+
+def test_each_piece_of_a_concat_counts_its_own_bytes() -> None:
+    text = """func.func @f(%x: tensor<8x1xf32>, %y: tensor<8x99xf32>) -> tensor<8x100xf32> {
+      %r = tensor.concat dim(1) %x, %y : (tensor<8x1xf32>, tensor<8x99xf32>) -> tensor<8x100xf32>
+      return %r : tensor<8x100xf32>
+    }"""
+    (result,) = rewrite_text(text, "generate-kernels").passes
+    assert [call.bytes_moved for call in result.kernels] == [8 * 4, 8 * 99 * 4]

@@ -86,10 +86,10 @@ class Index:
         """A guess at a size or a stride, for comparing costs."""
         return sum(factor * TYPICAL_DYNAMIC_SIZE ** len(product) for product, factor in self.products)
 
-    def as_size(self) -> Size:
-        """The inverse of `of`."""
-        ((symbols, factor),) = self.products
-        return Size(factor, tuple(symbol.number for symbol in symbols))
+    @property
+    def terms(self) -> list[Size]:
+        """It is their sum. For an index that depends on no loop."""
+        return [Size(factor, tuple(x.number for x in symbols)) for symbols, factor in self.products]
 
     def stride(self, loop: Variable) -> "Index":
         """How far one step of `loop` moves it."""

@@ -97,7 +97,8 @@ class Temporaries:
         """A load of a sum, which a kernel of its own computes."""
         loops = {x: size for x, size in group.loops if x.role is not Role.PARALLEL or x in total.loops}
         kept = {loop: size for loop, size in loops.items() if loop in total.loops}
-        tensor = _new_tensor(group.size_of(kept).as_size(), total.type)
+        (size,) = group.size_of(kept).terms
+        tensor = _new_tensor(size, total.type)
         indices = [linearize(kept, list(kept.values()))]
         self._new.append(Group(group.kind, tuple(loops.items()), (terms.store(tensor, indices, total),)))
         return terms.load(tensor, total.type, indices)

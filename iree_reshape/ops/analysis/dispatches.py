@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from enum import Enum
 
 from iree_reshape.core.graph import Node
-from iree_reshape.core.nest import Kind
-from iree_reshape.core.size import product
+from iree_reshape.core.size import Size
 from iree_reshape.mlir.bindings import ir
 from iree_reshape.ops.analysis.size_formulas import SizeFormulas
 from iree_reshape.ops.catalog import DISPATCHES
@@ -54,17 +53,15 @@ def tensors_of(op: ir.Operation) -> list[ir.Value]:
     return [value for value in (*op.operands, *untied) if isinstance(value.type, ir.ShapedType)]
 
 
-def note_work(op: ir.Operation, nodes: Sequence[Node], formulas: SizeFormulas, parts: int) -> None:
-    """`op` is one of the `parts` dispatches that replace `nodes`."""
-    written = [x.inputs[0].shape for x in nodes if x.kind is Kind.INSERT]
-    written += [x.results[0].shape for x in nodes if x.kind is Kind.CONCAT]
-    work = {
-        OPERATIONS: formulas.total(term for node in nodes for term in operations(node)),
-        COPIED: formulas.total(map(product, written)),
-    }
-    for name, count in work.items():
-        if count != "0":
-            op.attributes[name] = ir.StringAttr.get(f"({count}) // {parts}" if parts > 1 else count)
+def note_work(
+    op: ir.Operation, nodes: Sequence[Node], parts: int, copied: Sequence[Size], formulas: SizeFormulas
+) -> None:
+    """`op` is one of the `parts` dispatches that replace `nodes`, and only copies the sum of `copied`."""
+    count = formulas.total(term for node in nodes for term in operations(node))
+    if count != "0":
+        op.attributes[OPERATIONS] = ir.StringAttr.get(f"({count}) // {parts}" if parts > 1 else count)
+    if copied:
+        op.attributes[COPIED] = ir.StringAttr.get(formulas.total(copied))
 
 
 def noted(op: ir.Operation, name: str, default: str = "0") -> str:
