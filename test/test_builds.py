@@ -247,3 +247,14 @@ def test_the_unused_lanes_of_a_division_do_not_trap(name, size):
     arguments = [np.arange(9) * 7 - 30, np.array([3, -2, 5, 1, -1, 9, 4, -7, 2])]
     (((result,), _),) = execute(build_text(text, "host"), [("main", [("i64", x) for x in arguments])])
     np.testing.assert_array_equal(result, evaluate(parse(text), "main", arguments)[0])
+
+
+@pytest.mark.parametrize(("name", "shapes"), [("diagonal_write", [(8,), (8, 8)]), ("two_pads", [(3, 6, 6)])])
+def test_a_guard_mends_what_iree_alone_gets_wrong(name, shapes):
+    text = (DATA.parent / f"iree_faults/data/{name}.mlir").read_text()
+    guarded = rewrite_text(compile_phases(text.encode(), "cpu", stop=LAST_STOP), "guard-buffers").text
+    assert rewrite_text(guarded, "guard-buffers").text == guarded
+    arguments = [np.float32(np.random.default_rng(0).standard_normal(shape)) for shape in shapes]
+    module = compile_phases(guarded.encode(), "cpu", start=LAST_STOP)
+    (((result,), _),) = execute(module, [("main", [("f32", x) for x in arguments])])
+    np.testing.assert_array_equal(result, evaluate(parse(text), "main", arguments)[0])

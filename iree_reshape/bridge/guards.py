@@ -10,7 +10,9 @@ from iree_reshape.mlir.values import defining_op
 from iree_reshape.ops.analysis.devices import read_target
 from iree_reshape.ops.catalog import CONCAT, CONSTANT, LOOPS
 from iree_reshape.ops.families.barriers import add_use, comes_from_barrier, is_unguarded, pass_through_barrier
+from iree_reshape.ops.families.pad import PAD, pads_alike
 from iree_reshape.ops.rewrites.divisors import avoid_zero_divisors
+from iree_reshape.ops.rewrites.partial_writes import keep_partly_written_inits
 from iree_reshape.ops.rewrites.sub_byte_slices import slice_bytes_instead
 
 
@@ -90,4 +92,21 @@ class ZeroDivisors(Guard):
         return avoid_zero_divisors(ops)
 
 
-GUARDS = ReadsBeforeWrites(), LoopStarts(), ConcatsWithOneStart(), SlicesInsideBytes(), ZeroDivisors()
+class PartialWrites(Guard):
+    def guard(self, ops: Ops, pins: Pins) -> int:
+        return keep_partly_written_inits(ops)
+
+
+class PadsInARow(Guard):
+    """IREE merges two that pad with one value. Any others it fuses with their producer, and then fails."""
+
+    def guard(self, ops: Ops, pins: Pins) -> int:
+        pairs = [(defining_op(op.operands[0]), op) for op in ops if op.name == PAD]
+        later = [op for first, op in pairs if first and first.name == PAD and not pads_alike(first, op)]
+        return sum(pass_through_barrier(op.operands[0], op) for op in later)
+
+
+GUARDS = (
+    ReadsBeforeWrites(), LoopStarts(), ConcatsWithOneStart(), SlicesInsideBytes(), ZeroDivisors(),
+    PartialWrites(), PadsInARow(),
+)  # fmt: skip

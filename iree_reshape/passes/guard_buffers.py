@@ -11,7 +11,7 @@ from iree_reshape.targets.backends import Target
 
 @dataclass(frozen=True)
 class GuardBuffers(GraphPass):
-    """Keep IREE's CPU code from reading a buffer too late or at a wrong offset, and from dividing by 0."""
+    """Make only the changes without which IREE miscompiles a module for a CPU."""
 
     name = "guard-buffers"
     after_stages = GUARDS

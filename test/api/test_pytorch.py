@@ -109,6 +109,7 @@ def test_ops_that_iree_alone_gets_wrong():
                 long_row.sum(1),
                 long_row.cumsum(1),
             ),
+            *(torch.cat([byte, i]), x[i[:, 0].int() % 4], i.abs() >> i.abs()),
             *(i.to(torch.int8) * 30, x.index_put((i[:, 0] > 0,), torch.tensor(7.0))),
             *(with_nan.clamp(-1, 1), torch.maximum(x, with_nan), with_nan.argmax(1), with_nan.argmin(1)),
         ]
@@ -116,6 +117,47 @@ def test_ops_that_iree_alone_gets_wrong():
     inputs = torch.randn(4, 6), torch.arange(24).view(4, 6) % 13 - 6, torch.ones(2, 600, dtype=torch.bfloat16)
     for got, wanted in zip(iree_reshape.compile(Function(ops), inputs)(*inputs), ops(*inputs), strict=True):
         assert_same(got, wanted, 1e-4)
+
+
+@pytest.mark.parametrize("length", [3, 70])
+def test_ops_on_constants_that_iree_would_fold_wrongly(length):
+    def ops(x):
+        floats, integers = torch.full((length,), 2.5), torch.full_like(x, -3, dtype=torch.int64)
+        chosen = x.masked_fill(torch.ones(length, dtype=torch.bool), 1.5)
+        results = floats * -2, floats < 0, floats % -2, floats.sign(), integers // 2, integers < 2.5
+        return [
+            result + x for result in (*results, torch.ones_like(x) > 0, chosen + -2, torch.tensor(2.0) ** x)
+        ]
+
+    x = torch.randn(length)
+    for got, wanted in zip(iree_reshape.compile(Function(ops), x)(x), ops(x), strict=True):
+        assert_same(got, wanted)
+
+
+def test_large_arguments_and_nans():
+    def ops(x, i):
+        large, with_nan = i * (2**53 + 1), x.log()
+        return [
+            *((x * 1e4).sin(), (x * 1e4).cos(), (x * 1e-6).sinc(), (x * 1e4).asinh(), (x * 1e20).acosh()),
+            *((x * 1e9).fmod(3), large // -7 % 1000, torch.pow(-2.0, i), F.relu6(with_nan)),
+            *(with_nan.max(1)[1], with_nan.sort()[0], with_nan.topk(2, largest=False)[0], x.argsort()),
+        ]
+
+    inputs = torch.randn(4, 6), torch.arange(24).view(4, 6) % 13 - 6
+    for got, wanted in zip(iree_reshape.compile(Function(ops), inputs)(*inputs), ops(*inputs), strict=True):
+        assert_same(got, wanted)
+
+
+def test_arithmetic_on_dynamic_sizes():
+    def ops(x):
+        n, image = x.shape[1], x[None, None]
+        resized = F.interpolate(image, size=(3, 9), mode="bilinear", align_corners=True)
+        return n - torch.arange(n), x.roll(2, 1), F.pad(x, (0, -n % 8)), x.split([1, n - 1], 1)[1], resized
+
+    model = iree_reshape.compile(Function(ops), torch.randn(4, 7), dynamic_shapes=[{1: "n"}])
+    x = torch.randn(4, 13)
+    for got, wanted in zip(model(x), ops(x), strict=True):
+        assert_same(got, wanted)
 
 
 def test_indices_and_pooling_of_dynamic_size():

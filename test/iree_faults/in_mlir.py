@@ -88,11 +88,18 @@ FAULTS = [
         runs("like_empties", oracle=lambda: (np.int32([1]), np.int32([2]))),
         "wrong values",
     ),
+    Fault(
+        "diagonal-write",
+        "An op that writes only a diagonal loses the rest of its init.",
+        ["bridge/guards.py:PartialWrites"],
+        runs("diagonal_write", f(8), f(8, 8)),
+        "wrong values",
+    ),
     # Back ends
     Fault(
         "two-pads",
         "Two pads with different values fail to compile if they are fused with their producer.",
-        ["targets/fusion.py:why_split_hurts"],
+        ["bridge/guards.py:PadsInARow", "targets/fusion.py:why_split_hurts"],
         compiles("two_pads"),
         "restricted to workgroup distributed contexts",
         seen_on=("3.12", "3.13", "3.14"),

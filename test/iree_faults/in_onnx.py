@@ -68,9 +68,16 @@ FAULTS = [
     Fault(
         "onnx-inverse-hyperbolic",
         "Asinh cancels below zero.",
-        ["frontends/onnx/lowerings/elementwise.py:inverse_hyperbolic"],
+        ["frontends/functions.py:_asinh"],
         onnx_node("Asinh", f32(-1e4)),
         "has -inf, not -9.9",
+    ),
+    Fault(
+        "onnx-large-angle",
+        "Sin is imprecise for a large angle.",
+        ["frontends/functions.py:_periodic"],
+        onnx_node("Sin", np.linspace(2e5, 4e5, 50, dtype=np.float32)),
+        "wrong values",
     ),
     Fault(
         "onnx-softplus",

@@ -55,7 +55,7 @@ FAMILIES = {
                 "ThresholdedRelu",
             ]
         ),
-        *(case(name, f(50) * 300) for name in ["Sin", "Cos"]),
+        *(case(name, f(50) * 30_000) for name in ["Sin", "Cos"]),
         case("Tan", f(50) / 3),
         case("Gelu", FINITE[1:-1], approximate="tanh"),
         case("IsInf", EDGES, detect_negative=0),

@@ -70,3 +70,45 @@ module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.execu
     return %r : tensor<?xi64>
   }
 }
+
+// -----
+
+// CHECK-LABEL: @pads_in_a_row
+//       CHECK:   %[[FIRST:.+]] = tensor.pad
+//       CHECK:   %[[SECOND:.+]] = tensor.pad %[[FIRST]]
+//       CHECK:   %[[GUARDED:.+]] = util.optimization_barrier %[[SECOND]]
+//       CHECK:   tensor.pad %[[GUARDED]]
+module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]>]} {
+  func.func @pads_in_a_row(%x: tensor<2xf32>, %value: f32, %other: f32) -> tensor<5xf32> {
+    %first = tensor.pad %x low[1] high[0] {
+    ^bb0(%i: index):
+      tensor.yield %value : f32
+    } : tensor<2xf32> to tensor<3xf32>
+    %second = tensor.pad %first low[0] high[1] {
+    ^bb0(%i: index):
+      tensor.yield %value : f32
+    } : tensor<3xf32> to tensor<4xf32>
+    %third = tensor.pad %second low[1] high[0] {
+    ^bb0(%i: index):
+      tensor.yield %other : f32
+    } : tensor<4xf32> to tensor<5xf32>
+    return %third : tensor<5xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @diagonal_keeps_its_init
+//       CHECK:   %[[TRUE:.+]] = util.optimization_barrier %true
+//       CHECK:   ^bb0(%[[IN:.+]]: f32, %[[OUT:.+]]: f32):
+//       CHECK:     arith.select %[[TRUE]], %[[IN]], %[[OUT]]
+module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "embedded-elf-x86_64">]>]} {
+  func.func @diagonal_keeps_its_init(%x: tensor<4xf32>, %init: tensor<4x4xf32>) -> tensor<4x4xf32> {
+    %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i, i)>], iterator_types = ["parallel"]}
+        ins(%x : tensor<4xf32>) outs(%init : tensor<4x4xf32>) {
+    ^bb0(%in: f32, %out: f32):
+      linalg.yield %in : f32
+    } -> tensor<4x4xf32>
+    return %r : tensor<4x4xf32>
+  }
+}

@@ -1,13 +1,15 @@
 """From a graph of ATen ops to MLIR in the Torch dialect."""
 
+import operator
 import re
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch.fx import GraphModule, Node
+from torch.fx import Graph, GraphModule, Node
 
 from iree_reshape.frontends.pytorch.decompositions import is_known, torch_context
+from iree_reshape.frontends.pytorch.folding import FOLDABLE, fold_constants
 from iree_reshape.frontends.pytorch.repairs import MASKS
 from iree_reshape.frontends.pytorch.tensors import to_numpy
 from iree_reshape.mlir.bindings import ir
@@ -24,16 +26,16 @@ _WRONG = (aten.adaptive_max_pool2d.default, aten.adaptive_max_pool3d.default)
 # iree-compile never finishes on a mask.
 _TAKE_MASKS = (aten.index.Tensor, aten.index_put.default)
 _ASSERT = aten._assert_scalar.default
-_FOLDABLE = 64
-"""IREE folds no resource, so tensors of up to this many elements are plain constants."""
 _FRAME = re.compile(r'File "([^"]+)", line (\d+)')
 
 
 def write_graph(module: GraphModule, path: Path) -> None:
     """Its inputs and its outputs are tensors."""
     importer, context = bindings_module("extras.fx_importer"), torch_context()
+    fold_constants(module)
     # Other ops with no result only say what the export has seen already.
     module.graph.eliminate_dead_code(lambda node: node.op != "call_function" or node.target is _ASSERT)
+    _spell_out_size_ops(module.graph)
     for node in module.graph.nodes:
         if problem := _why_unsupported(node, context):
             raise InputError(Diagnostic("error", problem, _position(node)))
@@ -49,6 +51,23 @@ def write_graph(module: GraphModule, path: Path) -> None:
         raise InputError(f"IREE can't import the module: {type(error).__name__}: {reason}") from error
     with open(path, "wb") as file:
         fx.module_op.write_bytecode(file)
+
+
+def _spell_out_size_ops(graph: Graph) -> None:
+    """IREE has no `%` and no `float` for sizes."""
+
+    def computed(function: Any, *operands: Any) -> Node:
+        node = graph.call_function(function, operands)
+        node.meta["val"] = function(*(x.meta["val"] if isinstance(x, Node) else x for x in operands))
+        return node
+
+    for node in graph.find_nodes(op="call_function", target=operator.mod):
+        with graph.inserting_before(node):
+            whole = computed(operator.mul, computed(operator.floordiv, *node.args), node.args[1])
+            node.replace_all_uses_with(computed(operator.sub, node.args[0], whole))
+        graph.erase_node(node)
+    for node in graph.find_nodes(op="call_function", target=torch.sym_float):
+        node.target, node.args = operator.truediv, (*node.args, 1)
 
 
 def _why_unsupported(node: Node, context: ir.Context) -> str | None:
@@ -89,7 +108,7 @@ class _Weights:
             to_numpy(tensor).reshape(-1).view("uint8"),
             self._importer.create_mlir_tensor_type(tensor),
         )
-        if tensor.numel() <= _FOLDABLE:
+        if tensor.numel() <= FOLDABLE:
             return ir.Attribute.parse(f'dense<"0x{data.tobytes().hex()}"> : {type_}')
         name = f"weight{len(self._seen)}"
         return ir.DenseResourceElementsAttr.get_from_buffer(data, name, type_, tensor.itemsize)

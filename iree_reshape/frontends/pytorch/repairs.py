@@ -3,9 +3,11 @@
 A repair may call its own op, which is then left as it is. It returns `NotImplemented` if all is well.
 """
 
+import operator
 import threading
 from collections.abc import Callable, Container, Sequence
-from functools import partial
+from functools import partial, reduce
+from itertools import accumulate, pairwise
 from typing import Any
 
 import torch
@@ -13,6 +15,8 @@ from torch import Tensor
 from torch._decomp import decomposition_table
 from torch.fx.experimental.symbolic_shapes import statically_known_true, sym_eq
 from torch.utils import _pytree as pytree
+
+from iree_reshape.frontends.functions import FUNCTIONS
 
 aten = torch.ops.aten
 Rule = Callable[..., Any]
@@ -30,7 +34,10 @@ _ORDER = (
     aten.argmax.default, aten.argmin.default, aten.sort.default, aten.topk.default,
     aten.max_pool2d_with_indices.default, aten.floor_divide.default,
 )  # fmt: skip
-_CHOOSE = (aten.maximum.default, aten.minimum.default, aten.clamp.default, aten.clamp.Tensor)
+_CHOOSE = (
+    aten.maximum.default, aten.minimum.default, aten.clamp.default, aten.clamp.Tensor, aten.hardtanh.default,
+)  # fmt: skip
+_TAKE_A_SIZE = (aten.add.Tensor, aten.sub.Tensor, aten.mul.Tensor, aten.div.Tensor)
 _POOLS = (aten.avg_pool2d.default, aten.max_pool2d_with_indices.default)
 MASKS = (torch.bool, torch.uint8)
 _running = threading.local()
@@ -51,8 +58,14 @@ def repairs(decomposed: Container[Any]) -> dict[Any, Rule]:
         op: [partial(_widened, op, x)] for op, x in wider.items() if op not in decomposed
     }
     others: list[tuple[Any, Rule]] = [
+        *((op, partial(_with_sizes_as_tensors, op)) for op in pointwise if op not in decomposed),
+        *((getattr(aten, name).default, partial(_precisely, rule)) for name, rule in FUNCTIONS.items()),
+        (aten.__lshift__.Tensor, aten.bitwise_left_shift),
+        (aten.__rshift__.Tensor, aten.bitwise_right_shift),
         (aten._to_copy.default, _to_copy),
         (aten.as_strided.default, _as_strided),
+        (aten.cat.default, _concat),
+        (aten.index.Tensor, _with_long_indices),
         (aten.index.Tensor, _index),
         (aten.index_put.default, _index_put),
         (aten.constant_pad_nd.default, _pad),
@@ -62,12 +75,20 @@ def repairs(decomposed: Container[Any]) -> dict[Any, Rule]:
         (aten.fmod.Tensor, _fmod),
         (aten.pow.Tensor_Scalar, _power_of_integers),
         (aten.pow.Tensor_Tensor, _power),
+        (aten.pow.Scalar, _power_of_number),
+        (aten.div.Tensor_mode, _floor_of_integers),
+        (aten.div.Scalar_mode, _floor_of_integers),
+        (aten.split_with_sizes.default, _split),
         (aten.eye.default, _eye),
         (aten.eye.m, _eye),
         (aten.sort.stable, _stable_sort),
         *((op, partial(_keeping_nan, op)) for op in _CHOOSE),
         (aten.argmax.default, partial(_finding_nan, aten.argmax.default, torch.inf)),
         (aten.argmin.default, partial(_finding_nan, aten.argmin.default, -torch.inf)),
+        (aten.max.dim, partial(_with_place_of_nan, aten.max.dim, aten.argmax.default)),
+        (aten.min.dim, partial(_with_place_of_nan, aten.min.dim, aten.argmin.default)),
+        (aten.sort.default, _sort),
+        (aten.topk.default, _top_k),
     ]
     for op, rule in others:
         rules.setdefault(op, []).append(rule)
@@ -100,16 +121,45 @@ def _to_copy(x: Tensor, *, dtype: torch.dtype | None = None, **_: Any) -> Any:
     return x.to(_BYTES[dtype]).to(dtype) if is_wrong else NotImplemented
 
 
-def _fmod(x: Tensor, y: Tensor | float) -> Any:
-    if torch.result_type(x, y).is_floating_point:
+def _with_sizes_as_tensors(op: Any, *arguments: Any, **named: Any) -> Any:
+    """Where an op wants a tensor, IREE takes a size only as the second operand of plain arithmetic."""
+    pairs = list(zip(arguments, op._schema.arguments, strict=False))
+    is_size = [isinstance(x, torch.SymInt) and str(wanted.type) == "Tensor" for x, wanted in pairs]
+    if not any(is_size) or (op in _TAKE_A_SIZE and not is_size[0]):
         return NotImplemented
+    dtype = torch.result_type(next((x for x in arguments if isinstance(x, Tensor)), 1), 1)
+    operands = zip(arguments, is_size, strict=True)
+    return op(*(torch.full((), x, dtype=dtype) if size else x for x, size in operands), **named)
+
+
+def _precisely(function: Rule, x: Tensor) -> Any:
+    dtype = torch.result_type(x, 1.0)
+    return NotImplemented if x.is_complex() else function(torch, x.to(HALVES.get(dtype, dtype))).to(dtype)
+
+
+def _fmod(x: Tensor, y: Tensor | float) -> Any:
+    if (dtype := torch.result_type(x, y)).is_floating_point:
+        rest = x.to(dtype).abs() % abs(y)  # IREE's fmod is not exact for a large quotient.
+        return torch.where(x < 0, -rest, rest)
     return x - torch.div(x, y, rounding_mode="trunc") * y
+
+
+def _floor_of_integers(x: Tensor, y: Tensor | int, *, rounding_mode: str | None) -> Any:
+    """IREE divides them as floats, which have fewer digits."""
+    if rounding_mode != "floor" or torch.result_type(x, y).is_floating_point:
+        return NotImplemented
+    quotient = torch.div(x, y, rounding_mode="trunc")
+    return torch.where((quotient * y != x) & ((x < 0) != (y < 0)), quotient - 1, quotient)
 
 
 def _power_of_integers(x: Tensor, exponent: float) -> Any:
     if x.is_floating_point() or x.is_complex() or not isinstance(exponent, int) or exponent < 1:
         return NotImplemented
     return x if exponent == 1 else _power_of_integers(x * x, exponent // 2) * (x if exponent % 2 else 1)
+
+
+def _power_of_number(x: float, y: Tensor) -> Any:
+    return NotImplemented if x > 0 else torch.full((), x, dtype=torch.result_type(x, y)) ** y
 
 
 def _power(x: Tensor, y: Tensor) -> Any:
@@ -132,6 +182,37 @@ def _finding_nan(op: Rule, extreme: float, x: Tensor, *arguments: Any, **named: 
     return (
         op(torch.where(x != x, extreme, x), *arguments, **named) if x.is_floating_point() else NotImplemented
     )
+
+
+def _with_place_of_nan(op: Rule, place: Rule, x: Tensor, *arguments: Any, **named: Any) -> Any:
+    if not x.is_floating_point():
+        return NotImplemented
+    return op(x, *arguments, **named)[0], place(x, *arguments, **named)
+
+
+def _sort(x: Tensor, dim: int = -1, descending: bool = False) -> Any:
+    return _with_nan_largest(lambda keys: aten.sort.default(keys, dim, descending), x, dim)
+
+
+def _top_k(x: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+    return _with_nan_largest(lambda keys: aten.topk.default(keys, k, dim, largest, sorted), x, dim)
+
+
+def _with_nan_largest(order: Rule, x: Tensor, dim: int) -> Any:
+    """With a NaN among them, IREE leaves the other numbers out of order too."""
+    if not x.is_floating_point() or not x.ndim:
+        return NotImplemented
+    keys, indices = order(torch.where(x != x, torch.inf, x))
+    # If nothing read the keys, IREE would sort them on its small stack. None of them is a NaN.
+    indices = torch.where(keys == keys, indices, 0)
+    return x.gather(dim, indices), indices
+
+
+def _split(x: Tensor, sizes: Sequence[int], dim: int = 0) -> Any:
+    """IREE's needs static sizes."""
+    if all(isinstance(size, int) for size in sizes):
+        return NotImplemented
+    return [aten.slice(x, dim, start, end) for start, end in pairwise(accumulate(sizes, initial=0))]
 
 
 def _eye(rows: int, columns: int | None = None, *, dtype: torch.dtype | None = None, **_: Any) -> Tensor:
@@ -182,6 +263,18 @@ def _index_put(x: Tensor, indices: Sequence[Tensor | None], values: Tensor, accu
 
 def _from_start(index: Tensor, size: int) -> Tensor:
     return torch.where(index < 0, index + size, index).long()
+
+
+def _concat(tensors: Sequence[Tensor], dim: int = 0) -> Any:
+    """IREE's takes unsigned bytes for signed ones as it widens them."""
+    dtype = reduce(torch.promote_types, (x.dtype for x in tensors))
+    is_mixed = any(x.dtype != dtype for x in tensors)
+    return aten.cat([x.to(dtype) for x in tensors], dim) if is_mixed else NotImplemented
+
+
+def _with_long_indices(x: Tensor, indices: Sequence[Tensor | None]) -> Any:
+    longer = [i.long() if i is not None and i.dtype == torch.int32 else i for i in indices]
+    return NotImplemented if all(map(operator.is_, longer, indices)) else aten.index(x, longer)
 
 
 def _index(x: Tensor, indices: Sequence[Tensor | None]) -> Any:

@@ -16,11 +16,11 @@ from iree_reshape.ops.catalog import CONSTANT, EMPTY
 from iree_reshape.ops.families.uniform import build_fill
 from iree_reshape.ops.family import OpFamily, creates, register_op
 
-_PAD = "tensor.pad"
+PAD = "tensor.pad"
 _LISTS = ("static_low", "static_high")
 
 
-@register_op(_PAD)
+@register_op(PAD)
 class Pad(OpFamily):
     own_attributes = frozenset({*_LISTS, "operandSegmentSizes"})
 
@@ -53,7 +53,7 @@ def _create_fill(node: Node, _: Sequence[ir.Value], result: ir.ShapedType, build
     empty = build.create(EMPTY, result, build.dynamic_sizes(node.results[0].shape))
     if isinstance(node.body, Apply):
         return build_fill(build.number(node.body.data, result.element_type), empty.result, build)
-    value = padding_value(node.op) if node.op.name == _PAD else None
+    value = padding_value(node.op) if node.op.name == PAD else None
     if value is None:
         return empty
     if (constant := defining_op(value)) is not None and constant.name == CONSTANT:
@@ -67,3 +67,14 @@ def padding_value(pad: ir.Operation) -> ir.Value | None:
     value = terminator.operands[0]
     is_fixed = value not in list(body_of(pad).arguments) and all(op.name == CONSTANT for op in ops)
     return value if is_fixed else None
+
+
+def pads_alike(first: ir.Operation, second: ir.Operation) -> bool:
+    """With one value, as far as the IR shows."""
+    values = [padding_value(first), padding_value(second)]
+    makers = [None if x is None else defining_op(x) for x in values]
+    one, other = (
+        op.attributes["value"] if op and op.name == CONSTANT else x
+        for op, x in zip(makers, values, strict=True)
+    )
+    return one is not None and type(one) is type(other) and one == other

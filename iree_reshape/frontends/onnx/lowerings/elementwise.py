@@ -1,11 +1,12 @@
 """Elementwise ops."""
 
 import math
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
+from iree_reshape.frontends.functions import FUNCTIONS
 from iree_reshape.frontends.onnx.graph import Unsupported, Value, constant, emit, lowers, op
 from iree_reshape.frontends.onnx.lowerings.broadcasting import broadcast
 from iree_reshape.frontends.onnx.lowerings.element_types import from_ordered, ordered, widen, widened
@@ -30,12 +31,22 @@ def exponential(op_type: str, x: Value) -> Value:
     return emit(op_type, x)
 
 
-@lowers("Acos Asin Atan Cos Erf Sin Tan Tanh")
+@lowers("Acos Asin Atan Erf Tanh")
 def in_f32(op_type: str, x: Value) -> Value:
     """IREE has no f64 form of these."""
-    if x.dtype == np.float64 and op_type in ("Cos", "Sin", "Tan"):
-        x = x - op.Round(x / math.tau) * math.tau
     return emit(op_type, x.to(np.float32)).to(x.dtype)
+
+
+class _ByTorchNames:
+    def __getattr__(self, name: str) -> Any:
+        op_type = name.capitalize()
+        return partial(in_f32, op_type) if name in FUNCTIONS else getattr(op, op_type)
+
+
+@lowers("Acosh Asinh Cos Sin Tan")
+@widened
+def precisely(op_type: str, x: Value) -> Value:
+    return FUNCTIONS[op_type.lower()](_ByTorchNames(), x)
 
 
 @lowers("Cosh Sinh")
@@ -46,17 +57,10 @@ def hyperbolic(op_type: str, x: Value) -> Value:
     return op.Exp(x) / 2 + op.Exp(-x) / 2
 
 
-@lowers("Acosh Asinh Atanh")
+@lowers("Atanh")
 @widened
-def inverse_hyperbolic(op_type: str, x: Value) -> Value:
-    """IREE's overflow, and cancel below zero."""
-    if op_type == "Atanh":
-        return (op.Log1p(x) - op.Log1p(-x)) / 2
-    if op_type == "Acosh":
-        return op.Log1p(x - 1 + op.Sqrt(x - 1) * op.Sqrt(x + 1))
-    size = op.Abs(x)
-    near = op.Log1p(size + size * size / (1 + op.Sqrt(size * size + 1)))
-    return op.Sign(x) * op.Where(size < 1e9, near, op.Log(size) + math.log(2))
+def atanh(x: Value) -> Value:
+    return (op.Log1p(x) - op.Log1p(-x)) / 2
 
 
 @lowers("Less LessOrEqual Greater GreaterOrEqual")
@@ -114,9 +118,12 @@ def div(a: Value, b: Value) -> Value:
 @widened
 def mod(a: Value, b: Value, *, fmod: int = 0) -> Value:
     if a.is_float:
-        # In f32, a large quotient would leave no digits for the rest.
-        size, step = op.Abs(a).to(np.float64), op.Abs(b).to(np.float64)
-        rest = op.Sign(a) * op.Where(size < step, size, size - op.Floor(size / step) * step).to(a.dtype)
+        # IREE's form with fmod is not exact for a large quotient, and the other is only for f32.
+        size, step = op.Abs(widen(a)), op.Abs(widen(b))
+        rest = (
+            size - op.Floor(size / step) * step if a.dtype == np.float64 else _elementwise("Mod", size, step)
+        )
+        rest = op.Sign(a) * op.Where(size < step, size, rest).to(a.dtype)
     else:
         # The least integer over -1 would trap.
         b = op.Where(op.Equal(b, -1), 1, b) if a.dtype.kind == "i" else b
