@@ -80,6 +80,13 @@ FAULTS = [
         "wrong values",
     ),
     Fault(
+        "onnx-integer-neg",
+        "Neg of integers is computed in floats.",
+        ["frontends/onnx/lowerings/elementwise.py:neg", "frontends/pytorch/repairs.py:_negated"],
+        onnx_node("Neg", i64(2**60 + 1)),
+        "wrong values",
+    ),
+    Fault(
         "onnx-softplus",
         "Softplus overflows.",
         ["frontends/onnx/lowerings/elementwise.py:softplus"],
@@ -160,7 +167,7 @@ FAULTS = [
             a=np.array(3),
             b=np.array(1),
         ),
-        "module fails: .*(OUT_OF_RANGE|RESOURCE_EXHAUSTED)|module fails: std::bad_cast",
+        "module fails: .*(OUT_OF_RANGE|RESOURCE_EXHAUSTED)|module fails: std::bad_cast|module crashes",
     ),
     Fault(
         "onnx-computed-minus-one",

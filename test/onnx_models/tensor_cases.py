@@ -73,6 +73,7 @@ FAMILIES = {
         case("Mod", i(9), i(9, low=-999, high=-1)),
         case("Mod", i(9, dtype=np.int32), i(9, dtype=np.int32, low=1, high=99), fmod=1),
         case("Div", i(9), i(9, low=-999, high=-1)),
+        case("Neg", i(9) * (2**53 + 1)),
         case("Div", i(9, dtype=np.int32), const(7, np.int32)),
     ],
     "unsigned integers": [

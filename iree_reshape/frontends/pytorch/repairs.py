@@ -76,6 +76,7 @@ def repairs(decomposed: Container[Any]) -> dict[Any, Rule]:
         (aten.pow.Tensor_Scalar, _power_of_integers),
         (aten.pow.Tensor_Tensor, _power),
         (aten.pow.Scalar, _power_of_number),
+        (aten.neg.default, _negated),
         (aten.div.Tensor_mode, _floor_of_integers),
         (aten.div.Scalar_mode, _floor_of_integers),
         (aten.split_with_sizes.default, _split),
@@ -142,6 +143,11 @@ def _fmod(x: Tensor, y: Tensor | float) -> Any:
         rest = x.to(dtype).abs() % abs(y)  # IREE's fmod is not exact for a large quotient.
         return torch.where(x < 0, -rest, rest)
     return x - torch.div(x, y, rounding_mode="trunc") * y
+
+
+def _negated(x: Tensor) -> Any:
+    """IREE negates an integer as a float, which has fewer digits."""
+    return NotImplemented if x.is_floating_point() or x.is_complex() else x * -1
 
 
 def _floor_of_integers(x: Tensor, y: Tensor | int, *, rounding_mode: str | None) -> Any:

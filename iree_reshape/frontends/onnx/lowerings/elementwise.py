@@ -18,11 +18,17 @@ def _elementwise(op_type: str, *inputs: Value, **attributes: Any) -> Value:
 
 
 @lowers(
-    "Add And BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Ceil Equal Floor IsNaN Mul Neg Not Or Reciprocal "
+    "Add And BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Ceil Equal Floor IsNaN Mul Not Or Reciprocal "
     "Round Sqrt Sub Where Xor"
 )
 def exact(op_type: str, *inputs: Value) -> Value:
     return _elementwise(op_type, *inputs)
+
+
+@lowers("Neg")
+def neg(x: Value) -> Value:
+    """IREE negates an integer as a float, which has fewer digits."""
+    return emit("Neg", x) if x.is_float else 0 - x
 
 
 @lowers("Exp Log Sigmoid")
