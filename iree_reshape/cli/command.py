@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 import click
@@ -114,7 +115,7 @@ def _start(settings: Settings) -> int:
     _check_flags(settings)
     plugins = find_plugins(settings.plugins)
     if not plugins:
-        _import_bindings_without_numpy()
+        _import_bare_bindings()
 
     from iree_reshape.cli.driver import run
     from iree_reshape.mlir import bindings
@@ -158,16 +159,18 @@ def _exit_without_teardown(code: int) -> None:
     os._exit(code)
 
 
-def _import_bindings_without_numpy() -> None:
-    """Saves a quarter of a small run. The bindings take NumPy, if they find it, only for a few attribute
-    builders of the generated op classes, which a plugin may use but no pass of ours does."""
-    if "numpy" in sys.modules:
+def _import_bare_bindings() -> None:
+    """Saves a quarter of a small run. They would import NumPy, for a few attribute builders, and the wrappers
+    of iree-compile. A plugin may use those, but no pass of ours does."""
+    stand_ins: dict[str, Any] = {"numpy": None, "iree.compiler.tools": ModuleType("tools")}
+    if not stand_ins.keys().isdisjoint(sys.modules):
         return
-    sys.modules["numpy"] = None  # type: ignore[assignment]
+    sys.modules.update(stand_ins)
     try:
         import iree_reshape.mlir.bindings  # noqa: F401
     finally:
-        del sys.modules["numpy"]
+        for name in stand_ins:
+            del sys.modules[name]
 
 
 def _check_flags(settings: Settings) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from iree_reshape.core.graph import Node
 from iree_reshape.core.nest import INSERT_TRAITS, SLICE_TRAITS, Dims, Extents, Kind, Loop, Nest
-from iree_reshape.core.size import ONE, ZERO, extent
+from iree_reshape.core.size import ONE, ZERO, Shape, Size, extent, remembered
 from iree_reshape.mlir.attributes import other_attributes, set_attributes
 from iree_reshape.mlir.bindings import ir
-from iree_reshape.mlir.types import shaped_type
+from iree_reshape.mlir.types import DYNAMIC, shaped_type
 from iree_reshape.ops.analysis.sizes import Sizes
 from iree_reshape.ops.building.builder import Builder
 from iree_reshape.ops.family import OpFamily, creates, register_op
@@ -22,19 +22,10 @@ class Slice(OpFamily):
 
     def describe(self, op: ir.Operation, sizes: Sizes) -> Nest:
         extracts = op.name == _NAMES[Kind.SLICE]
-        dynamic = iter(list(op.operands)[1 if extracts else 2 :])
-        offsets, lengths, strides = (sizes.mixed(op.attributes[name], dynamic) for name in _LISTS)
-        loops = [
-            Loop(
-                extents=Extents.WINDOW,
-                low=offset if offset.static != 0 else ZERO,
-                stride=ONE if length == ONE else stride,
-            )
-            for offset, length, stride in zip(offsets, lengths, strides, strict=True)
-        ]
+        dynamic = tuple(map(sizes.of, list(op.operands)[1 if extracts else 2 :]))
         small = op.result if extracts else op.operands[0]
-        kept = _kept_dims(list(op.attributes["static_sizes"]), shaped_type(small).shape)
-        window = tuple(extent(lengths[dim]) for dim in kept)
+        lists = tuple(tuple(op.attributes[name]) for name in _LISTS)
+        loops, kept, window = _read_window(lists, dynamic, tuple(shaped_type(small).shape))
         every = tuple(range(len(loops)))
         if extracts:
             return Nest(loops, {0: every}, [kept], [window], traits=SLICE_TRAITS)
@@ -59,7 +50,24 @@ def _create(node: Node, tensors: Sequence[ir.Value], result: ir.Type, build: Bui
     return build.create(_NAMES[node.traits.kind], result, operands, attributes)
 
 
-def _kept_dims(lengths: list[int], shape: list[int]) -> Dims:
+@remembered
+def _read_window(lists: tuple[Dims, ...], dynamic: Shape, shape: Dims) -> tuple[list[Loop], Dims, Shape]:
+    """Its loops, those that the small tensor of that `shape` follows, and their sizes."""
+    given = iter(dynamic)
+    offsets, lengths, strides = ([next(given) if x == DYNAMIC else Size(x) for x in each] for each in lists)
+    loops = [
+        Loop(
+            extents=Extents.WINDOW,
+            low=low if low.static != 0 else ZERO,
+            stride=ONE if length == ONE else step,
+        )
+        for low, length, step in zip(offsets, lengths, strides, strict=True)
+    ]
+    kept = _kept_dims(lists[1], shape)
+    return loops, kept, tuple(extent(lengths[dim]) for dim in kept)
+
+
+def _kept_dims(lengths: Sequence[int], shape: Sequence[int]) -> Dims:
     """The dims that a rank-reducing slice keeps. Which of two unit dims it is makes no difference."""
     kept: list[int] = []
     for dim, length in enumerate(lengths):
