@@ -261,17 +261,12 @@ class Node:
         These differ from the tensors' own only where a fact was dropped, such as `a * b == 6`.
         """
         shapes = {tensor: tensor.shape for tensor in self.tensors()}
-        if not any(size.symbols for shape in set(shapes.values()) for size in shape):
+        pairs = {pair for tensor in shapes for pair in zip(tensor.dims, tensor.shape, strict=True)}
+        if len(pairs) == len(dict(pairs)):
             return shapes
-        static: dict[int, Size] = {}
-        dynamic: set[int] = set()
-        for tensor in shapes:
-            for loop, size in zip(tensor.dims, tensor.shape, strict=True):
-                if size.static is None:
-                    dynamic.add(loop)
-                elif self.loops[loop].extents is Extents.EQUAL:
-                    static[loop] = size
-        if dynamic.isdisjoint(static):
+        equal = (pair for pair in pairs if self.loops[pair[0]].extents is Extents.EQUAL)
+        static = {loop: size for loop, size in sorted(equal) if size.static is not None}
+        if all(size.static is not None or loop not in static for loop, size in pairs):
             return shapes
         return {tensor: tuple(map(static.get, tensor.dims, tensor.shape)) for tensor in shapes}
 

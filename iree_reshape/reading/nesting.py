@@ -33,10 +33,10 @@ def is_left_open(source: Source) -> bool:
 
 def _steps(source: Source) -> Iterable[int]:
     """+1 for each opening bracket, and -1 for each closing one."""
-    # One at a time is several times faster. A quote in a comment hides no more than that line.
+    # One pattern at a time is several times faster. A quote in a comment hides no more than that line.
     code = re.sub(_COMMENT, b" ", re.sub(_STRING, b" ", source.data))
     for operator in _OPERATORS:
-        code = code.replace(operator, b" ")
+        code = re.sub(operator, b" ", code)
     return memoryview(code.translate(_STEP_OF_BYTE, _OTHER_BYTES)).cast("b")
 
 

@@ -66,12 +66,12 @@ def _read_multiply_add(body: ir.Block) -> _MultiplyAdd | None:
     *ops, terminator = ops_in(body)
     if len(terminator.operands) != 1:
         return None
-    producers = {op.results[0]: op for op in ops if len(op.results) == 1}
+    producers = {op.result: op for op in ops if len(op.results) == 1}
 
     def before(names: set[str], value: ir.Value) -> tuple[ir.Value, _Ops]:
         passed: _Ops = ()
-        while value in producers and producers[value].name in names:
-            value, passed = producers[value].operands[0], (producers[value], *passed)
+        while (op := producers.get(value)) and op.name in names:
+            value, passed = op.operands[0], (op, *passed)
         return value, passed
 
     lhs, rhs, accumulator = body.arguments
@@ -82,11 +82,14 @@ def _read_multiply_add(body: ir.Block) -> _MultiplyAdd | None:
     # `or` and `and` add and multiply only booleans.
     if add.name == "arith.ori" and str(add.results[0].type) != "i1":
         return None
-    terms = [operand for operand in add.operands if before(_CASTS, operand)[0] != accumulator]
-    if len(terms) != 1:
+    term, old = add.operands
+    if before(_CASTS, term)[0] == accumulator:
+        term, old = old, term
+    source, on_old = before(_CASTS, old)
+    if source != accumulator:
         return None
-    on_sum += tuple(op for x in add.operands if x != terms[0] for op in before(_CASTS, x)[1])
-    product, on_product = before(_CASTS_AND_NEGATIONS, terms[0])
+    on_sum += on_old
+    product, on_product = before(_CASTS_AND_NEGATIONS, term)
     multiply = producers.get(product)
     if multiply is None or multiply.name != _MULTIPLY_FOR_ADD[add.name]:
         return None

@@ -42,10 +42,10 @@ def read_reshape(op: ir.Operation, position: int, sizes: Sizes) -> None:
     if name == CAST:
         sizes.declare(result, source)
     elif name == COLLAPSE:
-        sizes.declare(result, tuple(product(source[dim] for dim in group) for group in groups_of(op)))
+        sizes.declare(result, _collapsed(source, op, sizes))
     elif name == EXPAND:
         shape = sizes.declare(result, sizes.mixed(op.attributes["static_output_shape"], iter(rest)))
-        sizes.equate(source, [product(shape[dim] for dim in group) for group in groups_of(op)])
+        sizes.equate(source, _collapsed(shape, op, sizes))
     else:
         if name == FLOW_RESHAPE:
             dynamic = iter(rest)
@@ -55,6 +55,12 @@ def read_reshape(op: ir.Operation, position: int, sizes: Sizes) -> None:
             stated = _shape_operand(op, position, sizes)
             relate_narrow_shape(rest[0], source, sizes)
         sizes.equate([product(source)], [product(sizes.declare(result, stated))])
+
+
+def _collapsed(shape: Shape, reshape: ir.Operation, sizes: Sizes) -> Shape:
+    if (key := (reshape.attributes["reassociation"], shape)) not in sizes.memo:
+        sizes.memo[key] = tuple(product(shape[dim] for dim in group) for group in groups_of(reshape))
+    return sizes.memo[key]
 
 
 def _shape_operand(reshape: ir.Operation, position: int, sizes: Sizes) -> Shape:
