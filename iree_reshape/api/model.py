@@ -75,7 +75,7 @@ class Model:
         self._module: Module | str
         """Or why it can't run here."""
         try:
-            self._module = self._start(self._threads, parameters)
+            self._module = self._start()
         except InputError as error:
             if must_run:
                 raise
@@ -141,12 +141,11 @@ class Model:
         given = zip(in_order(self.inputs, inputs, named_inputs), self.inputs, strict=True)
         return [_PLACEHOLDER if info.dtype.hasobject else as_array(value, info) for value, info in given]
 
-    def _start(self, threads: int, parameters: Sequence[str]) -> Module:
-        check_cpu(self._path, self._manifest, self._function, parameters)
+    def _start(self) -> Module:
+        check_cpu(self._path, self._manifest, self._function, self._parameters)
+        device = "local-sync" if self._threads == 1 else "local-task"
         try:
-            return Module(
-                self._code, "local-sync" if threads == 1 else "local-task", by_scope(parameters), threads
-            )
+            return Module(self._code, device, by_scope(self._parameters), self._threads)
         except RunFailure as failure:
             raise InputError(f"cannot load '{self._path}': {_explained(failure)}") from None
 

@@ -123,7 +123,8 @@ def test_ops_that_iree_alone_gets_wrong():
 def test_ops_on_constants_that_iree_would_fold_wrongly(length):
     def ops(x):
         floats, integers = torch.full((length,), 2.5), torch.full_like(x, -3, dtype=torch.int64)
-        chosen = x.masked_fill(torch.ones(length, dtype=torch.bool), 1.5)
+        chosen = x.masked_fill(always := torch.ones(length, dtype=torch.bool), 1.5)
+        x = torch.where(always, x, x)
         results = floats * -2, floats < 0, floats % -2, floats.sign(), integers // 2, integers < 2.5
         return [
             result + x for result in (*results, torch.ones_like(x) > 0, chosen + -2, torch.tensor(2.0) ** x)

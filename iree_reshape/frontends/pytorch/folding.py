@@ -48,7 +48,8 @@ def _unread(node: Node, known: dict[Node, Any]) -> list[Any]:
     if node.target is aten.full_like.default:
         return operands[:1]
     if node.target is aten.where.self and (condition := known.get(operands[0])) is not None:
-        return [operands[2]] if condition.all() else [] if condition.any() else [operands[1]]
+        unchosen = [operands[2]] if condition.all() else [] if condition.any() else [operands[1]]
+        return [x for x in unchosen if operands.count(x) == 1]
     return []
 
 

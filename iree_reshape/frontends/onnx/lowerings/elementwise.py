@@ -124,7 +124,7 @@ def div(a: Value, b: Value) -> Value:
 @widened
 def mod(a: Value, b: Value, *, fmod: int = 0) -> Value:
     if a.is_float:
-        # IREE's form with fmod is not exact for a large quotient, and the other is only for f32.
+        # With fmod, IREE's leaves no digits for the rest if the quotient is large.
         size, step = op.Abs(widen(a)), op.Abs(widen(b))
         rest = (
             size - op.Floor(size / step) * step if a.dtype == np.float64 else _elementwise("Mod", size, step)
