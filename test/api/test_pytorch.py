@@ -139,12 +139,27 @@ def test_large_arguments_and_nans():
     def ops(x, i):
         large, with_nan = i * (2**53 + 1), x.log()
         return [
-            *((x * 1e4).sin(), (x * 1e4).cos(), (x * 1e-6).sinc(), (x * 1e4).asinh(), (x * 1e20).acosh()),
+            *((x * 1e4).sin(), (x * 2**24).cos(), (x * 1e-6).sinc(), (x * 1e4).asinh(), (x * 1e20).acosh()),
             *((x * 1e9).fmod(3), -large // -7 % 1000, torch.pow(-2.0, i), F.relu6(with_nan)),
             *(with_nan.max(1)[1], with_nan.sort()[0], with_nan.topk(2, largest=False)[0], x.argsort()),
         ]
 
     inputs = torch.randn(4, 6), torch.arange(24).view(4, 6) % 13 - 6
+    for got, wanted in zip(iree_reshape.compile(Function(ops), inputs)(*inputs), ops(*inputs), strict=True):
+        assert_same(got, wanted)
+
+
+def test_each_pair_of_zeros_infinities_and_nans():
+    def ops(x, y):
+        rows, angles = torch.stack([x, y, x.flip(0)], 1), x * 1e30
+        return [
+            *(x.isfinite(), x.isclose(x), x**y, x**2.5, x.atan2(y), x // y, x // 0.1),
+            *(rows.argmax(1), rows.argmin(1), rows.topk(2)[0], rows.sort(stable=True)[1]),
+            angles.sin() ** 2 + angles.cos() ** 2,
+        ]
+
+    values = torch.tensor([0, -0.0, 0.1, 1, -1, 2.5, -3, torch.inf, -torch.inf, torch.nan])
+    inputs = values.repeat_interleave(10), values.repeat(10)
     for got, wanted in zip(iree_reshape.compile(Function(ops), inputs)(*inputs), ops(*inputs), strict=True):
         assert_same(got, wanted)
 

@@ -87,6 +87,13 @@ FAULTS = [
         "wrong values",
     ),
     Fault(
+        "onnx-equal-to-itself",
+        "A NaN is equal to itself, if it is both operands.",
+        ["frontends/onnx/lowerings/elementwise.py:equal", "frontends/pytorch/repairs.py:_equal"],
+        onnx_graph("g (float[1] x) => (bool[1] y) { y = Equal(x, x) }", x=f32(np.nan)),
+        "wrong values",
+    ),
+    Fault(
         "onnx-softplus",
         "Softplus overflows.",
         ["frontends/onnx/lowerings/elementwise.py:softplus"],
@@ -105,7 +112,7 @@ FAULTS = [
     Fault(
         "onnx-pow",
         "Pow gives NaN for a negative base.",
-        ["frontends/onnx/lowerings/elementwise.py:_real_power"],
+        ["frontends/functions.py:power"],
         onnx_node("Pow", f32(-2), f32(3)),
         "has nan, not -8",
     ),

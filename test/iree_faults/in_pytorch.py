@@ -47,7 +47,7 @@ FAULTS = [
     Fault(
         "torch-pow",
         "pow gives NaN for a negative base.",
-        ["frontends/pytorch/repairs.py:_power"],
+        ["frontends/functions.py:power"],
         torch_function(lambda _, x, y: x**y, f32(-2), f32(3)),
         "has nan, not -8",
     ),
@@ -75,9 +75,30 @@ FAULTS = [
     Fault(
         "torch-floor-division",
         "A floor division of integers is computed in floats.",
-        ["frontends/pytorch/repairs.py:_floor_of_integers"],
+        ["frontends/pytorch/repairs.py:_floor_divide"],
         torch_function(lambda torch, x, y: torch.div(x, y, rounding_mode="floor"), i64(2**60 + 1), i64(1)),
         "wrong values",
+    ),
+    Fault(
+        "torch-floor-of-floats",
+        "A floor division of floats rounds the quotient first.",
+        ["frontends/pytorch/repairs.py:_floor_divide"],
+        torch_function(lambda torch, x, y: torch.div(x, y, rounding_mode="floor"), f32(1), f32(0.1)),
+        "has 10.*, not 9",
+    ),
+    Fault(
+        "torch-atan2",
+        "atan2 gives NaN at the origin.",
+        ["frontends/pytorch/repairs.py:_atan2"],
+        torch_function(lambda _, y, x: y.atan2(x), f32(0), f32(0)),
+        "has nan, not 0",
+    ),
+    Fault(
+        "torch-root-of-infinity",
+        "A fractional power of -inf is NaN.",
+        ["frontends/pytorch/repairs.py:_power_by_fraction"],
+        torch_function(lambda _, x: x**2.5, f32(-np.inf)),
+        "has nan, not inf",
     ),
     Fault(
         "torch-sort-of-nan",

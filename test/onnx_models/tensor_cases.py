@@ -55,7 +55,8 @@ FAMILIES = {
                 "ThresholdedRelu",
             ]
         ),
-        *(case(name, f(50) * 30_000) for name in ["Sin", "Cos"]),
+        *(case(name, f(50) * scale) for name in ["Sin", "Cos"] for scale in [3e4, 3e7]),
+        *(case(name, f32(89.3, -89.3, 1e-3)) for name in ["Sinh", "Cosh"]),
         case("Tan", f(50) / 3),
         case("Gelu", FINITE[1:-1], approximate="tanh"),
         case("IsInf", EDGES, detect_negative=0),
@@ -66,6 +67,7 @@ FAMILIES = {
     ],
     "powers and remainders": [
         case("Pow", f32(-2, -2, -2, 0, 0, 2, -3, 1, INF, -1), f32(3, 2, 0.5, 0, -1, -1.5, -3, NAN, 0, 1e10)),
+        case("Pow", f32(-INF, -0.0, -1, -1), f32(2.5, -1, NAN, INF)),
         *(case("Pow", f32(-2, -0.5, 0, 3), power) for power in (2.0, 5.0, -1.0, -2.0, 0.5, 0.0, 10.0, 1.5)),
         case("Pow", f(5), np.array([0, 1, 2, -3, 7])),
         case("Pow", np.array([3, -7, 2, -1, 0]), np.array([30, 9, 0, 101, 5])),

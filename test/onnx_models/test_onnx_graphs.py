@@ -17,6 +17,10 @@ def output_shapes(model):
     return [output.shape for output in import_onnx(model, Path()).outputs]
 
 
+def test_a_nan_is_not_equal_to_itself():
+    assert_right(parse("g (float[2] x) => (bool[2] y) { y = Equal(x, x) }"), [np.float32([np.nan, 1])])
+
+
 def test_a_dynamic_size_of_one_broadcasts():
     model = parse(
         """g (float[a,3] x, float[b,3] y, float[c,2,3] z, int64[2] to) => (sum, biased, wide) {

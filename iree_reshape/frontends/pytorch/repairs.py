@@ -16,7 +16,7 @@ from torch._decomp import decomposition_table
 from torch.fx.experimental.symbolic_shapes import statically_known_true, sym_eq
 from torch.utils import _pytree as pytree
 
-from iree_reshape.frontends.functions import FUNCTIONS
+from iree_reshape.frontends.functions import FUNCTIONS, has_minus, power
 
 aten = torch.ops.aten
 Rule = Callable[..., Any]
@@ -59,7 +59,10 @@ def repairs(decomposed: Container[Any]) -> dict[Any, Rule]:
     }
     others: list[tuple[Any, Rule]] = [
         *((op, partial(_with_sizes_as_tensors, op)) for op in pointwise if op not in decomposed),
-        *((getattr(aten, name).default, partial(_precisely, rule)) for name, rule in FUNCTIONS.items()),
+        *(
+            (getattr(aten, name).default, partial(_precisely, partial(rule, torch)))
+            for name, rule in FUNCTIONS.items()
+        ),
         (aten.__lshift__.Tensor, aten.bitwise_left_shift),
         (aten.__rshift__.Tensor, aten.bitwise_right_shift),
         (aten._to_copy.default, _to_copy),
@@ -74,18 +77,21 @@ def repairs(decomposed: Container[Any]) -> dict[Any, Rule]:
         (aten.fmod.Scalar, _fmod),
         (aten.fmod.Tensor, _fmod),
         (aten.pow.Tensor_Scalar, _power_of_integers),
+        (aten.pow.Tensor_Scalar, _power_by_fraction),
+        (aten.atan2.default, partial(_precisely, _atan2)),
+        (aten.eq.Tensor, _equal),
         (aten.pow.Tensor_Tensor, _power),
         (aten.pow.Scalar, _power_of_number),
         (aten.neg.default, _negated),
-        (aten.div.Tensor_mode, _floor_of_integers),
-        (aten.div.Scalar_mode, _floor_of_integers),
+        (aten.div.Tensor_mode, _floor_divide),
+        (aten.div.Scalar_mode, _floor_divide),
         (aten.split_with_sizes.default, _split),
         (aten.eye.default, _eye),
         (aten.eye.m, _eye),
         (aten.sort.stable, _stable_sort),
         *((op, partial(_keeping_nan, op)) for op in _CHOOSE),
-        (aten.argmax.default, partial(_finding_nan, aten.argmax.default, torch.inf)),
-        (aten.argmin.default, partial(_finding_nan, aten.argmin.default, -torch.inf)),
+        (aten.argmax.default, partial(_finding_nan, aten.argmax.default)),
+        (aten.argmin.default, partial(_finding_nan, aten.argmin.default)),
         (aten.max.dim, partial(_with_place_of_nan, aten.max.dim, aten.argmax.default)),
         (aten.min.dim, partial(_with_place_of_nan, aten.min.dim, aten.argmin.default)),
         (aten.sort.default, _sort),
@@ -133,9 +139,16 @@ def _with_sizes_as_tensors(op: Any, *arguments: Any, **named: Any) -> Any:
     return op(*(torch.full((), x, dtype=dtype) if size else x for x, size in operands), **named)
 
 
-def _precisely(function: Rule, x: Tensor) -> Any:
-    dtype = torch.result_type(x, 1.0)
-    return NotImplemented if x.is_complex() else function(torch, x.to(HALVES.get(dtype, dtype))).to(dtype)
+def _precisely(function: Rule, *operands: Tensor) -> Any:
+    dtype = reduce(torch.promote_types, (torch.result_type(x, 1.0) for x in operands))
+    if dtype.is_complex:
+        return NotImplemented
+    return function(*(x.to(HALVES.get(dtype, dtype)) for x in operands)).to(dtype)
+
+
+def _equal(x: Tensor, y: Tensor) -> Any:
+    """IREE takes `x == x` for true, and so a NaN for finite."""
+    return (x <= y) & (x >= y) if x.is_floating_point() and y.is_floating_point() else NotImplemented
 
 
 def _fmod(x: Tensor, y: Tensor | float) -> Any:
@@ -150,12 +163,16 @@ def _negated(x: Tensor) -> Any:
     return NotImplemented if x.is_floating_point() or x.is_complex() else x * -1
 
 
-def _floor_of_integers(x: Tensor, y: Tensor | int, *, rounding_mode: str | None) -> Any:
-    """IREE divides them as floats, which have fewer digits."""
-    if rounding_mode != "floor" or torch.result_type(x, y).is_floating_point:
+def _floor_divide(x: Tensor, y: Tensor | float, *, rounding_mode: str | None) -> Any:
+    """IREE floors a rounded quotient: it loses the digits of integers, and takes `1 // 0.1` for 10."""
+    if rounding_mode != "floor":
         return NotImplemented
-    quotient = torch.div(x, y, rounding_mode="trunc")
-    return torch.where((quotient * y != x) & ((x < 0) != (y < 0)), quotient - 1, quotient)
+    rest = torch.fmod(x, y)
+    if rest.is_floating_point():
+        quotient = torch.where(rest.new_zeros(()) == y, x / y, (x - rest) / y).round()
+    else:
+        quotient = torch.div(x, y, rounding_mode="trunc")
+    return torch.where((rest == rest) & (rest != 0) & ((x < 0) != (y < 0)), quotient - 1, quotient)
 
 
 def _power_of_integers(x: Tensor, exponent: float) -> Any:
@@ -169,12 +186,20 @@ def _power_of_number(x: float, y: Tensor) -> Any:
 
 
 def _power(x: Tensor, y: Tensor) -> Any:
-    """IREE takes the logarithm of the base, which may be negative or 0."""
-    if not x.is_floating_point():
-        return NotImplemented
-    size = x.abs() ** y
-    signed = torch.where(y % 2 == 0, size, torch.where(y % 2 == 1, -size, torch.nan))
-    return torch.where(y == 0, 1, torch.where(x < 0, signed, size))
+    return power(torch, x, y) if x.is_floating_point() else NotImplemented
+
+
+def _power_by_fraction(x: Tensor, exponent: float) -> Any:
+    """IREE gives NaN for -inf, which PyTorch does only for a square root."""
+    is_wrong = x.is_floating_point() and isinstance(exponent, float) and exponent % 1 and abs(exponent) != 0.5
+    return torch.where(x == -torch.inf, torch.inf, x) ** exponent if is_wrong else NotImplemented
+
+
+def _atan2(y: Tensor, x: Tensor) -> Tensor:
+    """IREE's gives NaN at the origin, and misses the signs of zeros."""
+    angle = torch.where((y == 0) & (x == x), 0, torch.where(y.abs() == x.abs(), 1, (y / x).abs())).atan()
+    angle = torch.where(has_minus(x), torch.pi - angle, angle)
+    return torch.where(has_minus(y), -angle, angle)
 
 
 def _keeping_nan(op: Rule, *arguments: Any, **named: Any) -> Tensor:
@@ -184,10 +209,12 @@ def _keeping_nan(op: Rule, *arguments: Any, **named: Any) -> Tensor:
     return result
 
 
-def _finding_nan(op: Rule, extreme: float, x: Tensor, *arguments: Any, **named: Any) -> Any:
-    return (
-        op(torch.where(x != x, extreme, x), *arguments, **named) if x.is_floating_point() else NotImplemented
-    )
+def _finding_nan(op: Rule, x: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+    if not x.is_floating_point():
+        return NotImplemented
+    marks = (x != x).int()
+    first_nan = aten.argmax.default(marks, dim, keepdim)
+    return torch.where(marks.sum(dim, keepdim) > 0, first_nan, op(x, dim, keepdim))
 
 
 def _with_place_of_nan(op: Rule, place: Rule, x: Tensor, *arguments: Any, **named: Any) -> Any:
@@ -209,8 +236,10 @@ def _with_nan_largest(order: Rule, x: Tensor, dim: int) -> Any:
     if not x.is_floating_point() or not x.ndim:
         return NotImplemented
     keys, indices = order(torch.where(x != x, torch.inf, x))
-    # If nothing read the keys, IREE would sort them on its small stack. None of them is a NaN.
-    indices = torch.where(keys == keys, indices, 0)
+    # The NaNs are now among the infinities, so a second sort orders just those.
+    marks, marked = order((x != x).int() * 2 + (x == torch.inf).int())
+    # Either test would do, but IREE sorts keys that nothing reads on its small stack.
+    indices = torch.where((keys == torch.inf) & (marks > 0), marked, indices)
     return x.gather(dim, indices), indices
 
 

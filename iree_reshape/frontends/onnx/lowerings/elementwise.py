@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from iree_reshape.frontends.functions import FUNCTIONS
+from iree_reshape.frontends.functions import FUNCTIONS, power
 from iree_reshape.frontends.onnx.graph import Unsupported, Value, constant, emit, lowers, op
 from iree_reshape.frontends.onnx.lowerings.broadcasting import broadcast
 from iree_reshape.frontends.onnx.lowerings.element_types import from_ordered, ordered, widen, widened
@@ -18,11 +18,18 @@ def _elementwise(op_type: str, *inputs: Value, **attributes: Any) -> Value:
 
 
 @lowers(
-    "Add And BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Ceil Equal Floor IsNaN Mul Not Or Reciprocal "
+    "Add And BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Ceil Floor IsNaN Mul Not Or Reciprocal "
     "Round Sqrt Sub Where Xor"
 )
 def exact(op_type: str, *inputs: Value) -> Value:
     return _elementwise(op_type, *inputs)
+
+
+@lowers("Equal")
+def equal(a: Value, b: Value) -> Value:
+    """IREE takes `x == x` for true, even of a NaN."""
+    may_be_same = a.is_float and a.value is None and b.value is None
+    return (a <= b) & (a >= b) if may_be_same else _elementwise("Equal", a, b)
 
 
 @lowers("Neg")
@@ -44,6 +51,12 @@ def in_f32(op_type: str, x: Value) -> Value:
 
 
 class _ByTorchNames:
+    def eq(self, a: Value, b: Value) -> Value:
+        return op.Equal(a, b)
+
+    def pow(self, x: Value, y: Value) -> Value:
+        return _elementwise("Pow", x, y)
+
     def __getattr__(self, name: str) -> Any:
         op_type = name.capitalize()
         return partial(in_f32, op_type) if name in FUNCTIONS else getattr(op, op_type)
@@ -58,9 +71,9 @@ def precisely(op_type: str, x: Value) -> Value:
 @lowers("Cosh Sinh")
 @widened
 def hyperbolic(op_type: str, x: Value) -> Value:
-    if op_type == "Sinh":
-        return op.Expm1(x) / 2 - op.Expm1(-x) / 2
-    return op.Exp(x) / 2 + op.Exp(-x) / 2
+    """From the functions of half of `x`, since exp(x) overflows before the result does."""
+    up, down = op.Expm1(x / 2), op.Expm1(-x / 2)
+    return (up - down) / 2 * (up + down + 2) if op_type == "Sinh" else (up - down) / 2 * (up - down) + 1
 
 
 @lowers("Atanh")
@@ -147,21 +160,17 @@ def pow_(x: Value, y: Value) -> Value:
     # By squaring, which is exact. Only 0, 1 and -1 have a power of 64 that fits.
     whole, square = y.to(np.int64), x
     count = op.Where(op.Abs(whole) < 64, op.Abs(whole), 64 + op.BitwiseAnd(whole, 1))
-    power = op.Where((whole < 0) & (op.Abs(x) > 1), 0, constant(1, x.dtype))
+    result = op.Where((whole < 0) & (op.Abs(x) > 1), 0, constant(1, x.dtype))
     for bit in range(7):
-        power, square = op.Where(op.BitwiseAnd(count, 2**bit) > 0, power * square, power), square * square
+        result, square = op.Where(op.BitwiseAnd(count, 2**bit) > 0, result * square, result), square * square
     if y.is_float:
         real = _real_power(x.to(np.float32), y.to(np.float32)).to(x.dtype)
-        return op.Where(op.Equal(op.Floor(y), y), power, real)
-    return power
+        return op.Where(op.Equal(op.Floor(y), y), result, real)
+    return result
 
 
 def _real_power(x: Value, y: Value) -> Value:
-    """IREE's is exp(y log x), whatever the sign."""
-    (x, y), _ = broadcast([x, y])
-    size = op.Where(op.Equal(y, 0) | op.Equal(op.Abs(x), 1), 1, _elementwise("Pow", op.Abs(x), y))
-    sign = op.Where(op.Floor(y) < y, math.nan, op.Where(op.Floor(y / 2) < y / 2, -1, constant(1, x.dtype)))
-    return op.Where(x < 0, sign * size, size)
+    return power(_ByTorchNames(), *broadcast([x, y])[0])
 
 
 @lowers("BitShift")
@@ -227,7 +236,7 @@ def log1p(x: Value) -> Value:
 @widened
 def expm1(x: Value) -> Value:
     """Near zero, that is its series."""
-    near = reduce(lambda rest, power: (rest + 1) * x / power, range(9, 0, -1), 0 * x)
+    near = reduce(lambda rest, n: (rest + 1) * x / n, range(9, 0, -1), 0 * x)
     return op.Where(op.Abs(x) < 0.1, near, op.Exp(x) - 1)
 
 
