@@ -12,10 +12,12 @@ from iree_reshape.bridge.blocks import computing_blocks
 from iree_reshape.bridge.module_reader import ModuleReader
 from iree_reshape.bridge.read import BlockReader
 from iree_reshape.core.graph import Operand, Tensor, WallKind
+from iree_reshape.core.nest import Kind
 from iree_reshape.core.refusal import Refusal, Stuck
 from iree_reshape.kernels.block_writer import LaunchWriter
 from iree_reshape.kernels.dispatcher import Dispatcher
 from iree_reshape.kernels.grouping.bodies import Bodies
+from iree_reshape.kernels.grouping.claims import SCAN, SORT
 from iree_reshape.kernels.grouping.groups import Grouping, only_read_by_kernels
 from iree_reshape.kernels.plan import Launch, plan_launches
 from iree_reshape.kernels.raising.factors import Raiser
@@ -57,8 +59,9 @@ class Generator:
         for reader in filter(None, map(self._reader, computing_blocks(self._source.module))):
             grouping = self._grouping(reader)
             grouping.groups()
-            described = {node.op for node in reader.graph.nodes}
-            unknown = (op for op in reader.ops if op not in described and op.name != catalog.FILL)
+            nodes = reader.graph.nodes
+            known = {x.op for x in nodes if x.traits.kind is not Kind.OTHER or x.op.name in (SCAN, SORT)}
+            unknown = (op for op in reader.ops if op not in known and op.name != catalog.FILL)
             found += grouping.left
             found += [
                 Stuck(op, op, _UNKNOWN) for op in unknown if catalog.wall_kind(op.name) is WallKind.COMPUTE

@@ -232,3 +232,17 @@ func.func @unknown_op(%a: tensor<8x16xf32>, %best: tensor<8xf32>, %at: tensor<8x
 }
 // CHECK-LABEL: func.func @unknown_op
 //  CHECK-NEXT:   iree_linalg_ext.arg_compare
+
+// -----
+
+func.func @described_op_with_no_kernel(%a: tensor<8x16xf32>, %best: tensor<8x2xf32>, %at: tensor<8x2xi32>) -> tensor<8x2xi32> {
+  // expected-remark @below {{no kernel takes this kind of op}}
+  %r:2 = iree_linalg_ext.topk dimension(1) ins(%a : tensor<8x16xf32>) outs(%best, %at : tensor<8x2xf32>, tensor<8x2xi32>) {
+  ^bb0(%x: f32, %y: f32):
+    %wins = arith.cmpf ogt, %x, %y : f32
+    iree_linalg_ext.yield %wins : i1
+  } -> tensor<8x2xf32>, tensor<8x2xi32>
+  return %r#1 : tensor<8x2xi32>
+}
+// CHECK-LABEL: func.func @described_op_with_no_kernel
+//  CHECK-NEXT:   iree_linalg_ext.topk
