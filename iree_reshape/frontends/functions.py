@@ -53,6 +53,14 @@ def power(ops: Any, x: Any, y: Any) -> Any:
     return ops.where((x < 0) & (x > -math.inf) & ~is_whole, math.nan, signed)
 
 
+def wide_remainder(ops: Any, size: Any, step: Any) -> Any:
+    """Of positive f64 numbers, for which IREE has none. Each round mends the rounded quotient of the last."""
+    rest = size
+    for _ in range(3):
+        rest = rest - ops.floor(rest / step) * step
+    return ops.where(size < step, size, rest)
+
+
 FUNCTIONS: dict[str, Callable[[Any, Any], Any]] = {
     **{name: partial(_periodic, name) for name in ("sin", "cos", "tan")},
     "asinh": _asinh,

@@ -153,7 +153,8 @@ def test_each_pair_of_zeros_infinities_and_nans():
     def ops(x, y):
         rows, angles = torch.stack([x, y, x.flip(0)], 1), x * 1e30
         return [
-            *(x.isfinite(), x.isclose(x), x**y, x**2.5, x.atan2(y), x // y, x // 0.1),
+            *(x.isfinite(), x.isclose(x), x**y, x**2.5, x.atan2(y), x // y, x // 0.1, 7 // y),
+            *(x.double() // 0.1, x.double().fmod(y)),
             *(rows.argmax(1), rows.argmin(1), rows.topk(2)[0], rows.sort(stable=True)[1]),
             angles.sin() ** 2 + angles.cos() ** 2,
         ]

@@ -87,6 +87,13 @@ FAULTS = [
         "has 10.*, not 9",
     ),
     Fault(
+        "torch-f64-remainder",
+        "A remainder of f64 fails to link.",
+        ["frontends/functions.py:wide_remainder"],
+        torch_function(lambda _, x, y: x % y, np.ones(2), np.ones(2)),
+        "undefined symbol: fmod",
+    ),
+    Fault(
         "torch-atan2",
         "atan2 gives NaN at the origin.",
         ["frontends/pytorch/repairs.py:_atan2"],

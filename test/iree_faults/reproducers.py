@@ -130,7 +130,7 @@ def torch_function(function, *arguments, is_dynamic=False):
             importer.import_frozen_program(program)
         except ValueError as error:
             raise BuildError("does not import", error) from None
-        results, _ = call(compile_phases(str(importer.module).encode(), "cpu"), arguments)
+        results, _ = call(compile_phases(str(importer.module).encode(), "cpu", flags=[_KEEP_F64]), arguments)
         require_same(results, [module(tensors).numpy()])
 
     return reproduce

@@ -67,6 +67,7 @@ FAMILIES = {
     ],
     "powers and remainders": [
         case("Pow", f32(-2, -2, -2, 0, 0, 2, -3, 1, INF, -1), f32(3, 2, 0.5, 0, -1, -1.5, -3, NAN, 0, 1e10)),
+        case("Mod", np.array([1, -1e20, 3]), np.array([0.1, 0.7, INF]), fmod=1),
         case("Pow", f32(-INF, -0.0, -1, -1), f32(2.5, -1, NAN, INF)),
         *(case("Pow", f32(-2, -0.5, 0, 3), power) for power in (2.0, 5.0, -1.0, -2.0, 0.5, 0.0, 10.0, 1.5)),
         case("Pow", f(5), np.array([0, 1, 2, -3, 7])),

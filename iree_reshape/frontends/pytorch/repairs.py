@@ -16,7 +16,7 @@ from torch._decomp import decomposition_table
 from torch.fx.experimental.symbolic_shapes import statically_known_true, sym_eq
 from torch.utils import _pytree as pytree
 
-from iree_reshape.frontends.functions import FUNCTIONS, has_minus, power
+from iree_reshape.frontends.functions import FUNCTIONS, has_minus, power, wide_remainder
 
 aten = torch.ops.aten
 Rule = Callable[..., Any]
@@ -140,9 +140,10 @@ def _with_sizes_as_tensors(op: Any, *arguments: Any, **named: Any) -> Any:
 
 
 def _precisely(function: Rule, *operands: Tensor) -> Any:
-    dtype = reduce(torch.promote_types, (torch.result_type(x, 1.0) for x in operands))
+    dtype = torch.result_type(operands[0], operands[-1])
     if dtype.is_complex:
         return NotImplemented
+    dtype = dtype if dtype.is_floating_point else torch.get_default_dtype()
     return function(*(x.to(HALVES.get(dtype, dtype)) for x in operands)).to(dtype)
 
 
@@ -153,7 +154,9 @@ def _equal(x: Tensor, y: Tensor) -> Any:
 
 def _fmod(x: Tensor, y: Tensor | float) -> Any:
     if (dtype := torch.result_type(x, y)).is_floating_point:
-        rest = x.to(dtype).abs() % abs(y)  # IREE's fmod is not exact for a large quotient.
+        # IREE's fmod is not exact for a large quotient.
+        size, step = x.to(dtype).abs(), abs(y)
+        rest = wide_remainder(torch, size, step) if dtype == torch.float64 else size % step
         return torch.where(x < 0, -rest, rest)
     return x - torch.div(x, y, rounding_mode="trunc") * y
 
@@ -163,16 +166,16 @@ def _negated(x: Tensor) -> Any:
     return NotImplemented if x.is_floating_point() or x.is_complex() else x * -1
 
 
-def _floor_divide(x: Tensor, y: Tensor | float, *, rounding_mode: str | None) -> Any:
+def _floor_divide(x: Tensor | float, y: Tensor | float, *, rounding_mode: str | None) -> Any:
     """IREE floors a rounded quotient: it loses the digits of integers, and takes `1 // 0.1` for 10."""
     if rounding_mode != "floor":
         return NotImplemented
-    rest = torch.fmod(x, y)
+    rest = torch.fmod(x if isinstance(x, Tensor) else torch.full((), x, dtype=torch.result_type(x, y)), y)
     if rest.is_floating_point():
         quotient = torch.where(rest.new_zeros(()) == y, x / y, (x - rest) / y).round()
     else:
         quotient = torch.div(x, y, rounding_mode="trunc")
-    return torch.where((rest == rest) & (rest != 0) & ((x < 0) != (y < 0)), quotient - 1, quotient)
+    return torch.where((rest != 0) & ((x < 0) != (y < 0)), quotient - 1, quotient)
 
 
 def _power_of_integers(x: Tensor, exponent: float) -> Any:

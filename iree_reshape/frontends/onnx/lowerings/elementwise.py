@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from iree_reshape.frontends.functions import FUNCTIONS, power
+from iree_reshape.frontends.functions import FUNCTIONS, power, wide_remainder
 from iree_reshape.frontends.onnx.graph import Unsupported, Value, constant, emit, lowers, op
 from iree_reshape.frontends.onnx.lowerings.broadcasting import broadcast
 from iree_reshape.frontends.onnx.lowerings.element_types import from_ordered, ordered, widen, widened
@@ -139,9 +139,8 @@ def mod(a: Value, b: Value, *, fmod: int = 0) -> Value:
     if a.is_float:
         # With fmod, IREE's leaves no digits for the rest if the quotient is large.
         size, step = op.Abs(widen(a)), op.Abs(widen(b))
-        rest = (
-            size - op.Floor(size / step) * step if a.dtype == np.float64 else _elementwise("Mod", size, step)
-        )
+        is_wide = a.dtype == np.float64
+        rest = wide_remainder(_ByTorchNames(), size, step) if is_wide else _elementwise("Mod", size, step)
         rest = op.Sign(a) * op.Where(size < step, size, rest).to(a.dtype)
     else:
         # The least integer over -1 would trap.
