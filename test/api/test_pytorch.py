@@ -139,7 +139,8 @@ def test_large_arguments_and_nans():
     def ops(x, i):
         large, with_nan = i * (2**53 + 1), x.log()
         return [
-            *((x * 1e4).sin(), (x * 2**24).cos(), (x * 1e-6).sinc(), (x * 1e4).asinh(), (x * 1e20).acosh()),
+            *((x * 1e4).sin(), (x * 1e4).cos(), (x * 1e-6).sinc(), (x * 1e4).asinh(), (x * 1e20).acosh()),
+            (x * 2**24).cos(),
             *((x * 1e9).fmod(3), -large // -7 % 1000, torch.pow(-2.0, i), F.relu6(with_nan)),
             *(with_nan.max(1)[1], with_nan.sort()[0], with_nan.topk(2, largest=False)[0], x.argsort()),
         ]

@@ -5,7 +5,7 @@ from iree_reshape.mlir.values import body_of, name_of, ops_in
 from iree_reshape.ops.catalog import CONSTANT, EXTRACT, FILL, FUNCTIONS
 
 FORMED_BY = "iree-flow-deduplicate-executables"
-"""The pass of IREE after which they have their final names."""
+"""They have their final names after this pass of IREE's own build. We only ask for its IR to be printed."""
 _ACCESSES = "iree_tensor_ext.dispatch.tensor."
 _LOOKUPS = (EXTRACT, "iree_linalg_ext.gather")
 
